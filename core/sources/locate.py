@@ -181,10 +181,14 @@ def _in_folder(folder: Path, part: str | None, cancel: Cancel) -> Location:
     if within and not installs and _certainty(FolderTree(folder.parent)):
         return _install_directory(folder.parent, cancel)
     if installs[1:] or (installs and not _is_one_attachment(folder / installs[0], folder, cancel)):
-        groups = _groups_around(installs, tree, cancel)
+        census = Census(cancel, glimpse=True)
+        groups = _groups_around(installs, tree, census, cancel)
         if len(groups) == len(installs) == 1 and part is None:
             return _install_among(groups[0], folder, installs[0], cancel)
         groups = apart(groups, installs)
+        loose = any(set(installs).isdisjoint(group.paths(Kind.INSTALL)) for group in groups)
+        if loose and not census.is_complete:  # such a case's logs are read from this folder
+            groups = apart(_groups_around(installs, tree, Census(cancel), cancel), installs)
         group = chosen(groups, part, str(folder), folder)
         if own := [install for install in installs if install in group.paths(Kind.INSTALL)]:
             return _install_directory((folder / own[0]).resolve(), cancel)
@@ -213,9 +217,10 @@ def _installs_under(folder: Path, cancel: Cancel) -> list[str]:
     return list(found.values())
 
 
-def _groups_around(installs: list[str], tree: FileTree, cancel: Cancel) -> list[Group]:
+def _groups_around(
+    installs: list[str], tree: FileTree, census: Census, cancel: Cancel
+) -> list[Group]:
     """What lies in an install directory is looked at only when that is opened."""
-    census = Census(cancel)
     for file in files_under(tree, "", lambda _: None, cancel):
         names_it = posixpath.basename(file.path) in (names.LOG, names.METADATA, *_HINTS)
         if names_it or not any(is_within(file.path, install) for install in installs):
@@ -250,7 +255,7 @@ def _narrowed(
     strays = outermost(group.strays, [*group.pieces, *group.strays])
     location = replace(location, strays=left_out(strays))
     if only:
-        return location, Share.of(group.pieces, (), strays)
+        return location, Share(others=tuple(strays))
     recordings = (Subtree(tree, path) for path in group.paths(Kind.OWN_BUNDLE))
     recording = next(filter(listing, recordings), None)
     label = f"{location.label}{MARK}{part}"

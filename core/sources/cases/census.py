@@ -21,7 +21,7 @@ from bootmedic.core.sources.logs.members import Allowance, Member, PastLimit
 from bootmedic.core.sources.logs.opening import unpacked
 from bootmedic.core.sources.tree import FileTree
 
-GLIMPSE = 8 << 20  # of a tar that is opened only to learn whose it is
+GLIMPSE = 8 << 20  # of a tar whose logs will not be read
 
 _LONG_SAMPLE = 16 << 20
 _MOST_SAMPLES = 40  # of one bundle's journals, and as many of its other logs
@@ -47,13 +47,15 @@ _LOGS = (Content.JOURNAL, Content.JOURNAL_EXPORT, Content.JOURNAL_JSON, Content.
 
 
 class Census:
-    def __init__(self, cancel: Cancel) -> None:
+    def __init__(self, cancel: Cancel, *, glimpse: bool = False) -> None:
+        """A glimpse misses what lies deep in a large tar, so no logs may be read on its word."""
+        self.is_complete = True
         self._cancel = cancel
+        self._glimpse = glimpse
         self._kinds: dict[str, Kind] = {}
         self._stated: defaultdict[str, Identity] = defaultdict(Identity)  # by documents
         self._logged: defaultdict[str, Identity] = defaultdict(Identity)
         self._aliased: dict[str, Identity] = {}
-        self._cut_short: dict[str, str] = {}
         self._samples: Counter[tuple[str, bool]] = Counter()
 
     def note(self, file: Member) -> Member:
@@ -62,7 +64,7 @@ class Census:
         if file.is_folder or file.unread:
             return file
         if naming.is_archive(file.path):
-            self._glimpse(file)
+            self._note_archive(file)
             return file
         sample = Sample(file)
         if bundle := bundle_of(file.path):
@@ -97,7 +99,7 @@ class Census:
             elif kinds[path] is not Kind.LOG:
                 found[whole] |= identity
         return [
-            Piece(path, kinds[path], self._aliased.get(path, identity), self._cut_short.get(path))
+            Piece(path, kinds[path], self._aliased.get(path, identity))
             for path, identity in found.items()
         ]
 
@@ -138,8 +140,8 @@ class Census:
                 self._kinds[path] = Kind.LOG
                 self._logged[path] = clues.in_log(sample.text())
 
-    def _glimpse(self, archive: Member) -> None:
-        """A bundle is read until it has named its cluster, and anything else only at its start."""
+    def _note_archive(self, archive: Member) -> None:
+        """A glimpse ends when a bundle has named its cluster, and in anything else at its start."""
         name, passed = posixpath.basename(archive.path), 0
         known = len(self._kinds)
         with suppress(PastLimit):  # reading its logs will say so
@@ -147,11 +149,11 @@ class Census:
             for member in unpacked(archive, allowance, 0, lambda *_: None):
                 self.note(member)
                 passed += 0 if member.zipped else member.size
-                if passed > GLIMPSE and not _COLLECTION.search(name):
+                if self._glimpse and passed > GLIMPSE and not _COLLECTION.search(name):
                     met = list(self._kinds)[known:]
                     named = any((self._stated[top] | self._logged[top]).title for top in met)
                     if named or not (met or naming.is_bundle(name)):
-                        self._cut_short |= dict.fromkeys(met, archive.path)
+                        self.is_complete = False
                         break
 
 

@@ -55,7 +55,7 @@ def share_of(group: Group, groups: Sequence[Group]) -> Share:
         own.append(next(whole, around[-1]))
     outermost = [path for path in own if not set(folders_above(path)) & set(own)]
     strays = [piece.path for piece in group.strays]
-    return Share.of(group.pieces, dict.fromkeys(outermost), ("", *others, *strays))
+    return Share(tuple(dict.fromkeys(outermost)), ("", *others, *strays))
 
 
 def apart(groups: Sequence[Group], installs: Sequence[str]) -> list[Group]:

@@ -41,7 +41,6 @@ class Piece:
     path: str  # within what was opened; an archive counts as a folder
     kind: Kind
     identity: Identity
-    cut_short: str | None = None  # the archive that holds it, if only its start was looked at
 
     @property
     def is_notable(self) -> bool:

@@ -1,10 +1,6 @@
 """The part of a folder or an archive that is one case's. An archive counts as a folder."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
-
-from bootmedic.core.sources.cases.piece import Piece, bundle_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,11 +9,6 @@ class Share:
 
     own: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
-    glimpsed: tuple[Piece, ...] = ()  # those whose archive was not looked at to its end
-
-    @classmethod
-    def of(cls, pieces: Iterable[Piece], own: Iterable[str], others: Iterable[str]) -> Self:
-        return cls(tuple(own), tuple(others), tuple(piece for piece in pieces if piece.cut_short))
 
     def holds(self, path: str) -> bool:
         """Also true of what has to be opened to get at the case's files."""
@@ -29,15 +20,6 @@ class Share:
 
     def holds_all_of(self, path: str) -> bool:
         return self.owns(path) and not any(is_within(other, path) for other in self.others)
-
-    def unexpected_bundle(self, path: str) -> str | None:
-        """The file's, if it is a second of its kind in an archive that was taken for one bundle."""
-        seen = [p for p in self.glimpsed if is_within(path, p.cut_short or "")]
-        if not (seen and (bundle := bundle_of(path))):
-            return None
-        top, kind, _ = bundle
-        known = any(is_within(top, piece.path) or is_within(piece.path, top) for piece in seen)
-        return top if not known and any(piece.kind is kind for piece in seen) else None
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -24,23 +24,27 @@ NOT_ITS_OWN = "names another cluster or an earlier attempt, and was left out; op
 class Strays:
     """A directory is read again whenever it changes, so each entry's pieces are remembered."""
 
-    _known: dict[Entry, list[Piece]] = field(default_factory=dict)
+    _known: dict[tuple[Entry, ...], list[Piece]] = field(default_factory=dict)
 
     def find(self, holding: Holding, cluster: Cluster, cancel: Cancel) -> Share:
         """The directory without them."""
-        own_files = (names.LOG, names.CLUSTER_API, holding.installers_log)
-        self._known = {
-            entry: self._remembered(entry) or _pieces_in(holding.tree, entry, cancel)
-            for entry in in_install_directory(listing(holding.tree))
-            if entry.name not in own_files
-        }
-        pieces = [piece for found in self._known.values() for piece in found]
-        return Share.of(pieces, (), outermost(strays_among(pieces, _identity(cluster)), pieces))
+        tree, own_files = holding.tree, (names.LOG, names.CLUSTER_API, holding.installers_log)
+        known = {}
+        for entry in in_install_directory(listing(tree)):
+            if entry.name not in own_files:
+                # An archive in a folder grows without the folder changing.
+                stamp = (entry, *(listing(tree, entry.name) if entry.is_folder else ()))
+                found = self._remembered(stamp)
+                known[stamp] = _pieces_in(tree, entry, cancel) if found is None else found
+        self._known = known
+        pieces = [piece for found in known.values() for piece in found]
+        return Share(others=tuple(outermost(strays_among(pieces, _identity(cluster)), pieces)))
 
-    def _remembered(self, entry: Entry) -> list[Piece]:
+    def _remembered(self, stamp: tuple[Entry, ...]) -> list[Piece] | None:
         """A folder that names no cluster yet may still be being filled."""
-        pieces = self._known.get(entry, [])
-        return pieces if not entry.is_folder or any(p.identity.title for p in pieces) else []
+        pieces = self._known.get(stamp)
+        named = any(piece.identity.title for piece in pieces or ())
+        return pieces if named or not stamp[0].is_folder else None
 
 
 def outermost(strays: list[Piece], pieces: list[Piece]) -> list[str]:

@@ -13,7 +13,6 @@ from bootmedic.core.concurrency import Cancel
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.sources import names
-from bootmedic.core.sources.cases.sifting import sifted
 from bootmedic.core.sources.logs import age, layout, naming, streams
 from bootmedic.core.sources.logs.holding import Form, Holding, file_in, files_under
 from bootmedic.core.sources.logs.kept import KeptLogs
@@ -154,8 +153,11 @@ class _Reading:
                     yield from self._unpacked(member, allowance, 1)
 
     def _unpacked(self, file: Member, allowance: Allowance, depth: int) -> Iterator[Member]:
-        contents = unpacked(file, allowance, depth, self._report)
-        return sifted(file, contents, self._holding.share, self._warn)
+        """The case's own of a file's contents. A file that is all another's is not opened."""
+        share = self._holding.share
+        if share.holds(file.path):
+            contents = unpacked(file, allowance, depth, self._report)
+            yield from (member for member in contents if share.holds(member.path))
 
     def _is_wanted(self, member: Member) -> bool:
         """False, with a warning, for what is of another install or of an earlier attempt."""

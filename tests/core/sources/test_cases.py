@@ -240,30 +240,84 @@ def test_a_bundle_of_the_cluster_outside_its_install_directory_is_named(tmp_path
     assert "must-gather.tgz" in d.warned(directory)
 
 
-@pytest.mark.parametrize(("opened", "passes"), [("", 0), ("must-gather.tgz", 1)])
-def test_telling_whose_it_is_takes_no_pass_of_its_own(tmp_path, monkeypatch, opened, passes):
-    rest = {f"namespaces/n/pods/p{n}/c/c/logs/current.log": "x" * 999 for n in range(50)}
-    d.write(tmp_path, {"must-gather.tgz": packed("tar:gz", e.must_gather("alpha") | rest)})
+@pytest.fixture
+def large_tar(monkeypatch):
+    """A must-gather of alpha, and then other files, further on than a glimpse goes."""
+    monkeypatch.setattr(census, "GLIMPSE", 1)
+    late = {"a/namespaces/n/pods/p/c/c/logs/current.log": e.mark("late")}
+    first = under("a/", e.must_gather("alpha")) | late
+    return lambda files: packed("tar:gz", first | under("b/", files))
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """How often the end of `large_tar`'s must-gather was unpacked."""
     seen, safe = [], members._safe
     monkeypatch.setattr(members, "_safe", lambda name: seen.append(name) or safe(name))
-    monkeypatch.setattr(census, "GLIMPSE", 2000)
+    return lambda: seen.count("a/namespaces/n/pods/p/c/c/logs/current.log")
+
+
+@pytest.mark.parametrize("opened", ["", "must-gather.tgz"])
+def test_opening_unpacks_a_tar_once(tmp_path, large_tar, passes, opened):
+    d.write(tmp_path, {"must-gather.tgz": large_tar({})})
 
     locate(str(tmp_path / opened), Cancel())
 
-    assert seen.count(list(rest)[-1]) == passes
+    assert passes() == 1
 
 
+def test_a_tar_beside_the_only_install_is_not_unpacked(tmp_path, large_tar, passes):
+    d.write(tmp_path, under("own/", e.install("alpha")) | {"must-gather.tgz": large_tar({})})
+
+    assert "must-gather.tgz" in d.warned(d.read(tmp_path))
+    assert passes() == 0
+
+
+def test_an_unchanged_tar_in_an_install_is_looked_into_once(tmp_path, large_tar, passes):
+    before = d.read(d.write(tmp_path, e.install("alpha") | {"must-gather.tgz": large_tar({})}))
+
+    read_install_directory(before.location, Cancel())
+
+    assert passes() == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("beside", [{}, under("other/", e.install("gamma"))])
+def test_another_cluster_deep_in_a_large_tar_is_a_case_of_its_own(
+    tmp_path, large_tar, kind, beside
+):
+    d.write(tmp_path, {"must-gather.tgz": large_tar(kind("beta"))} | beside)
+
+    assert cases(tmp_path) == [["alpha", "late"], ["beta"], *([["gamma"]] if beside else [])]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["must-gather.tgz", "logs.tgz", "logs/must-gather.tgz"])
+def test_another_cluster_deep_in_an_installs_tar_is_left_out(tmp_path, large_tar, kind, name):
+    directory = d.read(d.write(tmp_path, e.install("alpha") | {name: large_tar(kind("beta"))}))
+
+    assert read_of(directory.location) == ["alpha", "late"]
+    (named,) = (w.file for w in directory.warnings if "another cluster" in w.detail)
+    assert named.startswith(f"{name}/b")
+
+
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("beside", [{}, e.install("alpha")])
-def test_a_second_bundle_deep_in_a_large_archive_is_left_out(tmp_path, monkeypatch, beside):
-    late = {"a/namespaces/n/pods/p/c/c/logs/current.log": e.mark("late")}
-    files = under("a/", e.must_gather("alpha")) | late | under("b/", e.must_gather("beta"))
-    d.write(tmp_path, {"must-gather.tgz": packed("tar:gz", files)} | beside)
-    monkeypatch.setattr(census, "GLIMPSE", 1)
+def test_the_same_cluster_deep_in_a_large_tar_is_read(tmp_path, large_tar, kind, beside):
+    directory = d.read(d.write(tmp_path, {"must-gather.tgz": large_tar(kind("alpha"))} | beside))
 
-    location = d.read(tmp_path).location
+    texts = found_in(directory.location).texts.values()
+    assert sum(e.mark("alpha").encode() in text for text in texts) == 2 + bool(beside)
+    assert not directory.location.strays
 
-    assert read_of(location) == ["alpha", "late"]
-    assert [warning.file for warning in found_in(location).warnings] == ["must-gather.tgz/b"]
+
+def test_a_tar_that_grows_in_an_installs_folder_is_looked_into_again(tmp_path, large_tar):
+    name = "logs/must-gather.tgz"
+    before = d.read(d.write(tmp_path, e.install("alpha") | {name: large_tar({})}))
+
+    (tmp_path / name).write_bytes(large_tar(e.log_bundle("beta")))
+
+    assert read_of(read_install_directory(before.location, Cancel()).location) == ["alpha", "late"]
 
 
 def test_a_packed_journal_names_its_cluster(tmp_path):
