@@ -47,7 +47,8 @@ from bootmedic.core.reach.sftp_tree import ServerLost
 from bootmedic.core.reach.ssh_config import SshConfig
 from bootmedic.core.sources.hosts.roster import roster
 from bootmedic.core.sources.install_dir import InstallDirectory
-from bootmedic.core.sources.locate import Location, locate, locate_text
+from bootmedic.core.sources.locate import locate, locate_text
+from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.secrets import deep_secrets, stamp_of
 from bootmedic.core.storage.formats import RecentCase
 

@@ -8,7 +8,7 @@ from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.reach.sftp_tree import ServerLost
 from bootmedic.core.sources.install_dir import InstallDirectory, read_install_directory
-from bootmedic.core.sources.locate import Location
+from bootmedic.core.sources.locating.location import Location
 
 
 class FollowedDirectory:

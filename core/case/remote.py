@@ -21,7 +21,8 @@ from bootmedic.core.prompts import Field, Prompter, Question
 from bootmedic.core.reach.jump_spec import JumpSpec, parse_jumps
 from bootmedic.core.reach.sftp_tree import SftpTree
 from bootmedic.core.reach.stream import Failure
-from bootmedic.core.sources.locate import Location, install_directories, near_enough
+from bootmedic.core.sources.locating.installs import install_directories, near_enough
+from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.tree import NoFiles, Subtree
 
 if TYPE_CHECKING:

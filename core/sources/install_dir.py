@@ -20,7 +20,7 @@ from bootmedic.core.sources.description import describe_cluster
 from bootmedic.core.sources.files import Files
 from bootmedic.core.sources.hosts import recorded_hosts
 from bootmedic.core.sources.hosts.site import Site
-from bootmedic.core.sources.locate import Location
+from bootmedic.core.sources.locating.location import Location
 
 _WITH_METADATA = set(DirectoryKind) - {
     DirectoryKind.AGENT,

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 from bootmedic.core.concurrency import Cancel
 from bootmedic.core.model.file_warning import Omission
-from bootmedic.core.sources.locate import Location, locate
+from bootmedic.core.sources.locate import locate
+from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.logs.discovery import find_sources
 from tests.support.install_dirs import MASTER_0, START, encoded
 

@@ -9,7 +9,7 @@ from bootmedic.core.concurrency import Cancel
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.sources import names
-from bootmedic.core.sources.locate import Location
+from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.logs import naming
 from bootmedic.core.sources.logs.age import is_older
 from bootmedic.core.sources.logs.holding import Form, Holding, file_in, in_install_directory

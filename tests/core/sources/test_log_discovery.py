@@ -7,7 +7,8 @@ import pytest
 
 from bootmedic.core.concurrency import Cancel
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.sources.locate import Location, locate
+from bootmedic.core.sources.locate import locate
+from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.logs import streams
 from bootmedic.core.sources.logs.discovery import find_sources
 from bootmedic.core.sources.tree import FolderTree

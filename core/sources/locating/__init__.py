@@ -1,0 +1,1 @@
+"""The steps of `locate`, from a path to the Location of one case."""

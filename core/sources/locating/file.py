@@ -1,0 +1,68 @@
+"""Finds the case in one file: a log or an archive."""
+
+import posixpath
+from dataclasses import replace
+from functools import partial
+
+from bootmedic.core.concurrency import Cancel
+from bootmedic.core.errors import UnusableInput
+from bootmedic.core.model.file_warning import FileWarning, Omission
+from bootmedic.core.sources.archives import is_archive, read_archive
+from bootmedic.core.sources.cases.census import Census
+from bootmedic.core.sources.cases.grouping import grouped
+from bootmedic.core.sources.cases.share import Share
+from bootmedic.core.sources.locating.installs import LOOKED_FOR, install_directories, may_be_install
+from bootmedic.core.sources.locating.location import Location, with_logs
+from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
+from bootmedic.core.sources.logs import naming
+from bootmedic.core.sources.logs.holding import Form, Holding, file_in
+from bootmedic.core.sources.logs.kept import KeptLogs
+from bootmedic.core.sources.logs.members import MOST_MEMBERS, Allowance
+from bootmedic.core.sources.logs.survey import Survey, check_single_log
+from bootmedic.core.sources.tree import FileTree, NoFiles, Subtree, WithFile, listing
+
+
+def in_file(holding: Holding, label: str, part: str | None, cancel: Cancel) -> Location:
+    file = file_in(holding.tree, "", holding.tree.entries()[0])
+    allowance = Allowance(file.path, file.size, cancel)
+    if not is_archive(file):
+        survey = check_single_log(file, label, allowance)
+        return with_logs(Location(NoFiles(), label, archive=True), holding, survey)
+
+    census = Census(cancel)
+    logs, survey = KeptLogs(holding.tree, file), Survey(Form.ARCHIVE, census)
+    holding = replace(holding, tree=logs, form=Form.ARCHIVE)
+    archive = read_archive(
+        file, allowance, lambda one: survey.inspect(logs.keep(one), allowance, 1)
+    )
+    if archive.damage:
+        logs.forget()  # only a pass tells which log it cut short
+    notes = [(archive.damage, Omission.DAMAGED)] if archive.damage else []
+    # An archive often keeps the whole path that it was made from.
+    installs = install_directories(archive, cancel, may_be_install, MOST_MEMBERS)
+    location = Location(NoFiles(), label, archive=True, recording=recording_in(archive))
+    location, share = narrowed(location, archive, grouped(census.pieces(installs)), part, None)
+    if inner := _inner_archive(archive, share):
+        return in_file(Holding(inner, Form.ONE_LOG), location.label, None, cancel)
+    holding = replace(holding, share=share)
+    if found := [install for install in installs if share.owns(install)]:
+        newest = max(found, key=lambda prefix: max(e.modified for e in archive.entries(prefix)))
+        if others := tuple(prefix for prefix in found if prefix != newest):
+            copies = f"holds copies of one install; {newest} was read, not {', '.join(others)}"
+            notes.append((copies, Omission.PASSED_OVER))
+        location = replace(location, tree=Subtree(archive, newest))
+        holding = replace(holding, install=newest, other_installs=others)
+    elif not (survey.found_logs or recording_in(archive)):
+        damage = f" It {archive.damage}." if archive.damage else ""
+        raise UnusableInput(f"{label} holds no OpenShift install and no logs.{damage}", LOOKED_FOR)
+    warnings = tuple(FileWarning(file.path, *note) for note in notes)
+    return with_logs(replace(location, warnings=warnings), holding, survey)
+
+
+def _inner_archive(archive: FileTree, share: Share) -> FileTree | None:
+    """A case that is one whole archive reads as it would if it had been sent alone."""
+    if len(share.own) != 1 or not naming.is_archive(path := share.own[0]):
+        return None
+    folder, name = posixpath.split(path)
+    entry = next((e for e in listing(archive, folder) if e.name == name and not e.is_folder), None)
+    return WithFile(NoFiles(), entry, partial(archive.open, path)) if entry else None

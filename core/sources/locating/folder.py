@@ -1,0 +1,117 @@
+"""Finds the case in a folder on this computer."""
+
+import posixpath
+from dataclasses import replace
+from pathlib import Path
+
+from bootmedic.core.concurrency import Cancel
+from bootmedic.core.errors import UnusableInput
+from bootmedic.core.model.file_warning import FileWarning, Omission
+from bootmedic.core.sources import names
+from bootmedic.core.sources.assets import Assets
+from bootmedic.core.sources.attempt import latest_attempt
+from bootmedic.core.sources.cases.census import Census
+from bootmedic.core.sources.cases.choosing import apart, chosen
+from bootmedic.core.sources.cases.grouping import Group, grouped
+from bootmedic.core.sources.cases.piece import Kind
+from bootmedic.core.sources.cases.share import is_within
+from bootmedic.core.sources.cases.strays import outermost
+from bootmedic.core.sources.description import describe_cluster
+from bootmedic.core.sources.files import Files
+from bootmedic.core.sources.locating.installs import (
+    CLUSTER_FILES,
+    HINTS,
+    LOOKED_FOR,
+    certainty,
+    installs_under,
+)
+from bootmedic.core.sources.locating.location import Location, with_logs
+from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
+from bootmedic.core.sources.logs.holding import Form, Holding, files_under
+from bootmedic.core.sources.logs.survey import survey_folder
+from bootmedic.core.sources.tree import FileTree, FolderTree, NoFiles
+from bootmedic.core.text import printable
+
+
+def in_folder(folder: Path, part: str | None, cancel: Cancel) -> Location:
+    tree = FolderTree(folder)
+    installs = [] if recording_in(tree, depth=0) else installs_under(folder, cancel)
+    if installs == [""] and part is None:
+        return in_install(folder, cancel)
+    within = folder.name in ("auth", "tls", "manifests", "openshift", names.CLUSTER_API)
+    if within and not installs and certainty(FolderTree(folder.parent)):
+        return in_install(folder.parent, cancel)
+    if installs[1:] or (installs and not _is_one_attachment(folder / installs[0], folder, cancel)):
+        census = Census(cancel, glimpse=True)
+        groups = _groups_around(installs, tree, census, cancel)
+        if len(groups) == len(installs) == 1 and part is None:
+            return _install_among(groups[0], folder, installs[0], cancel)
+        groups = apart(groups, installs)
+        loose = any(set(installs).isdisjoint(group.paths(Kind.INSTALL)) for group in groups)
+        if loose and not census.is_complete:  # such a case's logs are read from this folder
+            groups = apart(_groups_around(installs, tree, Census(cancel), cancel), installs)
+        group = chosen(groups, part, str(folder), folder)
+        if own := [install for install in installs if install in group.paths(Kind.INSTALL)]:
+            return in_install((folder / own[0]).resolve(), cancel)
+        holding = Holding(tree, Form.FOLDER, folder)
+        survey = survey_folder(holding, cancel)
+    else:
+        holding, census = Holding(tree, Form.FOLDER, folder), Census(cancel)
+        survey = survey_folder(holding, cancel, census)
+        if not (survey.found_logs or recording_in(tree)):
+            raise UnusableInput(f"{folder} holds no OpenShift install and no logs.", LOOKED_FOR)
+        census.note_barred(tree)
+        groups = grouped(census.pieces(installs))
+    location = Location(NoFiles(), str(folder), archive=True, recording=recording_in(tree))
+    location, share = narrowed(location, tree, groups, part, folder)
+    if installs := list(filter(share.owns, installs)):
+        location = replace(location, tree=FolderTree(folder / installs[0]))
+    return with_logs(location, replace(holding, share=share), survey)
+
+
+def in_install(folder: Path, cancel: Cancel) -> Location:
+    location = Location(FolderTree(folder), str(folder), folder)
+    if (folder / names.LOG).exists():
+        return location
+    # Mail and ticket systems drop the dot, so the log may be here under another name.
+    holding = Holding(location.tree, Form.INSTALL, folder)
+    if (survey := survey_folder(holding, cancel)).installers_log(holding):
+        by_its_files = describe_cluster(Assets(Files(location.tree)), latest_attempt([]))
+        location = location.without_strays(by_its_files, cancel)
+    return with_logs(location, location.logs or holding, survey)
+
+
+def _groups_around(
+    installs: list[str], tree: FileTree, census: Census, cancel: Cancel
+) -> list[Group]:
+    """What lies in an install directory is looked at only when that is opened."""
+    for file in files_under(tree, "", lambda _: None, cancel):
+        names_it = posixpath.basename(file.path) in (names.LOG, names.METADATA, *HINTS)
+        if names_it or not any(is_within(file.path, install) for install in installs):
+            census.note(file)
+    census.note_barred(tree)
+    groups = grouped(census.pieces(installs))
+    return [group for group in groups if any(piece.is_notable for piece in group.pieces)]
+
+
+def _install_among(group: Group, folder: Path, install: str, cancel: Cancel) -> Location:
+    outside = [p for p in group.pieces if p.is_notable and not is_within(p.path, install)]
+    warnings = tuple(
+        FileWarning(
+            printable(path),
+            "lies outside the install directory, and was not read",
+            Omission.UNSUPPORTED,
+        )
+        for path in outermost(outside, group.pieces)
+    )
+    location = in_install((folder / install).resolve(), cancel)
+    return replace(location, warnings=(*location.warnings, *warnings))
+
+
+def _is_one_attachment(install: Path, opened: Path, cancel: Cancel) -> bool:
+    """A lone log or config in a subfolder must not hide the logs that lie beside that folder."""
+    return (
+        opened in install.parents
+        and certainty(FolderTree(install)) < CLUSTER_FILES
+        and survey_folder(Holding(FolderTree(opened), Form.INSTALL), cancel).found_logs
+    )
