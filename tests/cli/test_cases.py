@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 
+from bootmedic.core.sources.cases.census import GLIMPSE
 from tests.support import evidence as e
 from tests.support import install_dirs as d
 from tests.support.log_bundles import packed, under
@@ -78,3 +79,21 @@ def test_a_bundle_in_an_install_directory_is_exported_only_if_it_is_its_own(home
     assert "beta" not in str(files)
     assert any("another cluster" in each["why"] for each in missing) != exported
     assert result.returncode == 0
+
+
+@pytest.mark.parametrize(("whose", "exported"), [("alpha", True), ("beta", False)])
+def test_a_gather_deep_in_a_large_log_bundle_is_exported_only_if_it_is_its_own(
+    home, whose, exported
+):
+    first = e.log_bundle("alpha") | {"bootstrap/core": bytes(GLIMPSE + 1)}
+    tar = packed("tar:gz", under("a/", first) | under("b/", e.must_gather(whose)))
+    install = d.write(home / "install", e.install("alpha") | {"log-bundle-20250102040000.tgz": tar})
+
+    export(install, home / "out.tgz")
+
+    files = contents(home / "out.tgz")
+    missing = json.loads(files["bootmedic-case/manifest.json"])["missing"]
+    assert any(name.endswith("bootkube.log") for name in files)
+    assert any(name.endswith("current.log") for name in files) == exported
+    assert "beta" not in str(files)
+    assert any("another cluster" in each["why"] for each in missing) != exported
