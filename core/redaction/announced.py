@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from bootmedic.core.redaction.found import Detector, Found, Outcome, Place, Span, line_end
+from bootmedic.core.redaction.prose import is_only_a_message, names_a_secret, starts_a_message
 
 _NEAR = 512  # bytes before a name that can tell what it is
 _SURE = (
@@ -47,10 +48,9 @@ _NO_VALUE = re.compile(
     rb"(?i)null|nil|none|true|false|~|\{\}|\[\]|[{\[(]|<\w+>|\*+|x{3,}|\$\{?[A-Z_]+\}?|\$\(.*|\{\{.*"
     rb"|\((?:sensitive|known after).*|&\w+\{.*|map\[.*"
 )
-# What follows "token: " in a chain of errors: a word, the next link, or an HTTP status.
-_NEXT_LINK = rb"\w{1,40}: |(?:Invalid|Required|Unsupported) value|[1-5]\d\d\b(?![^\s\"\\,])"
-_CHAIN = re.compile(_NEXT_LINK)
-_PROSE = re.compile(rb"""[A-Za-z]{1,15}[:.,]?(?:[\s"\\]|$)|\w++\(|%s""" % _NEXT_LINK)
+# The next link in a chain of errors, or an HTTP status.
+_CHAIN = re.compile(rb"\w{1,40}: |(?:Invalid|Required|Unsupported) value|[1-5]\d\d\b(?![^\s\"\\,])")
+_CHOSEN_BY_PEOPLE = re.compile(rb"(?i)pass(?:word|wd|phrase)?|pwd|psk|\w+pw|requirepass")
 _AFTER_A_FLAG = re.compile(
     rb"-|(?:flags?|options?|arguments?|parameter|is|was|are|or|and|to|must|cannot|requires)\b"
 )
@@ -73,12 +73,13 @@ def _scan(words: frozenset[bytes], place: Place) -> Outcome:
         prefix = stem[0] if stem else b""
         if name["short"] and not _ends_a_name(prefix, name[0], separator):
             continue
-        parts = _Value(data, name.start(), prefix, separator, words).parts()
+        value = _Value(data, name, prefix, separator, words)
+        parts = value.parts()
         if not parts:
             continue
         text = data[slice(*parts[0])]
         refers = name["referring"] and not name[0].isupper() and not prefix.endswith(b"_")
-        if text not in words and refers and _REFERENCE.fullmatch(text):
+        if text not in words and refers and value.is_a_reference(text):
             continue
         span, several = (parts[0][0], parts[-1][1]), len(parts) > 1
         kind = "password or token"
@@ -100,7 +101,7 @@ class _Value:
     def __init__(
         self,
         data: bytes,
-        name_at: int,
+        name: re.Match[bytes],
         prefix: bytes,
         separator: re.Match[bytes],
         words: frozenset[bytes],
@@ -108,6 +109,9 @@ class _Value:
         self._data, self._separator, self._words = data, separator, words
         self._start = separator.end()
         self._is_flag = prefix.startswith(b"-")
+        self._is_bare_secret = not prefix and name[0].lower() == b"secret"
+        self._is_password = bool(_CHOSEN_BY_PEOPLE.fullmatch(name[0]))
+        name_at = name.start()
         line = data.rfind(b"\n", max(name_at - _NEAR, 0), name_at) + 1
         near = name_at - line <= _NEAR
         self._before = data[line if near else name_at - _NEAR : name_at]
@@ -128,13 +132,33 @@ class _Value:
             return self._quoted(opening)
         spaced = separator["after"] and (separator["mark"] == b":" or separator["before"])
         if self._first and spaced and not self._is_flag:
-            return [] if _CHAIN.match(data, start) else self._rest_of_line()
+            return [] if self._is_a_message_line() else self._rest_of_line()
         word = self._word()
         if not word or data[slice(*word[0])] in self._words:
             return word
         if separator["space"]:
             return [] if _AFTER_A_FLAG.match(data, start) else word
-        return [] if separator["mark"] == b":" and spaced and _PROSE.match(data, start) else word
+        return [] if separator["mark"] == b":" and spaced and self._is_prose() else word
+
+    def is_a_reference(self, text: bytes) -> bool:
+        """Whether it names a Kubernetes object. A lone word does if it has a namespace."""
+        if not _REFERENCE.fullmatch(text):
+            return False
+        word = text.rstrip(b".:")
+        if not (self._is_bare_secret and word.isalpha()):
+            return True
+        after = self._data[self._start : self._start + _NEAR].partition(b"\n")[0]
+        return names_a_secret(word) or b"namespace" in (self._before + after).lower()
+
+    def _is_prose(self) -> bool:
+        chosen = self._is_password or self._is_bare_secret
+        return starts_a_message(self._data, self._start, after_password=chosen)
+
+    def _is_a_message_line(self) -> bool:
+        if _CHAIN.match(self._data, self._start):
+            return self._is_prose()
+        rest = _REST_OF_LINE.match(self._data, self._start, self._start + _NEAR)
+        return rest is not None and rest[0] not in self._words and is_only_a_message(rest[0])
 
     def _quoted(self, opening: re.Match[bytes]) -> list[Span]:
         """The line may have been cut short. A quote before ` key=` closes a log message."""
@@ -168,7 +192,7 @@ class _Value:
         if not (word and _LINE_END.match(self._data, word[0][1])):
             return []
         sure = self._before.endswith(b"_") or self._data[slice(*word[0])] in self._words
-        return word if sure or not _PROSE.match(self._data, self._start) else []
+        return word if sure or not self._is_prose() else []
 
     def _rest_of_line(self) -> list[Span]:
         rest = _REST_OF_LINE.match(self._data, self._start)

@@ -26,6 +26,7 @@ from bootmedic.core.redaction.objects import OBJECTS
 from bootmedic.core.redaction.packed import NUMBER_LISTS, PACKED
 from bootmedic.core.redaction.private_keys import BINARY_KEYS, PRIVATE_KEYS
 from bootmedic.core.redaction.shapes import SHAPES
+from bootmedic.core.redaction.split_secrets import split_detector
 
 _DEEPEST = 12
 _TRIGGER_OVERHANG = 256
@@ -52,6 +53,7 @@ class Finder:
             announced_detector(frozenset(word.encode(errors="replace") for word in words)),
             *COMMAND_LINES,
             learned_detector(known),
+            split_detector(secrets),
             *OBJECTS,
             *ESCAPES,
             base64_detector(known),

@@ -7,6 +7,7 @@ from functools import partial
 
 from bootmedic.core.redaction.found import (
     LONGEST,
+    STAMP,
     UNREADABLE,
     Detector,
     Found,
@@ -24,11 +25,11 @@ _OF_TEXT = rb"(?:[2-7][0-9a-fA-F]|0[9aAdD])"
 _OF_BINARY = rb"(?i:\b(?:1f8b08|78(?:01|5e|9c|da)[0-9a-f]{12}|30(?:82..|81)?..02010[013]))"
 _HEX = re.compile(
     rb"(?:\\++x%s){4,}+|(?:0x%s,? ?){4,}+|\b%s(?:[ :]%s\b){3,}+" % ((_BYTE,) * 4)
-    + rb"|[0-9a-fA-F]{8,}+(?:\r?\n[ \t]*+[0-9a-fA-F]{2,}+(?![^\s\"]))*+"
+    + rb"|[0-9a-fA-F]{8,}+(?:\r?\n%s+[ \t]*+[0-9a-fA-F]{2,}+(?![^\s\"]))*+" % STAMP
 )
 _HEX_PREFIX = re.compile(rb"0x|[^0-9a-fA-F]")
 _BASE32 = re.compile(rb"[A-Z2-7]{7,}+(?:\r?\n[A-Z2-7]++(?=[=\r\n]))*+=*+")
-_LINE = re.compile(rb"\S[^\r\n]*+")
+_LINE = re.compile(STAMP + rb"+[ \t]*+(?P<digits>\S[^\r\n]*+)")
 
 # The rows of hexdump -C and Go's hex.Dump, of xxd and tcpdump, and of od, curl and OpenSSL.
 _ROW = re.compile(
@@ -47,8 +48,9 @@ def hex_detector(known: Iterable[bytes]) -> Detector:
     unnoticed = {text[:12] for text in known if len(text) < _SURELY_NOTICED or not text.isascii()}
     needles = {form for text in unnoticed for form in _hex_forms(text)}
     plain = rb"%s{%d}" % (_OF_TEXT, _SURELY_NOTICED)
+    wrapped = rb"%s{4}\r?\n[ \t]*%s{6}" % (_OF_TEXT, _OF_TEXT)
     spaced = (rb"%s(?:%s%s){5}" % (_OF_TEXT, between, _OF_TEXT) for between in _BETWEEN[1:])
-    trigger = Trigger(b"|".join((plain, *spaced, _OF_BINARY, any_literal(needles))))
+    trigger = Trigger(b"|".join((plain, wrapped, *spaced, _OF_BINARY, any_literal(needles))))
     return Detector(trigger.pattern, partial(_scan, _HEX, trigger, _hex_readings))
 
 
@@ -70,7 +72,7 @@ def _hex_readings(run: bytes) -> Iterator[bytes]:
 
 
 def _base32_readings(run: bytes) -> Iterator[bytes]:
-    letters = b"".join(run.rstrip(b"=").split())
+    letters = run.rstrip(b"=")
     for offset in range(8):
         part = letters[offset:]
         yield b32decode(part + b"A" * (-len(part) % 8))[: len(part) * 5 // 8]
@@ -89,14 +91,15 @@ def _scan(
         done = run.end()
         if not trigger.first(data, run.start(), done):
             continue
+        parts = tuple(line.span("digits") for line in _LINE.finditer(data, *run.span()))
+        digits = b"".join(data[slice(*part)] for part in parts)
         try:
             if len(run[0]) > LONGEST:
                 raise TooCostly
-            kinds = [each.kind for text in readings(run[0]) for each in place.look_into(text)]
+            kinds = [each.kind for text in readings(digits) for each in place.look_into(text)]
         except TooCostly:
             kinds = [UNREADABLE]
         if kinds:
-            parts = tuple(line.span() for line in _LINE.finditer(data, *run.span()))
             found.append(Found(*run.span(), kinds[0], parts if len(parts) > 1 else ()))
     return found, max(done, place.end)
 

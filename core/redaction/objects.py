@@ -6,7 +6,16 @@ The text may be a fragment, or lie inside a log, so it is walked rather than par
 import re
 from dataclasses import dataclass, field
 
-from bootmedic.core.redaction.found import LONGEST, Detector, Found, Outcome, Place, Span, line_end
+from bootmedic.core.redaction.found import (
+    LONGEST,
+    STAMP,
+    Detector,
+    Found,
+    Outcome,
+    Place,
+    Span,
+    line_end,
+)
 from bootmedic.core.redaction.shapes import VARIABLE
 
 # The items of a SecretList have no kind, but they have a type.
@@ -19,9 +28,11 @@ _DATA = (b"data", b"stringData", b"stringdata")
 
 _JSON_START = (
     rb'kind\\*"\s*:\s*\\*"Secret|"(?:stringD|d)ata\\*"\s*:\s*\{'
-    rb'|%s\\*"\s*,\s*\\*"value' % VARIABLE.encode()
+    rb'|%s\\*"\s*,\s*\\*"value'
+    % VARIABLE.encode()
+    + rb'|"value\\*"\s*:.*\s*"name\\*"\s*:\s*\\*"[\w.-]*%s\\*"' % VARIABLE.encode()
 )
-_JSON_KEY = re.compile(rb'"(?:kind|data|stringData|name)"\s*+:')
+_JSON_KEY = re.compile(rb'"(?:kind|data|stringData|name|value)"\s*+:')
 _STRING = rb'"((?:[^"\\\n]++|\\.)*+)"'
 _JSON_TOKEN = re.compile(
     rb"[\s,\[\]]*+(?:([{}])|%s(?:\s*+:\s*+(?:%s)?)?|[-+.0-9eE]++|true|false|null)"
@@ -30,11 +41,12 @@ _JSON_TOKEN = re.compile(
 
 _YAML_START = (
     rb"""(?:kind: ["']?Secret["']?|(?:string[dD]|d)ata:(?: \{.*)?)[ \r]*\n"""
-    rb"""|%s["']?\r?\n.* value: """ % VARIABLE.encode()
+    rb"""|%s["']?\r?\n.* value: """
+    % VARIABLE.encode()
+    + rb"""|- value: (?:[|>]|.*\n.* name: .*%s["']?\r?(?:\n|$))""" % VARIABLE.encode()
 )
-_STAMP = rb"(?:(?:[A-Z][a-z]{2} [ 0-9][0-9] |[0-9-]{10}T)[0-9:]{8}\S*+ \S++ [^\s:]++: )?"
 _YAML_LINE = re.compile(
-    _STAMP + rb"(?P<indent> *+)(?P<dash>(?:- ++)*+)"
+    STAMP + rb"(?P<indent> *+)(?P<dash>(?:- ++)*+)"
     rb"""(?P<text>(?:(?P<key>[\w./"'-]++):(?: ++|(?=\r?\n)|\Z))?(?P<value>[^\r\n]*+))"""
 )
 _BLOCK_MARK = re.compile(rb"(?:[|>][0-9+-]{0,2}|!!\w+ \||\{\}|null|~)?")

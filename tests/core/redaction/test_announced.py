@@ -156,3 +156,65 @@ def test_a_rarer_word_goes_unless_it_is_part_of_a_name():
     text = Redactor(["zebrafish"]).text("tried zebrafish at api.zebrafish.example.com")
 
     assert text == f"tried {MASK} at api.zebrafish.example.com"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "logging in with password: § now",
+        "logging in with password: §",
+        'level=info msg="the BMC_PASS: §"',
+        "tried passphrase: § in vain",
+        "password §",
+        "secret: §",
+        "signing with secret: § now",
+        "client=web secret=§",
+        '{"secret": "§"}',
+    ],
+)
+@pytest.mark.parametrize("value", ["hunter", "Sunshine", "CorrectHorse", "qXzRtWvB", "SWORDFISH"])
+def test_a_password_of_letters_goes_too(form, value):
+    assert cleaned(form.replace("§", value) + "\n") == form.replace("§", MASK) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("logging in with password: § now", "admin"),
+        ("logging in with password: § denied", "Zq8xW3vK:"),
+        ("got token: § now", "qXzRtWvB"),
+        ("password: §", "no more kittens"),
+        ("- value: §\n  name: DB_PASSWORD", "hunter"),
+        ("- value: |\n    §\n  name: DB_PASSWORD\n- value: stays\n  name: DB_USER\n", "hunter"),
+        ('[{"value":"stays","name":"USER"},{"value":"§","name":"API_TOKEN"}]', "hunter"),
+        ('{\n  "value": "§",\n  "name": "DB_PASSWORD"\n}', "hunter"),
+        (json.dumps({"msg": '{"value":"§","name":"DB_PASSWORD"}'}, ensure_ascii=False), "hunter"),
+    ],
+)
+def test_what_only_looks_like_prose_and_a_value_before_its_name(form, value):
+    assert cleaned(form.replace("§", value)) == form.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password: authentication failed",
+        "token: ExpiredToken",
+        "checking the password: authentication failed for core",
+        "invalid username/password: unauthorized: Please login",
+        "failed to read password: EOF",
+        "failed to get password: AccessDenied: not for you",
+        "failed to get password: couldn't connect",
+        "failed to get password: x509: certificate has expired",
+        "failed to get token: InvalidClientTokenId",
+        "failed to get token: metadata service is down",
+        "password changed",
+        "secret: kubeadmin",
+        "secret: etcd",
+        "pullSecret: zebrafish",
+        '"Syncing" secret="zebrafish" namespace="demo"',
+        "- name: DB_USER\n  value: core\n- name: DB_PASSWORD\n  valueFrom: {}",
+    ],
+)
+def test_messages_codes_and_names_of_secrets_stay(text):
+    assert cleaned(f"{text}\n") == f"{text}\n"
