@@ -1,20 +1,21 @@
 """Redacts files of any size, a window at a time."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from bootmedic.core.model.bundle import Redaction
 from bootmedic.core.redaction.base64_blobs import rest_of_blob
 from bootmedic.core.redaction.content import Uninspectable, as_text, check_is_text
 from bootmedic.core.redaction.finder import Finder
-from bootmedic.core.redaction.found import LONGEST, Found, Span, line_end
+from bootmedic.core.redaction.found import LONGEST, MASK, Found, Span, line_end
 from bootmedic.core.redaction.masks import JSON_TOKENS, Edit, applied, edits_for
 from bootmedic.core.redaction.redactor import Redactor
 
-__all__ = ["StreamRedactor", "Uninspectable"]
+__all__ = ["BLOCK", "CONTEXT", "StreamRedactor", "Uninspectable"]
 
 BLOCK = 2 << 20
 # What starts this close to a window's end is judged in the next one, when all of it can be seen.
-_AHEAD = LONGEST + (8 << 10)
+CONTEXT = LONGEST + (8 << 10)
 _EDGE = 1 << 10
 _MOST_ROUNDS = 16
 
@@ -41,6 +42,13 @@ class StreamRedactor:
         if text := window.advance(pending, last=True):
             yield text
 
+    def excerpt(self, data: bytes) -> bytes:
+        """Part of a file, line for line. Within CONTEXT of a cut end, a secret may be missed."""
+        try:
+            return _Window(self._redactor, lambda _: None).whole(data.replace(b"\0", b""))
+        except Uninspectable:
+            return re.sub(rb"[^\n]+", MASK, data)
+
     def leaks(self, chunks: Iterable[bytes]) -> Iterator[Redaction]:
         """What `clean` would mask. Content that it would refuse counts as a leak."""
         notes: list[Redaction] = []
@@ -66,7 +74,7 @@ class _Window:
         self._data = b"".join([self._data, *chunks])
         check_is_text(self._data)
         carried_over = [rest_of_blob(self._data, self._horizon)] if self._blob_goes_on else []
-        self._horizon = len(self._data) - (0 if last else _AHEAD)
+        self._horizon = len(self._data) - (0 if last else CONTEXT)
         self._blob_goes_on = False
         shrunk = self._mask(self._redactor.finder, carried_over, last=last)
         # Once a blob is gone, what stood before it is near enough to be judged by what follows.
@@ -75,6 +83,12 @@ class _Window:
         self._horizon -= cut
         self._first_line += settled.count(b"\n")
         return settled
+
+    def whole(self, data: bytes) -> bytes:
+        """For text of which no more follows, whatever bytes are in it."""
+        self._data, self._horizon = data, len(data)
+        self._mask(self._redactor.finder, [], last=True)
+        return self._data
 
     def _mask(self, finder: Finder, found: list[Found], *, last: bool) -> bool:
         """Goes on until masking uncovers nothing new. Says whether much was taken out."""

@@ -108,7 +108,7 @@ class FilePane(QWidget):
                 index = LineIndex(data)
                 while not (extent := index.advance(cancel)).complete:
                     cancel.check()
-                reader = LogReader(data, index, redact=lambda redacted: redacted)
+                reader = LogReader(data, index, redactor=None)
                 report(cancel, _Opened(reader, extent, draft.redactions(member.path)))
                 cancel.wait(Future())  # the viewer reads until this is called off
 

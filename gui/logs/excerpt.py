@@ -158,9 +158,11 @@ class Excerpt(QObject):
     def _read_ahead(self, reader: LogReader) -> None:
         position, lines, end = self.position_of(self.top_offset), self.lines, self.end
         if end < self.size and len(lines) - position < self.height + _AHEAD:
-            # The last line may have been only half written.
+            # The last line may have been half written, and new ones may show others to be secret.
+            again = [line.offset for line in lines if line.offset >= self.size - BLOCK]
+            start, most = min(again, default=end), len(again) + _AHEAD
             self.extending.start(
-                lambda cancel: reader.after(reader.start_of(end, cancel), _AHEAD, cancel),
+                lambda cancel: reader.after(reader.start_of(start, cancel), most, cancel),
                 self._append,
             )
         elif self.start > 0 and position < _AHEAD:

@@ -77,7 +77,7 @@ class LogPane(QWidget):
         def watch(cancel: Cancel) -> None:
             with closing(case.logs.open(file.id, cancel)) as data:
                 index, told = LineIndex(data), None
-                opened(cancel, LogReader(data, index, case.redactor.text))
+                opened(cancel, LogReader(data, index, case.redactor))
                 while True:
                     if (extent := index.advance(cancel)) != told:
                         measured(cancel, told := extent)

@@ -95,7 +95,7 @@ class TimelineView(QWidget):
         def work(cancel: Cancel) -> LogEvents | None:
             try:
                 with closing(case.logs.open(file.id, cancel)) as data:
-                    return timeline.events_of(file, data, case.redactor.text, now, cancel)
+                    return timeline.events_of(file, data, case.redactor, now, cancel)
             except (BootmedicError, OSError):
                 return None
 

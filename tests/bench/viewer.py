@@ -43,7 +43,7 @@ def against(what, path, work, *command):
 
     def ours():
         with closing(FileData(path.open("rb", buffering=0))) as data:
-            answers.add(work(LogReader(data, LineIndex(data), Redactor().text)))
+            answers.add(work(LogReader(data, LineIndex(data), Redactor())))
 
     def peer():
         answers.add(int(subprocess.check_output([*command, path]).split()[0]))

@@ -162,6 +162,15 @@ def test_follow_sticks_to_the_end_until_the_user_scrolls_away(user, logs, path):
     assert "half a line\nmore" in logs.text()
 
 
+def test_lines_on_screen_are_masked_once_later_ones_show_them_to_be_secret(user, logs, path):
+    user.click("Follow")
+    append(path, "data:\n  a: opensesame\n  b: letmein\n")
+    user.until(lambda: logs.text().endswith("letmein"))
+    append(path, "kind: Secret\n")
+    user.until(lambda: logs.text().endswith("  a: [redacted]\n  b: [redacted]\nkind: Secret"))
+    assert logs.numbers()[-1] == LINES + 4
+
+
 def test_a_truncated_log_is_read_again(user, logs, path):
     user.sees("5,000 lines")
     path.write_text("")

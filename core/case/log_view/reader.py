@@ -13,9 +13,10 @@ from bootmedic.core.case.log_data import LogData
 from bootmedic.core.case.log_view.blocks import Block, backward, forward, line_start
 from bootmedic.core.case.log_view.index import LineIndex
 from bootmedic.core.case.log_view.levels import Level, level_of, pattern_for
-from bootmedic.core.case.log_view.masking import Masker, Redact
+from bootmedic.core.case.log_view.masking import Masker
 from bootmedic.core.case.log_view.query import Query, sieve
 from bootmedic.core.concurrency import Cancel
+from bootmedic.core.redaction.redactor import Redactor
 
 MOST_COUNTED = 5000  # each match is redacted before it counts
 MOST_COPIED = 10_000
@@ -48,7 +49,7 @@ class Stretch(NamedTuple):
 class LogReader:
     data: LogData
     index: LineIndex
-    redact: Redact
+    redactor: Redactor | None  # none for a log that has been redacted
     least: Level = Level.DEBUG
 
     def start_of(self, offset: int, cancel: Cancel) -> int:
@@ -141,7 +142,7 @@ class LogReader:
     ) -> Iterator[ShownLine]:
         """The bytes only suggest lines. What is on screen decides whether one matches."""
         lines = block.lines(query.sieve if query else _LEVEL_SIEVES.get(self.least))
-        masker = Masker(self.data, block, self.redact)
+        masker = Masker(self.data, block, self.redactor)
         for line in reversed(list(lines)) if backwards else lines:
             cancel.check()
             if (level := level_of(line.head)) >= self.least:

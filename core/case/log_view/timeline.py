@@ -9,13 +9,14 @@ from bootmedic.core.case.log_data import LogData
 from bootmedic.core.case.log_view.blocks import RawLine, forward, line_start, without_colours
 from bootmedic.core.case.log_view.levels import Level, level_of, pattern_for
 from bootmedic.core.case.log_view.marks import log_of
-from bootmedic.core.case.log_view.masking import Masker, Redact
+from bootmedic.core.case.log_view.masking import Masker
 from bootmedic.core.case.log_view.query import sieve
 from bootmedic.core.concurrency import Cancel
 from bootmedic.core.log_lines import time_of
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.logs import LogFile, LogKind, ScannedLog
 from bootmedic.core.model.snapshot import Diagnosis
+from bootmedic.core.redaction.redactor import Redactor
 
 MOST_LOGS = 100
 MOST_EVENTS = 2000
@@ -77,7 +78,7 @@ def worth_reading(logs: Iterable[ScannedLog]) -> list[LogFile]:
 
 
 def events_of(
-    file: LogFile, data: LogData, redact: Redact, now: datetime, cancel: Cancel
+    file: LogFile, data: LogData, redactor: Redactor, now: datetime, cancel: Cancel
 ) -> LogEvents:
     """Lines that differ only in their numbers are one event, at the first of them."""
     size = data.size()
@@ -86,7 +87,7 @@ def events_of(
     repeats: dict[object, int] = {}
     room = dict.fromkeys(Level, MOST_OF_A_LOG)  # so that warnings cannot crowd out errors
     untimed, partial = 0, start > 0
-    for line, level, text in _notable(file, data, start, redact, cancel):
+    for line, level, text in _notable(file, data, start, redactor, cancel):
         plain = without_colours(line.head[:400])
         if not (time := time_of(plain.decode(errors="replace"), file.modified or now)):
             untimed += 1
@@ -105,11 +106,11 @@ def events_of(
 
 
 def _notable(
-    file: LogFile, data: LogData, start: int, redact: Redact, cancel: Cancel
+    file: LogFile, data: LogData, start: int, redactor: Redactor, cancel: Cancel
 ) -> Iterator[tuple[RawLine, Level, Callable[[RawLine], str]]]:
     has_milestones = file.kind in (LogKind.INSTALLER, LogKind.OTHER)
     for block in forward(data, start, data.size(), cancel):
-        text = Masker(data, block, redact).text
+        text = Masker(data, block, redactor).text
         for line in block.lines(_NOTABLE):
             cancel.check()
             if (level := level_of(line.head)) >= Level.WARNING:

@@ -11,16 +11,18 @@ from bootmedic.core.case.log_view.reader import LogReader, Point
 from bootmedic.core.concurrency import Cancel
 from bootmedic.core.errors import Cancelled, UnusableInput
 from bootmedic.core.redaction.redactor import MASK, Redactor
+from bootmedic.core.redaction.stream import CONTEXT
 
 NEVER = Cancel()
+KNOWING = Redactor(["hunter2!"])
 BODY = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"] * 3 + ["Ag=="]
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
 
 
-def reading(text, least=Level.DEBUG, redact=None):
+def reading(text, least=Level.DEBUG, redactor=KNOWING):
     data = MemoryData()
     data.replace(text.encode())
-    return LogReader(data, LineIndex(data), redact or Redactor(["hunter2!"]).text, least)
+    return LogReader(data, LineIndex(data), redactor, least)
 
 
 def texts(log):
@@ -37,7 +39,7 @@ def test_lines_and_numbers_agree_with_splitting_from_either_end(seed):
     chance = random.Random(seed)
     lengths = [0, 1, 80, 5000, 2**16 - 1, 2**16, blocks.BLOCK - 1, blocks.BLOCK, 300_000]
     lines = [" " * chance.choice(lengths) for _ in range(30)] + ["last"]
-    log = reading("\n".join(lines) + "\n" * (seed % 2), redact=str)
+    log = reading("\n".join(lines) + "\n" * (seed % 2), redactor=None)
     starts = [sum(len(line) + 1 for line in lines[:n]) for n in range(len(lines))]
 
     assert [log.index.offset_of(n + 1, NEVER) for n in range(len(lines))] == starts
@@ -83,12 +85,14 @@ def test_a_private_key_is_hidden_even_without_one_of_its_edges(prefix, key):
     assert not any(part in "".join(shown) for part in BODY)
     assert matching(log, "MIIE") == []
     middle = log.index.offset_of(4, NEVER)
-    assert log.after(middle, 1, NEVER).lines[0].text == MASK
+    assert log.after(middle, 1, NEVER).lines[0].text == prefix + MASK
 
 
 def test_a_cut_line_does_not_end_in_half_a_secret():
     line = f"token={'x' * (blocks.HEAD - 12)} hunter2! and more"
-    assert texts(reading(line)) == [f"token={MASK} …"]
+    assert texts(reading(line)) == [f"token={MASK} {MASK} and more"]
+    endless = f"token={'x.' * ((blocks.HEAD + CONTEXT - 12) // 2)} hunter2! and more\n"
+    assert texts(reading(endless)) == [f"token={MASK} …"]
 
 
 @pytest.mark.parametrize(

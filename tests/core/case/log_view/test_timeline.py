@@ -13,7 +13,7 @@ NOW = datetime(2024, 1, 2, tzinfo=UTC)
 def events(kind, *lines):
     data = MemoryData()
     data.replace("\n".join(lines).encode())
-    return timeline.events_of(LogFile(kind, kind, kind), data, Redactor().text, NOW, Cancel())
+    return timeline.events_of(LogFile(kind, kind, kind), data, Redactor(), NOW, Cancel())
 
 
 def test_hosts_merge_in_the_order_of_time_with_repeats_folded():
