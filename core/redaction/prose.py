@@ -10,7 +10,7 @@ insufficient invalid locked malformed mismatch missing no not refused rejected r
 throttled throttling timed timeout unable unauthenticated unauthorized unavailable undefined
 unexpected unknown unrecognized unset unsupported wrong"""
 # How the messages of Go, Kubernetes, PAM and the clouds begin. None is a usual password.
-_OPENERS = """a accepted access account already an and are asn1 at attempt auth authentication
+_OPENERS = """a accepted access account all already an and are asn1 at attempt auth authentication
 authorization base64 bcrypt bytes can cannot cant change changed check client command configmap
 configmaps connect connection context could couldn couldnt creating crypto deadline decode decoding
 decrypt decryption delete deprecated dial did didn do does doesn duplicate either encoding end enter

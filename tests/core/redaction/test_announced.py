@@ -209,6 +209,7 @@ def test_what_only_looks_like_prose_and_a_value_before_its_name(form, value):
         "failed to get token: InvalidClientTokenId",
         "failed to get token: metadata service is down",
         "password changed",
+        "core ALL=(ALL) NOPASSWD: ALL",
         "secret: kubeadmin",
         "secret: etcd",
         "pullSecret: zebrafish",
