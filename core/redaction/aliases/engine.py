@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from bootmedic.core.redaction.aliases.addresses import Addresses
+from bootmedic.core.redaction.aliases.breaks import Breaks
 from bootmedic.core.redaction.aliases.catalogue import Catalogue
 from bootmedic.core.redaction.aliases.encodings import Encodings
 from bootmedic.core.redaction.aliases.identifiers import Identifiers
@@ -46,6 +47,7 @@ class Aliases:
         self._scanner = Scanner(triggers, names.rewrite, catalogue.kinds)
         self._leaks = Leaks(catalogue, addresses.known, ledger)
         self._encodings = Encodings([*catalogue.kinds, *addresses.known])
+        self._breaks = Breaks([*catalogue.kinds, *addresses.known], catalogue.fragments)
 
     @property
     def refused_words(self) -> tuple[str, ...]:
@@ -54,10 +56,10 @@ class Aliases:
 
     def clean(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Each block holds whole lines. Text is cleaned once: an address's alias is an address."""
-        return map(self._clean, blocks)
+        return map(self._clean, self._breaks.mended_blocks(blocks))
 
     def text(self, text: str) -> str:
-        return self._clean(_encoded(text)).decode(errors="surrogatepass")
+        return self._clean(self._breaks.mended(_encoded(text))).decode(errors="surrogatepass")
 
     def record(self, record: T) -> T:
         """A copy of a record, or tuple of records, with its strings aliased."""
@@ -67,7 +69,8 @@ class Aliases:
     def leaks(self, blocks: Iterable[bytes]) -> Iterator[str]:
         """Each kind of known real value that is still there, once."""
         seen = set()
-        for layer in chain.from_iterable(map(self._encodings.layers, blocks)):
+        mended = self._breaks.mended_blocks(blocks)
+        for layer in chain.from_iterable(map(self._encodings.layers, mended)):
             for kind in self._leaks.kinds_in(layer):
                 if kind not in seen:
                     seen.add(kind)

@@ -87,7 +87,7 @@ class Names:
             return self.alias(text.lower())
         if (rewritten := self._within_name(text)) != text:
             return rewritten
-        telling = text[0].isdigit() or not is_stock(text)
+        telling = text[0].isdigit() or not (is_stock(text) or text in places.CLOUDS_LABELS)
         return self._ledger.name(text, kind) if telling and not is_common(text) else text
 
     def _dotted(self, match: re.Match[str]) -> str:

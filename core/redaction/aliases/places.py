@@ -12,6 +12,14 @@ _PROJECT = "[a-z][a-z0-9-]{4,28}[a-z0-9]"
 _OWNERS = "account|owner|subscription|tenant|directory|project|client|object|principal|cluster"
 _ID_OF = rf"""(?:{_OWNERS})(?:[_ -]?id)?(?:{ASSIGNED}| [\\"']{{0,4}})"""
 _LOGIN_SERVER = r"(?:login\.microsoftonline\.[a-z]{2,3}|(?:sts|login|graph)\.windows\.net)"
+_LABEL = "[a-z0-9][a-z0-9-]{1,61}[a-z0-9]"
+# What follows a name that a customer chose under a cloud's own domain.
+_CLOUDS_DOMAIN = (
+    r"\.(?:(?:privatelink\.)?(?:blob|file|queue|table|dfs)\.core\.windows\.net|vault\.azure\.net"
+    r"|[a-z0-9]+\.cloudapp\.azure\.com|s3(?:[.-][a-z0-9-]+){0,2}\.amazonaws\.com"
+    r"|storage\.googleapis\.com)"
+)
+CLOUDS_LABELS = ("privatelink", "rhcos")  # in such a place, but nobody's own
 
 HOME = rf"(?:(?:\b|%2f)(?:home|(?-i:Users)){_SLASH}|:\\+users\\+)"
 USERS = (
@@ -27,10 +35,13 @@ ACCOUNTS = (
     (f"(?:subscriptions|tenants|projects|{_LOGIN_SERVER}){_SLASH}", ID, ""),
     ("projects/", _PROJECT, "/(?:zones|regions|global)/"),
     ("@", _PROJECT, r"\.iam\.gserviceaccount"),
+    ("", "[a-z0-9]{26}", r"\.[a-z0-9]{1,4}\.internal\.cloudapp\.net"),  # an Azure network's own
 )
 # These may also be a namespace, or a word.
 LIKELY_ACCOUNTS = (
     ("resourcegroups/", r"[\w.-]{0,89}\w", ""),
     (f"(?:projects/|project[_-]?id{ASSIGNED})", _PROJECT, ""),
     ("projects/", "[0-9]{6,}", ""),
+    ("", _LABEL, _CLOUDS_DOMAIN),
+    ("(?:storageaccounts|keyvault/vaults)/", _LABEL, ""),
 )

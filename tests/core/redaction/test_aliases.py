@@ -197,7 +197,7 @@ def test_any_words_leave_lines_and_json_whole(words, text):
 def test_any_bytes_keep_their_lines(pieces):
     block = b"".join(pieces)
 
-    (cleaned,) = ALIASES.clean([block])
+    cleaned = b"".join(ALIASES.clean([block]))
 
     assert cleaned.count(b"\n") == block.count(b"\n")
     assert not list(ALIASES.leaks([cleaned]))
