@@ -115,11 +115,25 @@ def examine(head: bytes) -> Content:
     if _SECRET.search(written):
         return Content.SECRET
     lines = (each for line in written.split("\n")[:_MOST_LINES] for each in unwrapped(line))
-    return Content.OUTPUT if any(_OUTPUT.search(line, 0, _GLANCE) for line in lines) else content
+    return Content.OUTPUT if any(map(is_output, lines)) else content
+
+
+def is_output(line: str) -> bool:
+    return bool(_OUTPUT.search(line, 0, _GLANCE))
+
+
+def is_stamped(line: str) -> bool:
+    """Whether it begins with a time, as logs write it."""
+    return bool(_JOURNAL.match(line) or _OTHER_LOG.match(line))
+
+
+def as_typed(copied: str) -> str:
+    """Without what a terminal or a web page adds."""
+    return _COLOUR.sub("", copied).replace("\xa0", " ")
 
 
 def _kind_of_log(head: bytes) -> Content:
-    plain = _COLOUR.sub("", text.decode(head)).replace("\xa0", " ")  # from a terminal or a web page
+    plain = as_typed(text.decode(head))
     lines = [line for line in plain.split("\n") if line.strip() and line[:3] != "-- "]
     lines = lines[:_MOST_LINES]
     others = [line for line in lines if not _JOURNAL.match(line)]

@@ -20,6 +20,10 @@ class Reason(Enum):
     OTHER_INSTALL = Omission.WITHHELD, "belongs to another install"
     EARLIER = Omission.PASSED_OVER, "is older than this install attempt"
     NOTE = Omission.PASSED_OVER, "does not look like a log, and may be a private note"
+    PROSE = (
+        Omission.PASSED_OVER,
+        "may be a private note, so only its log lines were taken: if it is a log, name it .log",
+    )
     UNRELATED = Omission.PASSED_OVER, "was not searched, since its name does not suggest logs"
     BINARY = Omission.UNSUPPORTED, "holds binary data, not text"
     BINARY_JOURNAL = (

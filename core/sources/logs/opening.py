@@ -7,7 +7,7 @@ from functools import partial
 
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.sources import names
-from bootmedic.core.sources.logs import content, layout, naming, streams
+from bootmedic.core.sources.logs import content, layout, naming, notes, streams
 from bootmedic.core.sources.logs.content import Content
 from bootmedic.core.sources.logs.holding import Form
 from bootmedic.core.sources.logs.journal_export import render_journal, render_json_journal
@@ -42,6 +42,7 @@ class OpenLog:
     chunks: Chunks
     as_stored: bool  # neither decompressed nor rendered
     certain: bool  # more than some text
+    may_hold_prose: bool = False
 
 
 def unpacked(file: Member, allowance: Allowance, depth: int, report: Report) -> Iterator[Member]:
@@ -95,13 +96,30 @@ def open_log(
     name = place.name
     if form is not Form.ONE_LOG and (why_not := _why_no_log(file, place, found, form)):
         return why_not
+    mixed = form is not Form.ONE_LOG and _may_hold_prose(file, place, found)
+    if mixed and not notes.holds_log_lines(head):
+        return Reason.NOTE
     named = naming.is_log(name) or (naming.is_text(name) and place.kind is not LogKind.OTHER)
     certain = named or found not in (Content.TEXT, Content.OUTPUT)
     if found is Content.INSTALLER or name.lstrip(".") == names.LOG.lstrip("."):
         place = replace(place, kind=LogKind.INSTALLER, title=name, host=None, role=None)
     elif place.kind is LogKind.OTHER:
         place = replace(place, kind=_KINDS.get(found, LogKind.OTHER))
-    return OpenLog(place, chunks, as_stored, certain)
+    return OpenLog(place, chunks, as_stored and not mixed, certain, mixed)
+
+
+def _is_surely_log(file: Member, place: Place, found: Content) -> bool:
+    exported = f"/{names.OTHER_LOGS}/" in f"/{file.path}"
+    return naming.is_log(place.name) or found in _RENDERERS or exported
+
+
+def _may_hold_prose(file: Member, place: Place, found: Content) -> bool:
+    """Whether its name leaves open that a person wrote it."""
+    if _is_surely_log(file, place, found) or naming.is_json(place.name):
+        return False
+    if naming.is_text(place.name):
+        return naming.may_be_note(place.name)
+    return naming.may_be_note(f"{naming.stem(place.name)}.txt")
 
 
 def _is_named_as_text(place: Place) -> bool:
@@ -111,7 +129,7 @@ def _is_named_as_text(place: Place) -> bool:
 def _why_no_log(file: Member, place: Place, found: Content, form: Form) -> Reason | None:
     """For text that lies beside others. None if it is a log."""
     name = place.name
-    if naming.is_log(name) or found in _RENDERERS or f"/{names.OTHER_LOGS}/" in f"/{file.path}":
+    if _is_surely_log(file, place, found):
         return None
     if naming.is_json(name):  # a document may well begin with a time, or quote an error
         if not (naming.speaks_of_logs(name) or place.kind is LogKind.JOURNAL):

@@ -13,7 +13,7 @@ from bootmedic.core.concurrency import Cancel
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.sources import names
-from bootmedic.core.sources.logs import age, layout, naming, streams
+from bootmedic.core.sources.logs import age, layout, naming, notes, streams
 from bootmedic.core.sources.logs.holding import Form, Holding, file_in, files_under
 from bootmedic.core.sources.logs.kept import KeptLogs
 from bootmedic.core.sources.logs.layout import Place
@@ -129,7 +129,10 @@ class _Reading:
                 if isinstance(log := self._opened(member, allowance), Reason):
                     self._omit(log, member.path)
                     continue
-                with streams.stream_of(self._within_limits(log.chunks, file)) as stream:
+                chunks = self._within_limits(log.chunks, file)
+                if log.may_hold_prose:
+                    chunks = notes.log_lines(chunks, partial(self._omit, Reason.PROSE, member.path))
+                with streams.stream_of(chunks) as stream:
                     yield member.path, self._described(member, log), stream
         except PastLimit as limit:
             self._report(file.path, limit)

@@ -135,6 +135,31 @@ def test_a_note_stays_behind_unless_it_is_opened_by_itself(tmp_path, beside, nam
     assert "walrus" in exported(path / "out.tar.gz")[0]
 
 
+@pytest.mark.parametrize("name", ["notes.txt", "README", "console.txt"])
+@pytest.mark.parametrize("beside", [OTHER, INSTALL], ids=["logs", "install"])
+def test_of_a_note_only_the_pasted_lines_are_read_and_exported(tmp_path, beside, name):
+    note = f"vCenter is admin / walrus\nI got connection refused, ask walrus\n{FAILURE}\nwalrus\n"
+    seen = diagnosed(tmp_path / "in", beside | {name: note})
+
+    text, manifest = exported(tmp_path / "in")
+
+    assert "walrus" not in text and manifest.whole
+    assert name in {each.what for each in manifest.missing}
+    assert name in seen.finding("files-passed-over").title
+    if beside is OTHER or name.endswith(".txt"):
+        assert seen.finding(seen.causes[0]).area == "pull-secret"
+        assert "docker://mirror.example.com" in text
+
+
+@pytest.mark.parametrize("name", ["session.log", "session.out", "kubelet.txt"])
+def test_a_file_that_is_named_as_a_log_keeps_its_prose(tmp_path, name):
+    path = d.write(tmp_path / "in", OTHER | {name: f"Welcome, walrus\n{FAILURE}"})
+
+    text, manifest = exported(path)
+
+    assert "Welcome, walrus" in text and name not in {each.what for each in manifest.missing}
+
+
 def test_like_files_take_one_line(tmp_path):
     pods = {f"namespaces/n{n}/core/pods.yaml": "kind: PodList\n" for n in range(300)}
     path = d.write(tmp_path, {"sent.tar": b.packed("tar", b.must_gather(pods))}) / "sent.tar"
