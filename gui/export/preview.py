@@ -5,17 +5,22 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 
+from bootmedic.core.bundle import layout
+from bootmedic.core.concurrency import Cancel
+from bootmedic.core.errors import BootmedicError
 from bootmedic.gui.export.file_pane import FilePane
 from bootmedic.gui.export.files import Contents, figures
 from bootmedic.gui.export.loan import DraftLoan
 from bootmedic.gui.export.missing import MissingList
 from bootmedic.gui.export.step import Step, quantity
 from bootmedic.gui.export.ticks import Entry, TickTree
+from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.search_bar import switch
 from bootmedic.gui.widgets.layout import column, row
 from bootmedic.gui.widgets.text import Prose, label
 
 _FEW = 14  # files, so that every folder starts open
+_PAPERS = {layout.REPORT, layout.MANIFEST, *layout.RECORDS}  # they depend on the ticks
 
 
 class PreviewStep(Step):
@@ -28,6 +33,8 @@ class PreviewStep(Step):
         self._contents = Contents({}, [], [])
         self._current = Entry("", ())
         self._direction = 0  # in which the next file is entered
+        self._rewriting = Errand(self)
+        self._outdated = ""  # why the papers cannot be shown, if they lag behind the ticks
         self._tally = Prose(look="muted")
         self._shortfall = label(look="caution")
         self._files_tab = switch("Files", lambda: self._turn_to(0), "file", "")
@@ -47,7 +54,8 @@ class PreviewStep(Step):
         heading = row((self._tally, 1), self._shortfall, 4, self._files_tab, self._missing_tab)
         self.setLayout(column(heading, (self._stack, 1), spacing=10))
         self.tree.chosen.connect(self._show_entry)
-        self.tree.toggled.connect(self._count)
+        self.tree.toggled.connect(self._rewrite)
+        self._rewriting.failed.connect(self._not_rewritten)
         self.pane.ran_out.connect(self._go_to_redacted_file)
 
     @property
@@ -73,11 +81,14 @@ class PreviewStep(Step):
         self._shortfall.setVisible(bool(failed))
         self._shortfall.setText(f"{quantity(failed, 'part')} could not be collected")
         self._files_tab.click()
+        if self.left_out:
+            self._rewrite()
         self._count()
         return sorted(unticked - contents.members.keys())
 
     def release(self) -> None:
-        self._loan = None
+        self._rewriting.stop()
+        self._loan, self._outdated = None, ""
         self.pane.show_nothing("", "")
 
     def take_focus(self) -> bool:
@@ -86,6 +97,33 @@ class PreviewStep(Step):
 
     def _turn_to(self, position: int) -> None:
         self._stack.setCurrentIndex(position)
+
+    def _rewrite(self) -> None:
+        if not (loan := self._loan):
+            return
+        left_out = self.left_out
+
+        def rewrite(cancel: Cancel) -> Contents:
+            with loan.borrowed() as draft:
+                draft.leave_out(left_out, cancel)
+                return Contents.of(draft)
+
+        self._rewriting.start(rewrite, self._rewritten)
+        self._refresh("Rewriting this for the files that are ticked…")
+
+    def _rewritten(self, contents: Contents) -> None:
+        self._contents = contents
+        self.tree.relabel(contents.entries)
+        self._refresh("")
+
+    def _not_rewritten(self, error: BootmedicError) -> None:
+        self._refresh(str(error))
+
+    def _refresh(self, outdated: str) -> None:
+        self._outdated = outdated
+        if self._current.key in _PAPERS:
+            self._show_entry(self._current)
+        self._count()
 
     def _count(self) -> None:
         members = [self._contents.members[path] for path in self.tree.keys(ticked=True)]
@@ -105,6 +143,8 @@ class PreviewStep(Step):
         if entry.children:
             holds = quantity(entry.total, "file")
             self.pane.show_nothing(entry.key, f"This folder holds {holds}. Choose one to read it.")
+        elif self._outdated and entry.key in _PAPERS:
+            self.pane.show_nothing(entry.key, self._outdated)
         elif self._loan:
             self.pane.open(self._loan, self._contents.members[entry.key], self._direction)
 

@@ -172,6 +172,17 @@ class TickTree(QTreeView):
         self.root.tick(wanted)
         self.viewport().update()
 
+    def relabel(self, entries: Sequence[Entry]) -> None:
+        """Takes the cells of entries that are arranged as its own are."""
+
+        def copy(own: Sequence[Entry], others: Sequence[Entry]) -> None:
+            for entry, other in zip(own, others, strict=True):
+                entry.cells = other.cells
+                copy(entry.children, other.children)
+
+        copy(self.root.children, entries)
+        self.viewport().update()
+
     def keys(self, *, ticked: bool) -> list[str]:
         return [leaf.key for leaf in self.root.leaves() if bool(leaf.ticked) == ticked]
 

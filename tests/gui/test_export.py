@@ -1,6 +1,7 @@
 """Exporting a support bundle in the window, from the practice cluster."""
 
 import gzip
+import hashlib
 import tarfile
 import threading
 from contextlib import ExitStack, closing
@@ -154,6 +155,38 @@ def test_what_was_chosen_and_ticked_is_what_is_saved(user, export, folder, close
         (Depth.QUICK, "It <b>hangs</b>.")
     ]
     user.until(lambda: len(closed) == 1)
+
+
+def shown_text(user, flow, path):
+    flow.preview.tree.select(path)
+    user.until(lambda: flow.preview.pane.viewer.shown_lines())
+    return "\n".join(line.text for line in flow.preview.pane.viewer.shown_lines())
+
+
+def test_the_papers_follow_the_ticks_and_are_saved_as_shown(user, export, folder):
+    flow = export()
+    collect(user)
+    log, papers = installer_log(flow), (layout.REPORT, *layout.RECORDS)
+
+    def members():
+        return [flow.preview._contents.members[path] for path in papers]
+
+    before, manifest = members(), shown_text(user, flow, layout.MANIFEST)
+    toggle(user, flow.preview.tree, log)
+    flow.preview.tree.select(layout.REPORT)
+    assert flow.preview.pane._message.text().startswith("Rewriting")
+    user.sees(" lines · ")
+    assert members()[0] != before[0]
+    toggle(user, flow.preview.tree, log)
+    assert shown_text(user, flow, layout.MANIFEST) == manifest
+
+    toggle(user, flow.preview.tree, log)
+    shown_text(user, flow, layout.REPORT)
+    shown = [member.sha256 for member in members()]
+    save_as(user, folder / "case")
+    user.sees("It is complete")
+    files = unpacked(folder / "case.tar.gz")
+    assert [hashlib.sha256(files[path].encode()).hexdigest() for path in papers] == shown
 
 
 def test_stepping_through_redactions_shows_the_mask_and_never_the_secret(user, export):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -79,10 +80,11 @@ class Draft:
         self._intake = Intake(self._staging, Cancel())
         self._author: Author | None = None
         self._papers: Papers | None = None
+        self._rewriting = threading.Lock()
 
     @property
     def diagnosis(self) -> Diagnosis:
-        """Of what was collected; after `write`, of what was written."""
+        """Of the files that were last chosen, by the request, `leave_out` or `write`."""
         assert self._papers
         return self._papers.diagnosis
 
@@ -141,12 +143,17 @@ class Draft:
     def open(self, path: str, cancel: Cancel) -> LogData:
         return FileData.copy_of(stream_of(self._files()[path].text()), cancel)
 
+    def leave_out(self, paths: Collection[str], cancel: Cancel) -> None:
+        """Makes the report and the records what `write` would save. Raises as `collect` does."""
+        self._papers_without(self.unwanted | set(paths), cancel)
+
     def write(
         self, target: Path, left_out: Collection[str], cancel: Cancel, *, replace: bool = False
     ) -> Written:
         """Raises AlreadyThere, BootmedicError or Cancelled, and then has written nothing."""
         papers = self._papers_without(self.unwanted | set(left_out), cancel)
-        manifest, aliases, files = papers.manifest, self._staging.aliases, self._files()
+        manifest, aliases = papers.manifest, self._staging.aliases
+        files = self._staging.staged | papers.files
         wanted = [files[layout.MANIFEST], *(files[member.path] for member in manifest.members)]
         map_path = map_path_of(target) if aliases else None
         try:
@@ -216,9 +223,11 @@ class Draft:
         """The logs are scanned again only if the choice of files has changed."""
         assert self._author
         left_out -= {layout.MANIFEST}
-        if self._papers is None or self._papers.left_out != left_out:
-            self._papers = self._author.papers(self._manifest(left_out), left_out, cancel)
-        return self._papers
+        with self._rewriting:
+            cancel.check()  # a choice that was called off must not follow a later one
+            if self._papers is None or self._papers.left_out != left_out:
+                self._papers = self._author.papers(self._manifest(left_out), left_out, cancel)
+            return self._papers
 
     def _files(self) -> dict[str, Staged]:
         return self._staging.staged | (self._papers.files if self._papers else {})
