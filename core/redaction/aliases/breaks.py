@@ -33,6 +33,7 @@ class Breaks:
 
     def __init__(self, values: Iterable[str], fragments: Collection[str]) -> None:
         self._tails: defaultdict[bytes, set[tuple[bytes, bool]]] = defaultdict(set)
+        self._seams: set[bytes] = set()  # the two letters on either side of a break
         hints: set[bytes] = set()
         starts: set[bytes] = set()
         for value in values:
@@ -41,6 +42,7 @@ class Breaks:
                     head, inside = form[:cut], value in fragments
                     self._tails[head].add((form[cut:], inside))
                     if cut < len(form):
+                        self._seams.add(head[-1:] + form[cut:].lstrip()[:1])
                         (hints if inside or cut >= _HINT else starts).add(head[-_HINT:])
         hint = rb"(?:%b|(?:\b|\\[nrt])(?:%b))" % (any_literal(hints), any_literal(starts))
         pattern = rb"(?i:%b)(%b)|[\w.-](%b)" % (hint, _LINE_END, _STRAY_STAMP)
@@ -80,6 +82,8 @@ class Breaks:
     def _rest(self, before: bytes, after: bytes, *, in_line: bool) -> tuple[bytes, bytes] | None:
         """The space that the break stood for, if any, and the start of `after` that is to move."""
         lower = after.lower()
+        if not in_line and before[-1:] + lower[:1] not in self._seams:
+            return None
         for start in range(len(before)):
             for tail, inside in self._tails.get(before[start:], ()):
                 rest = tail.lstrip()
