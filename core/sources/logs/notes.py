@@ -70,7 +70,9 @@ class _Sieve:
         plain = content.as_typed(line).removeprefix("\ufeff").rstrip()
         self._in_table = bool(_HEADINGS.match(plain)) or (self._in_table and "   " in plain)
         self._in_block = self._in_block and plain[:1].isspace()
-        wrapped, self._width = self._is_wrapped(plain), len(line.rstrip("\r"))
+        wrapped, width = self._is_wrapped(plain), len(line.rstrip("\r"))
+        # A mail program also leaves short lines, before a word that is too long.
+        self._width = max(width, _WRAPS.start) if wrapped and plain else width
         odd_quotes = bool(plain.replace('\\"', "").count('"') % 2)
         self._in_quotes = (wrapped and self._in_quotes) != odd_quotes
         if self._in_table or self._in_block or wrapped:

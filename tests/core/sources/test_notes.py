@@ -17,7 +17,8 @@ Jan 02 03:04:05 bootstrap crio[1]: up
 ssh: connect to host 192.0.2.5 port 22: Connection refused
 Unable to connect to the server: dial tcp 192.0.2.5:6443: i/o timeout
 level=error msg="a mail program has broken this line of the log, which
-goes on here"
+goes on
+here"
 ERROR Bootstrap failed to complete
 time="2025-01-02T03:04:05Z" level=info msg="we are waiting for the level=2 hosts"
 """
