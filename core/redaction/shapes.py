@@ -17,6 +17,10 @@ _SIGNATURES = r"(?:x-(?:amz|goog)-(?:signature|credential)|signature|temp_url_si
 _USER = r"""[^\s/:"\[]{0,256}+"""
 _PASSWORD = r"""(?P<secret>[^\s"]{1,512})@(?!sha256:)"""
 _OPENING = r"""(?:\[\]string\{|\[)?["']?"""
+_FLOW_VALUE = (
+    r"""["']?+(?P<secret>(?<=")[^"\r\n]{1,512}+|(?<=')[^'\r\n]{1,512}+"""
+    r"""|(?<!["'])(?:\[redacted\]|[^\s,}]{1,512}+))"""
+)
 _SCHEMES = "bearer|basic|token|sharedkey(?:lite)?|negotiate|ntlm|apikey|aws"
 _HASHES = r"\$(?:2[abxy]|[156y]|apr1|argon2\w+)\$"
 _GROUP = "[a-km-zA-NP-Z2-9]{5}"
@@ -71,6 +75,14 @@ SHAPES = (
         "secret variable",
         rf"{VARIABLE},Value:",
         rf"{VARIABLE},Value:(?P<secret>(?:(?!,ValueFrom:)[^\r\n\"\\])++)",
+    ),
+    # As Go's %+v prints one, and in YAML's flow style.
+    shape(
+        "secret variable",
+        rf"""{VARIABLE}(?: Value:|[\\"']*, *value:)|\{{ *value: """,
+        rf"{VARIABLE} Value:(?P<secret>(?:(?! ValueFrom:)[^\r\n\"\\}}])++)",
+        rf"""{VARIABLE}["']?,{_GAP}value:{_GAP}{_FLOW_VALUE}""",
+        rf"""\{{{_GAP}value: {_FLOW_VALUE}["']?,{_GAP}name: ["']?[\w.-]{{0,80}}{VARIABLE}["' }}]""",
     ),
     shape(
         "token",

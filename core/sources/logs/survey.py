@@ -94,10 +94,14 @@ def survey_folder(holding: Holding, cancel: Cancel, census: Census | None = None
         name = posixpath.basename(file.path)
         if file.is_folder and not (naming.is_bundle(name) or name == names.CLUSTER_API):
             continue  # only the reading tells what is in it
-        if file.is_folder or (naming.is_archive(name) and naming.is_bundle(name)):
+        # Elsewhere an archive may hold an install, whose secrets must be learnt.
+        gathered = holding.form is Form.INSTALL and naming.is_archive(name)
+        if file.is_folder or (gathered and naming.is_bundle(name)):
             survey.note_logs_in(layout.tidy(file.path.split("/")))  # its name is enough
             survey.count(file)
         else:
+            if naming.is_archive(name) and naming.is_bundle(name):  # even a damaged one
+                survey.note_logs_in(layout.tidy(file.path.split("/")))
             with suppress(PastLimit):  # here that is only a warning
                 survey.inspect(file, Allowance(file.path, file.size, cancel))
     return survey

@@ -45,10 +45,11 @@ def test_no_part_of_it_is_in_the_diagnosis(tmp_path, name, content, quoted):
 
 
 @pytest.mark.parametrize("nested", [False, True])
-def test_an_install_that_lies_packed_among_logs_gives_its_secrets(tmp_path, nested):
+@pytest.mark.parametrize("name", ["demo", "must-gather", "log-bundle-20240101120000"])
+def test_an_install_that_lies_packed_among_logs_gives_its_secrets(tmp_path, name, nested):
     entries = [*d.CONFIGURED, f"fatal failed to fetch Metadata: cannot use `{CORE}` here"]
     install = b.under("demo/", d.base("vsphere", {"password": CORE}, entries))
-    files = {"demo.tar.gz": b.packed("tar:gz", install)}
+    files = {f"{name}.tar.gz": b.packed("tar:gz", install)}
 
     seen = diagnosed(tmp_path, {"sent.tar": b.packed("tar", files)} if nested else files)
 

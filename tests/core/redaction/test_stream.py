@@ -108,6 +108,10 @@ def test_a_block_of_text_in_a_secret_goes():
     ("template", "secret"),
     [
         ("log in with @.", "Canry-k7Qw2-Zx9Vb-3mNp4"),
+        ("{Name:IRONIC_PASSWORD Value:@ ValueFrom:nil}", "a b"),
+        ("env: [{name: DB_PASSWORD, value: @}, {name: DB_HOST, value: db}]", "Xy7qz"),
+        ("- {name: 'DB_PASSWORD', value: '@'}", "a, b}"),
+        ('{value: "@", name: API_TOKEN}, {value: db, name: DB_HOST}', "a, b"),
         ("EnvVar{Name:IRONIC_PASSWORD,Value:@,ValueFrom:nil,}", "a b"),
         ("AZURE_SECRET=@ b", "Zq8x"),
         ("https://example.com/a?temp_url_sig=@&b=1", "0a1b2c"),
