@@ -9,7 +9,7 @@ import threading
 from typing import TextIO
 
 from bootmedic.cli.local_terminal import is_terminal
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.prompts import Question
 from bootmedic.core.text import printable
 
@@ -52,7 +52,7 @@ def ask(question: str, *, secret: bool = False) -> str:
         return ""
 
 
-def prompt(question: Question, cancel: Cancel) -> list[str] | None:
+def prompt(question: Question, cancel: CancelToken) -> list[str] | None:
     """The engine's prompter. Empty answers decline."""
     with _screen:
         cancel.check()

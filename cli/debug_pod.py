@@ -8,10 +8,10 @@ from functools import partial
 from bootmedic.cli import console, report_fix
 from bootmedic.cli.opening import with_progress
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.shells.running_pod import DebugPod
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.kinds.debug_pod import DEBUG_POD
 from bootmedic.core.model.fix import FixRequest
+from bootmedic.core.shells.running_pod import DebugPod
 
 
 @contextmanager

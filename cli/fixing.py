@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from bootmedic.cli import console, report_fix
 from bootmedic.cli.opening import with_progress
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.fix import FixRun, RunState
 from bootmedic.core.model.snapshot import Snapshot
@@ -24,7 +24,7 @@ def agreed(question: str, *, yes: bool) -> bool:
     return False
 
 
-def carried_out(work: Callable[[Callable[[str], object], Cancel], FixRun]) -> int:
+def carried_out(work: Callable[[Callable[[str], object], CancelToken], FixRun]) -> int:
     latest = ["Working…"]
 
     def say(text: str) -> None:

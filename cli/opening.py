@@ -12,8 +12,8 @@ from bootmedic.cli.arguments import options_from
 from bootmedic.cli.local_terminal import echo_restored
 from bootmedic.cli.passphrases import unlock_keys
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.case.environment import Environment
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.snapshot import Mode
 
@@ -34,7 +34,7 @@ def opened(
     prompter = console.prompt if console.interactive() else None
     with (
         echo_restored(),
-        closing(Case.open(arguments.path, options, Surroundings.real(), None, prompter)) as case,
+        closing(Case.open(arguments.path, options, Environment.real(), None, prompter)) as case,
     ):
         if logs_in and case.mode is Mode.LIVE and console.interactive():
             unlock_keys(case)
@@ -55,8 +55,8 @@ def mention_marking(case: Case, host: Host) -> None:
         )
 
 
-def with_progress(work: Callable[[Cancel], T], describe: Callable[[], str] | None) -> T:
-    with Cancel().scope() as cancel, closing(console.ProgressLine()) as line:
+def with_progress(work: Callable[[CancelToken], T], describe: Callable[[], str] | None) -> T:
+    with CancelToken().scope() as cancel, closing(console.ProgressLine()) as line:
         future = spawn(lambda: work(cancel), "command")
         while not future.done():
             with suppress(TimeoutError):

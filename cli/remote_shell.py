@@ -11,17 +11,17 @@ import paramiko
 from bootmedic.cli import local_terminal
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.reach.link import Link
-from bootmedic.core.reach.session import TERM, Channel, KeepAlive, open_session
-from bootmedic.core.reach.stream import send_all
-from bootmedic.core.reach.transport import LOST
+from bootmedic.core.net.stream import send_all
+from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.session import TERM, Channel, KeepAlive, open_session
+from bootmedic.core.ssh.transport import LOST
 from bootmedic.core.storage.recording import Recording
 
 _BLOCK = 1 << 15
 
 
 def run_remote(
-    link: Link,
+    link: SshConnection,
     command: str | None,
     *,
     force_terminal: bool = False,

@@ -9,7 +9,7 @@ from bootmedic.core.model.decision import Decision
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.keys import FoundKey
-from bootmedic.core.model.observation import Attempt, Endpoint, Reach
+from bootmedic.core.model.observation import Attempt, Endpoint, HostReachability
 from bootmedic.core.model.path import Path
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
@@ -85,7 +85,7 @@ def _path(path: Path) -> Json:
     return {**_fields(path, "origin", "source", "address", "port", "passage"), "steps": steps}
 
 
-def _host(snapshot: Snapshot, host: Host, reach: Reach) -> Json:
+def _host(snapshot: Snapshot, host: Host, reach: HostReachability) -> Json:
     best, machine = reach.best, snapshot.machine_of(host)
     return {
         **_fields(host, "name", "role", "full_name"),

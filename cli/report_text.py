@@ -8,7 +8,7 @@ from bootmedic.core.diagnosis.paths.walk import paths_to
 from bootmedic.core.model.decision import Course, Decision
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.observation import State
-from bootmedic.core.model.path import Passage
+from bootmedic.core.model.path import PathResult
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 from bootmedic.core.wording import host_port, latency
@@ -16,7 +16,7 @@ from bootmedic.core.wording import host_port, latency
 _TONES = {Verdict.Tone.BAD: "red", Verdict.Tone.GOOD: "green", Verdict.Tone.UNSURE: "yellow"}
 _SEVERITIES = {Severity.CAUSE: "red", Severity.PROBLEM: "yellow", Severity.NOTE: "blue"}
 _HEADINGS = {Concern.INSTALL: "The install", Concern.ACCESS: "Reaching the hosts"}
-_PASSAGES = {Passage.PASSED: "green", Passage.BLOCKED: "red", Passage.UNKNOWN: "yellow"}
+_PASSAGES = {PathResult.PASSED: "green", PathResult.BLOCKED: "red", PathResult.UNKNOWN: "yellow"}
 _INDENT = " " * 11
 
 Cell = tuple[str, tuple[str, ...]]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,4 +22,4 @@ class Question:
 
 
 # Blocks until the user gives one answer for each field, or declines (None). Raises Cancelled.
-Prompter = Callable[[Question, Cancel], list[str] | None]
+Prompter = Callable[[Question, CancelToken], list[str] | None]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.core.prompts import Prompter
@@ -19,8 +19,8 @@ from bootmedic.gui import background
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
-    from bootmedic.core.case.surroundings import Surroundings
-    from bootmedic.core.case.watch import Cadence
+    from bootmedic.core.case.environment import Environment
+    from bootmedic.core.case.watch import PollIntervals
     from bootmedic.core.model.snapshot import Diagnosis
 
 T = TypeVar("T")
@@ -37,15 +37,15 @@ class Opened:
 def open_case(
     source: str | bytes | Scenario,
     options: Options,
-    surroundings: Surroundings | None,
+    environment: Environment | None,
     prompter: Prompter,
-    cancel: Cancel,
+    cancel: CancelToken,
 ) -> Opened:
     """Slow: run it in the background."""
-    from bootmedic.core.case import live  # noqa: F401 (spares the GUI thread this import)
+    from bootmedic.core.case import runner as live  # noqa: F401 (spares the GUI thread this import)
     from bootmedic.core.case.case import Case
-    from bootmedic.core.case.surroundings import Surroundings
-    from bootmedic.core.case.tools import api_tunnel, export, transfers  # noqa: F401 (and these)
+    from bootmedic.core.case.environment import Environment
+    from bootmedic.core.transfers import transfers  # noqa: F401 (and these)
 
     path: str | bytes
     with ExitStack() as resources:
@@ -53,12 +53,12 @@ def open_case(
             from bootmedic.core.practice.cluster import PracticeCluster
 
             cluster = resources.enter_context(closing(PracticeCluster(source)))
-            path, surroundings = str(cluster.path), cluster.surroundings
+            path, environment = str(cluster.path), cluster.environment
         else:
-            path, surroundings = source, surroundings or Surroundings.real()
+            path, environment = source, environment or Environment.real()
         options = replace(options, ask_before_connecting=True)
         case = resources.enter_context(
-            closing(Case.open(path, options, surroundings, cancel, prompter))
+            closing(Case.open(path, options, environment, cancel, prompter))
         )
         if path != "-" and isinstance(path, str):
             case.note_as_recent()
@@ -78,19 +78,19 @@ def _freeze_modules() -> None:
 class Session(QObject):
     diagnosed = Signal(object)
 
-    def __init__(self, opened: Opened, cadence: Cadence | None, parent: QObject) -> None:
-        from bootmedic.core.case.live import LiveCase
+    def __init__(self, opened: Opened, intervals: PollIntervals | None, parent: QObject) -> None:
+        from bootmedic.core.case.runner import CaseRunner
 
         super().__init__(parent)
         self.case = opened.case
         self.diagnosis = opened.diagnosis
         self.practice = opened.practice
         self._resources = opened.resources
-        self._live = LiveCase(
+        self._live = CaseRunner(
             self.case,
             background.on_gui_thread(self, self._take),
             background.on_gui_thread(self, _raise),
-            cadence,
+            intervals,
         )
 
     def begin(self) -> None:

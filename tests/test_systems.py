@@ -14,11 +14,11 @@ import pytest
 from bootmedic.cli import streams
 from bootmedic.cli.local_terminal import from_utf16
 from bootmedic.cli.main import main
-from bootmedic.core.case.surroundings import search_path, system_ssh_config
-from bootmedic.core.reach.dialer import connect_failure
-from bootmedic.core.reach.https import trust_usual_authorities
-from bootmedic.core.reach.proxy_command import ProxyStream
-from bootmedic.core.reach.stream import send_all
+from bootmedic.core.case.environment import search_path, system_ssh_config
+from bootmedic.core.net.dialer import connect_failure
+from bootmedic.core.net.https import trust_usual_authorities
+from bootmedic.core.net.proxy_command import ProxyStream
+from bootmedic.core.net.stream import send_all
 from bootmedic.core.sources.locate import without_stray_quotes
 from bootmedic.core.storage import renaming
 from tests.support.environment import ROOT
@@ -122,10 +122,10 @@ def test_only_windows_waits_for_a_file_to_be_free(monkeypatch, platform, refusal
             raise PermissionError
 
     if tries > refusals:
-        renaming.once_free(rename, platform)
+        renaming.retry_if_locked(rename, platform)
     else:
         with pytest.raises(PermissionError):
-            renaming.once_free(rename, platform)
+            renaming.retry_if_locked(rename, platform)
     assert len(made) == tries
 
 

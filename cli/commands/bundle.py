@@ -6,8 +6,8 @@ from functools import partial
 from bootmedic.cli import console
 from bootmedic.cli.opening import mention_marking, opened, with_progress
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.export.draft import Draft, Written, check_free, usual_request
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.export.draft import Draft, Written, check_free, usual_request
 from bootmedic.core.model.bundle import Depth, HostStage, Request
 from bootmedic.core.wording import count, size_label
 

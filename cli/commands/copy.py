@@ -6,12 +6,12 @@ from contextlib import closing
 
 from bootmedic.cli import console
 from bootmedic.cli.opening import mention_marking, opened, with_progress
-from bootmedic.core.case.tools.copying import AlreadyExists, IfExists
-from bootmedic.core.case.tools.names import shown
-from bootmedic.core.case.tools.progress import Progress
-from bootmedic.core.case.tools.transfers import HostFiles
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, UnusableInput
+from bootmedic.core.transfers.copying import AlreadyExists, IfExists
+from bootmedic.core.transfers.names import shown
+from bootmedic.core.transfers.progress import Progress
+from bootmedic.core.transfers.transfers import HostFiles
 
 # One letter before the colon is a Windows drive; a slash before it makes any path local.
 _REMOTE = re.compile(r"(\[[^\]/]+\]|[^/\\:]{2,}):(.*)", re.DOTALL)
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         mention_marking(case, host)
         with closing(HostFiles(case, host.name)) as files:
             copy = files.download if source else files.upload
-            progress, cancel = Progress(), Cancel()
+            progress, cancel = Progress(), CancelToken()
             work = spawn(lambda: copy(path, to, if_exists, progress, cancel), "copy")
             try:
                 with_progress(

@@ -26,9 +26,7 @@ def _in_terminal(scenario: Scenario, arguments: argparse.Namespace) -> int:
 
     with (
         closing(PracticeCluster(scenario)) as cluster,
-        closing(
-            Case.open(str(cluster.path), options_from(arguments), cluster.surroundings)
-        ) as case,
+        closing(Case.open(str(cluster.path), options_from(arguments), cluster.environment)) as case,
     ):
         if arguments.ssh:
             return log_in(case, arguments.ssh, arguments.remote)

@@ -11,7 +11,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.errors import Needs, NothingToDo
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.fix import Asked, FixPlan, FixQuestion, FixRequest
-from bootmedic.core.reach.source_address import LOOKUP_SERVICE
+from bootmedic.core.routing.source_address import LOOKUP_SERVICE
 
 _HOW_TO_ANSWER = {
     Asked.SOURCE_ADDRESS: "Give it with --source-ip, or have it looked up with --lookup-ip.",

@@ -3,17 +3,17 @@ import sys
 
 from bootmedic.cli import console, report_text
 from bootmedic.cli.opening import opened
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.host import Role
 
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, logs_in=False, warns=False) as case:
         if arguments.remove:
-            case.choices.remove_host(case.host(arguments.remove))
+            case.settings.remove_host(case.host(arguments.remove))
         if arguments.add:
-            case.choices.add_host(arguments.add, Role(arguments.role), arguments.name)
-        case.reload(Cancel())
+            case.settings.add_host(arguments.add, Role(arguments.role), arguments.name)
+        case.reload(CancelToken())
         snapshot = case.diagnosis().snapshot
     rows: list[list[report_text.Cell]] = [
         [

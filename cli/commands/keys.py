@@ -9,11 +9,11 @@ from bootmedic.cli import console, report_text
 from bootmedic.cli.arguments import options_from
 from bootmedic.cli.passphrases import wait_for_keyring, with_passphrase
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment, utc_now
 from bootmedic.core.case.keys import UserKeys
-from bootmedic.core.case.surroundings import Surroundings, utc_now
 from bootmedic.core.errors import BootmedicError, UnusableInput
-from bootmedic.core.keys.kept import PassphraseNeeded, public_half
 from bootmedic.core.keys.keyset import KeySet
+from bootmedic.core.keys.stored_keys import PassphraseNeeded, public_half
 from bootmedic.core.keys.vault import Entry, VaultUnavailable
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyringState, KeyStatus, PublicKey
@@ -48,13 +48,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 @contextmanager
 def _keys(arguments: argparse.Namespace) -> Iterator[tuple[UserKeys, Wanted]]:
-    surroundings, options = Surroundings.real(), options_from(arguments)
+    environment, options = Environment.real(), options_from(arguments)
     if arguments.path is None:
-        keys = UserKeys(KeySet(), surroundings.key_sources, options.key_files)
+        keys = UserKeys(KeySet(), environment.key_sources, options.key_files)
         keys.refresh()
         yield keys, None
     else:
-        with closing(Case.open(arguments.path, options, surroundings)) as case:
+        with closing(Case.open(arguments.path, options, environment)) as case:
             yield case.keys, case.directory.cluster.ssh_keys
 
 

@@ -13,7 +13,7 @@ from contextlib import closing
 from importlib.metadata import entry_points
 
 import bootmedic
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 
 # The SDK calls these by itself, for `aws sso login` and `aws login` profiles.
@@ -118,14 +118,14 @@ def _cluster_clients() -> str:
 
     with (
         closing(PracticeCluster(scenario_named("healthy"))) as cluster,
-        closing(Case.open(str(cluster.path), Options(timeout=30), cluster.surroundings)) as case,
+        closing(Case.open(str(cluster.path), Options(timeout=30), cluster.environment)) as case,
     ):
-        reaches = case.check(Cancel()).snapshot.reaches
+        reaches = case.check(CancelToken()).snapshot.reaches
         logins = sum(reach.state == "ok" for reach in reaches)
         _require(
             0 < logins == len(reaches), f"{logins} of {len(reaches)} practice hosts let it in."
         )
-        with case.kube.client(Cancel()) as api:
+        with case.kube.client(CancelToken()) as api:
             nodes = len(list(api.items("/api/v1/nodes")))
         _require(nodes, "The practice cluster's API listed no node.")
     return f"logged in to {logins} practice hosts, and listed {nodes} nodes over TLS"
@@ -134,17 +134,17 @@ def _cluster_clients() -> str:
 def _authorities() -> str:
     import ssl
 
-    from bootmedic.core.reach.https import trust_usual_authorities
+    from bootmedic.core.net.https import trust_usual_authorities
 
     context = trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     return f"{context.cert_store_stats()['x509_ca']} authorities, {ssl.OPENSSL_VERSION}"
 
 
 def _aws() -> str:
-    from bootmedic.core.clouds.aws.client import Client
-    from bootmedic.core.clouds.aws.endpoints import SERVICES
-    from bootmedic.core.clouds.protocol import Access
     from bootmedic.core.model.cluster import Cluster, DirectoryKind
+    from bootmedic.core.platforms.aws.client import Client
+    from bootmedic.core.platforms.aws.endpoints import SERVICES
+    from bootmedic.core.platforms.protocol import Access
 
     # A mistake in the user's own settings is no fault of the build.
     for name in [name for name in os.environ if name.startswith("AWS_")]:
@@ -159,8 +159,8 @@ def _aws() -> str:
 
 
 def _openstack() -> str:
-    from bootmedic.core.clouds.openstack.entry import Entry
-    from bootmedic.core.clouds.openstack.login import Login
+    from bootmedic.core.platforms.openstack.entry import Entry
+    from bootmedic.core.platforms.openstack.login import Login
 
     plugins = []
     for login in _OPENSTACK_LOGINS:

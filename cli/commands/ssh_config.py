@@ -3,7 +3,7 @@ import sys
 
 from bootmedic.cli import console
 from bootmedic.cli.opening import opened, with_progress
-from bootmedic.core.case.tools.export import ssh_command, ssh_config
+from bootmedic.core.tunnels.openssh import ssh_command, ssh_config
 
 
 def run(arguments: argparse.Namespace) -> int:

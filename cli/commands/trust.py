@@ -9,7 +9,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import HostKeyChange
-from bootmedic.core.reach.host_keys import known_as
+from bootmedic.core.ssh.host_keys import known_as
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,4 +52,4 @@ def _offer(case: Case, host: Host) -> tuple[HostKeyChange, str]:
             raise
         return best.host_key_change, best.host_key_change.doubt or error.findings[0].explanation
     with closing(link):
-        return HostKeyChange(known_as(link.way.config), link.transport.offered_key.public), ""
+        return HostKeyChange(known_as(link.route.config), link.transport.offered_key.public), ""

@@ -5,10 +5,10 @@ from functools import partial
 
 from bootmedic.cli import console
 from bootmedic.cli.opening import mention_marking, opened, with_progress
-from bootmedic.core.case.tools.api_tunnel import api_hosts, oc_command, tunnel_to_api
-from bootmedic.core.case.tools.forwarding import parse_target
-from bootmedic.core.case.tools.tunnels import Tunnel, forward_port
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.tunnels.api_tunnel import api_hosts, oc_command, tunnel_to_api
+from bootmedic.core.tunnels.forwarding import parse_target
+from bootmedic.core.tunnels.tunnels import Tunnel, forward_port
 
 
 def run(arguments: argparse.Namespace) -> int:

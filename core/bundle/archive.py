@@ -12,7 +12,7 @@ from isal import igzip
 
 from bootmedic.core.bundle import layout
 from bootmedic.core.bundle.staging import Staged, gzipped, in_lines
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.redaction.aliases import Aliases
 from bootmedic.core.redaction.redactor import MASK, Redactor
@@ -32,7 +32,7 @@ class StillLeaks(BootmedicError):
 
 
 def write_archive(
-    file: IO[bytes], top: str, members: Sequence[Staged], time: datetime, cancel: Cancel
+    file: IO[bytes], top: str, members: Sequence[Staged], time: datetime, cancel: CancelToken
 ) -> None:
     """A gzip file may be many joined end to end, so nothing is compressed twice."""
     padding = b""
@@ -52,7 +52,7 @@ def check_archive(
     redactor: Redactor,
     aliases: Aliases | None,
     report_records: bytes,
-    cancel: Cancel,
+    cancel: CancelToken,
 ) -> None:
     """Reads it back as its receiver would. Raises StillLeaks.
 
@@ -83,7 +83,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _read_back(
-    file: IO[bytes], report_records: bytes, cancel: Cancel
+    file: IO[bytes], report_records: bytes, cancel: CancelToken
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each member twice: its name, then its content."""
     file.seek(0)
@@ -95,7 +95,9 @@ def _read_back(
             yield path, iter([report_records]) if is_report else _content(archive, info, cancel)
 
 
-def _content(archive: tarfile.TarFile, info: tarfile.TarInfo, cancel: Cancel) -> Iterator[bytes]:
+def _content(
+    archive: tarfile.TarFile, info: tarfile.TarInfo, cancel: CancelToken
+) -> Iterator[bytes]:
     stream = archive.extractfile(info)
     assert stream is not None
     with _inflating(stream) if info.name.endswith(".gz") else stream as content:

@@ -16,7 +16,7 @@ from typing import IO
 from isal import isal_zlib
 
 from bootmedic.core.bundle.sink import CutShort
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.bundle import Member, Missing, Redaction
 from bootmedic.core.redaction.aliases import Aliases
@@ -117,7 +117,7 @@ class Staging:
         self._lock = threading.Lock()
 
     def add(
-        self, path: str, chunks: Iterable[bytes], cancel: Cancel, host: str | None = None
+        self, path: str, chunks: Iterable[bytes], cancel: CancelToken, host: str | None = None
     ) -> bool:
         """True if it arrived whole. Raises Cancelled, or BootmedicError when the disk is full."""
         lacks: list[str] = []
@@ -160,13 +160,13 @@ class Staging:
                 self._append(spool, packed)
             return Staged(Member(path, size, digest.hexdigest()), (), spool, start, spool.end)
 
-    def everything(self, cancel: Cancel) -> Iterator[bytes]:
+    def everything(self, cancel: CancelToken) -> Iterator[bytes]:
         """The names of the files, and their text in whole lines."""
         yield "\n".join(self.staged).encode()
         for staged in self.staged.values():
             yield from _lines(staged, cancel)
 
-    def disguise(self, aliases: Aliases, cancel: Cancel) -> dict[str, str]:
+    def disguise(self, aliases: Aliases, cancel: CancelToken) -> dict[str, str]:
         """Once all has arrived, gives every file its aliases. Returns each one's new path."""
         real, self.staged, self._paths, self.aliases = self.staged, {}, set(), aliases
         renamed = {path: self._claim(aliases.text(path)) for path in real}
@@ -221,7 +221,7 @@ class Staging:
             spool.append(data)
 
 
-def _lines(staged: Staged, cancel: Cancel) -> Iterator[bytes]:
+def _lines(staged: Staged, cancel: CancelToken) -> Iterator[bytes]:
     for block in in_lines(staged.text()):
         cancel.check()
         yield block

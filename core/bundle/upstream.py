@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from bootmedic.core.bundle import layout
 from bootmedic.core.bundle.sink import CutShort, Sink
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.sources.logs import streams
-from bootmedic.core.sources.logs.members import Allowance, Member, members
+from bootmedic.core.sources.logs.members import Member, UnpackLimits, members
 
 _OF_A_HOST = (
     r"failed-units\.txt|unit-status/[^/]+|(?:journals|containers|pods)/.+\.(?:log|log\.gz|inspect)"
@@ -30,11 +30,11 @@ _ALLOWED = re.compile(
 _ENVELOPE = re.compile(r".*log-bundle-(?!bootstrap/)[^/]*/")
 
 
-def copy_bundle(archive: Member, sink: Sink, cancel: Cancel) -> set[str]:
+def copy_bundle(archive: Member, sink: Sink, cancel: CancelToken) -> set[str]:
     """Returns the paths in the archive of the files taken. The caller accounts for the others."""
     taken = set()
     with suppress(UnusableInput):
-        allowance = Allowance(archive.path, archive.size, cancel)
+        allowance = UnpackLimits(archive.path, archive.size, cancel)
         for member in members(archive, allowance, lambda _: None):
             path = _ENVELOPE.sub("", member.path)
             if member.is_folder or path.startswith(layout.OWN) or "rendered-assets/" in path:
@@ -45,7 +45,7 @@ def copy_bundle(archive: Member, sink: Sink, cancel: Cancel) -> set[str]:
     return taken
 
 
-def _text(member: Member, allowance: Allowance) -> Iterator[bytes]:
+def _text(member: Member, allowance: UnpackLimits) -> Iterator[bytes]:
     try:
         packed = member.path.endswith(".gz")
         yield from (

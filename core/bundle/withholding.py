@@ -9,7 +9,7 @@ from bootmedic.core.bundle import layout
 from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.kube import LIVE_SOURCE
 from bootmedic.core.model.logs import LogKind
-from bootmedic.core.model.observation import Reach
+from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.sources.logs.layout import place
 
@@ -79,7 +79,7 @@ def _without_objects(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
         return snapshot
     nodes = {found["node"] for found in map(_NODES.search, objects) if found}
 
-    def stays(host: Host, reach: Reach) -> bool:
+    def stays(host: Host, reach: HostReachability) -> bool:
         withheld = None in nodes or host.full_name in nodes  # None: the list of them all
         only_a_node = host.full_name and all(a.source == LIVE_SOURCE for a in host.addresses)
         return bool(reach.attempts) or not (withheld and only_a_node)

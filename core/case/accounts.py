@@ -5,18 +5,18 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.kube.errors import Forbidden
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.progress import Outcome
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
 
 
-def api_ids(case: Case, cancel: Cancel, *, ask: bool) -> dict[str, str]:
+def api_ids(case: Case, cancel: CancelToken, *, ask: bool) -> dict[str, str]:
     """kube-system is made once with a cluster and never again, so its UID stands for it."""
     uid = ""
     if ask:
@@ -37,7 +37,7 @@ def cloud_is_clusters_own(case: Case, account: str) -> bool:
     Once the cluster is destroyed there is no such machine, and no opening either.
     """
     report, directory = case.cloud.report, case.directory
-    facts = report.facts if report and report.asking is not Asking.FAILED else None
+    facts = report.facts if report and report.asking is not QueryState.FAILED else None
     # What follows in brackets is the way of logging in, which may differ.
     if facts is None or facts.account.partition(" (")[0] != account.partition(" (")[0]:
         return False

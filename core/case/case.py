@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from bootmedic.core.case.checkup import Checkup
-from bootmedic.core.case.choices import Choices
 from bootmedic.core.case.cloud import CaseCloud
 from bootmedic.core.case.connecting import check_may_dial, find_host, why_not_connected
 from bootmedic.core.case.current import keep_current
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.following import FollowedDirectory, what_is_planned
 from bootmedic.core.case.inspector import Inspector
 from bootmedic.core.case.keys import CaseKeys
@@ -22,11 +22,10 @@ from bootmedic.core.case.options import Options
 from bootmedic.core.case.pending import PendingChecks
 from bootmedic.core.case.remote import doorway_options, open_remote, parse_remote
 from bootmedic.core.case.replay import as_recording, replayed
-from bootmedic.core.case.shells.debug_pods import DebugPods, FixesWithPods
+from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.case.source_address import SourceAddress
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.case.watch import Cadence
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.case.watch import PollIntervals
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.diagnosis.paths.walk import paths_to
 from bootmedic.core.errors import Cancelled
@@ -37,19 +36,20 @@ from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.model.observation import HostKeyChange
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.net.proxy_spec import parse_proxy
 from bootmedic.core.prompts import Prompter
-from bootmedic.core.reach.jump_spec import JumpSpec, parse_jumps
-from bootmedic.core.reach.link import Link
-from bootmedic.core.reach.plan import Plan
-from bootmedic.core.reach.proxy_spec import parse_proxy
-from bootmedic.core.reach.router import Router
-from bootmedic.core.reach.sftp_tree import ServerLost
-from bootmedic.core.reach.ssh_config import SshConfig
+from bootmedic.core.routing.manager import ConnectionManager
+from bootmedic.core.routing.plan import RoutePlan
+from bootmedic.core.shells.debug_pods import DebugPods, FixesWithPods
 from bootmedic.core.sources.hosts.roster import roster
 from bootmedic.core.sources.install_dir import InstallDirectory
 from bootmedic.core.sources.locate import locate, locate_text
 from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.secrets import deep_secrets, stamp_of
+from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.jump_spec import JumpSpec, parse_jumps
+from bootmedic.core.ssh.sftp_tree import ServerLost
 from bootmedic.core.storage.formats import RecentCase
 
 
@@ -58,14 +58,14 @@ class Case:
         self,
         location: Location,
         options: Options,
-        surroundings: Surroundings,
+        environment: Environment,
         network: Network,
-        cancel: Cancel,
+        cancel: CancelToken,
         server: JumpSpec | None = None,
     ) -> None:
         """`server` holds the directory, and is the first jump."""
         self.options = options
-        self.surroundings = surroundings
+        self.environment = environment
         self.changed = network.changed  # set whenever `diagnosis` would say something new
         self.redactor = network.redactor
         self.history = network.history
@@ -75,11 +75,11 @@ class Case:
         self.checks = PendingChecks(self._expect_answers, self._expect_no_more)
         self._files = FollowedDirectory(location, cancel)
         directory = self.directory
-        self.choices = Choices(surroundings.store.settings(directory.key), options)
-        self._unreadable = surroundings.store.unreadable(directory.key)
-        self.keys = CaseKeys(network.keys, surroundings.key_sources, self.choices)
-        self.cloud = CaseCloud(lambda: self.directory, options, surroundings, self.choices, network)
-        self.source = SourceAddress(options, surroundings)
+        self.settings = CaseSettings(environment.store.settings(directory.key), options)
+        self._unreadable = environment.store.unreadable(directory.key)
+        self.keys = CaseKeys(network.keys, environment.key_sources, self.settings)
+        self.cloud = CaseCloud(lambda: self.directory, options, environment, self.settings, network)
+        self.source = SourceAddress(options, environment)
         self.logs = CaseLogs(self)
         self.kube = CaseKube(self)
         self.inspector = Inspector(self, partial(self.logs.add, live=True))
@@ -98,30 +98,30 @@ class Case:
         cls,
         path: str | bytes,
         options: Options,
-        surroundings: Surroundings,
-        cancel: Cancel | None = None,
+        environment: Environment,
+        cancel: CancelToken | None = None,
         prompter: Prompter | None = None,
     ) -> Case:
         """Reads files only, and dials only a server that holds them. Raises UnusableInput."""
-        cancel = cancel or Cancel()
-        network = Network(surroundings, options.timeout, prompter)
+        cancel = cancel or CancelToken()
+        network = Network(environment, options.timeout, prompter)
         if isinstance(path, bytes):
-            return cls(locate_text(path, "pasted text"), options, surroundings, network, cancel)
+            return cls(locate_text(path, "pasted text"), options, environment, network, cancel)
         if (remote := parse_remote(path)) is None:
-            return cls(locate(path, cancel), options, surroundings, network, cancel)
+            return cls(locate(path, cancel), options, environment, network, cancel)
         with ExitStack() as on_failure:
             on_failure.callback(network.close)
             # Until its files are read, the case is one of a server and no cluster.
             doorway = cls(
                 remote.placeholder(),
                 doorway_options(options),
-                surroundings,
+                environment,
                 network,
                 cancel,
                 remote.server,
             )
             location = open_remote(remote, doorway, network, prompter, cancel)
-            case = cls(location, options, surroundings, network, cancel, remote.server)
+            case = cls(location, options, environment, network, cancel, remote.server)
             on_failure.pop_all()
         return case
 
@@ -139,14 +139,14 @@ class Case:
             return Mode.ARCHIVE
         if self.options.offline:
             return Mode.OFFLINE
-        connect = self.choices.settings.connect
+        connect = self.settings.stored.connect
         if self.options.ask_before_connecting and not connect:
             return Mode.FILES_ONLY if connect is False or not self._own_cluster else Mode.LIVE
         return Mode.LIVE
 
     @property
     def must_ask_before_connecting(self) -> bool:
-        undecided = self.choices.settings.connect is None
+        undecided = self.settings.stored.connect is None
         return (
             self.mode is Mode.FILES_ONLY
             and undecided
@@ -155,18 +155,18 @@ class Case:
 
     @property
     def node_logins_allowed(self) -> bool:
-        agreed = self.options.login is True or self.choices.settings.node_logins
+        agreed = self.options.login is True or self.settings.stored.node_logins
         return agreed or not self.directory.cluster.login_may_mark_nodes
 
     @property
-    def router(self) -> Router:
+    def connections(self) -> ConnectionManager:
         """Of the current plan. For the other parts of the case, not for the window."""
-        return self.observer.router
+        return self.observer.connections
 
     @property
     def storage_warnings(self) -> list[FileWarning]:
         """What is wrong in the data folder. Touches no disk."""
-        holders = (self.choices.document, self.history, self.fixes.history.ledger, self.keys.vault)
+        holders = (self.settings.document, self.history, self.fixes.history.ledger, self.keys.vault)
         held = (holder.warning for holder in holders)
         return [*self._host_keys.warnings, *filter(None, held), *self._unreadable]
 
@@ -179,7 +179,7 @@ class Case:
         # Read first: what a check has found is in place by the time that it says it has ended.
         dialling, awaiting_answers = self.checks.dialling, self.checks.any
         observer, directory = self.observer, self.directory
-        plan = observer.router.plan
+        plan = observer.connections.plan
         warnings = (
             *directory.warnings,
             *self._ssh_config.warnings,
@@ -188,10 +188,10 @@ class Case:
             *filter(None, [self.source.warning]),
             *self.storage_warnings,
         )
-        hosts, reaches = self.network.board.rows(self._hosts())
+        hosts, reaches = self.network.results.rows(self._hosts())
         logs = self.logs.scanned
         own = Snapshot(
-            taken_at=self.surroundings.now(),
+            taken_at=self.environment.now(),
             path=directory.location.label,
             mode=self.mode,
             cluster=self.redactor.record(directory.cluster),
@@ -223,7 +223,7 @@ class Case:
 
     paths_to = staticmethod(paths_to)
 
-    def check(self, cancel: Cancel, host: str | None = None) -> Diagnosis:
+    def check(self, cancel: CancelToken, host: str | None = None) -> Diagnosis:
         """Look at the cluster. A refused login is tried again, so the user must have asked."""
         cancel.check()
         try:
@@ -233,23 +233,23 @@ class Case:
             self.changed.set()
         return self.diagnosis()
 
-    def ask_cloud(self, cancel: Cancel) -> None:
+    def ask_cloud(self, cancel: CancelToken) -> None:
         """For a command that needs the hosts' addresses, but no diagnosis."""
         if self.mode is Mode.LIVE and self.cloud.exists:
             with cancel.scope() as scope, suppress(Cancelled):
                 self.cloud.ask(scope.cancel, scope)  # only as far as the machines
             cancel.check()
-            if self.take_up_hosts():
+            if self.refresh_hosts():
                 self.plan()
 
-    def watch(self, cancel: Cancel, cadence: Cadence) -> None:
+    def watch(self, cancel: CancelToken, intervals: PollIntervals) -> None:
         """Keep the hosts' states and the install's progress current, until cancelled."""
-        keep_current(self, cadence, cancel)
+        keep_current(self, intervals, cancel)
 
-    def reload(self, cancel: Cancel) -> None:
+    def reload(self, cancel: CancelToken) -> None:
         """Take up changes to the directory, the keys, ssh_config and the user's choices."""
         self.reread(cancel)
-        self._unreadable = self.surroundings.store.unreadable(self.directory.key)
+        self._unreadable = self.environment.store.unreadable(self.directory.key)
         self._host_keys.reread()
         self.fixes.reread()
         self.keys.search(self.directory)
@@ -259,11 +259,11 @@ class Case:
         """By short name, full name or address. Raises UnusableInput."""
         return find_host(self._hosts(), name, self.directory.cluster.domain)
 
-    def connect(self, host: Host, purpose: Purpose, cancel: Cancel) -> Link:
+    def connect(self, host: Host, purpose: Purpose, cancel: CancelToken) -> SshConnection:
         """Log in; the caller closes the link. Raises NotConnected."""
         check_may_dial(self.mode, host)
         if purpose is not Purpose.TUNNEL:  # which reconnects unasked
-            self.router.try_again()
+            self.connections.try_again()
         link = self._connect(host, purpose, cancel)
         self._host_keys.save()
         if link is None:
@@ -275,20 +275,20 @@ class Case:
         self._host_keys.trust(change)
 
     def note_as_recent(self) -> None:
-        cluster, now = self.directory.cluster, self.surroundings.now()
+        cluster, now = self.directory.cluster, self.environment.now()
         recent = RecentCase(self.directory.location.label, cluster.title, cluster.summary, now)
-        self.surroundings.store.note_opened(recent)
+        self.environment.store.note_opened(recent)
 
     def plan(self) -> None:
         """Work out every way to every host afresh. Nothing is dialled."""
-        directory, home = self.directory, self.surroundings.home
+        directory, home = self.directory, self.environment.home
         hosts = self._planned = self._roster()
         self._own_cluster = self.keys.keyset.belongs_to_user
         may_run = self.mode is Mode.LIVE
-        system, dialer = self.surroundings.system_ssh_config, self.surroundings.dialer
+        system, dialer = self.environment.system_ssh_config, self.environment.dialer
         self._ssh_config = SshConfig(home, system, dialer, may_run=may_run)
-        jumps = (*filter(None, [self._server]), *parse_jumps(self.choices.jump))
-        plan = Plan(hosts, jumps, self._ssh_config, parse_proxy(self.choices.proxy))
+        jumps = (*filter(None, [self._server]), *parse_jumps(self.settings.jump))
+        plan = RoutePlan(hosts, jumps, self._ssh_config, parse_proxy(self.settings.proxy))
         self.observer = self.network.observer(
             directory,
             plan,
@@ -297,13 +297,16 @@ class Case:
             node_logins=self.node_logins_allowed,
         )
         files = {
-            f for h in plan.hosts for way in plan.ways(h.name) for f in way.config.identity_files
+            f
+            for h in plan.hosts
+            for route in plan.routes(h.name)
+            for f in route.config.identity_files
         }
         self.keys.note_configured(sorted(files))
         self._own_cluster = self.keys.keyset.belongs_to_user
         self.changed.set()
 
-    def take_up_hosts(self) -> bool:
+    def refresh_hosts(self) -> bool:
         """Show what the cloud and the cluster said of the hosts. True if that takes a new plan."""
 
         def dialled(hosts: Sequence[Host]) -> set[object]:
@@ -323,9 +326,9 @@ class Case:
         """After a check that was called off, nothing may go on saying that it is under way."""
         self.logs.reading = False
         self.cloud.expect_no_more()
-        self.network.board.expect(())
+        self.network.results.expect(())
 
-    def _visited(self, host: Host, link: Link, cancel: Cancel) -> None:
+    def _visited(self, host: Host, link: SshConnection, cancel: CancelToken) -> None:
         if self.cloud.exists:
             self.source.learn_from(host, link, cancel)
         self.inspector.visit(host, link, cancel)
@@ -337,11 +340,11 @@ class Case:
         """The plan's, with whatever the cloud has said of them since."""
         return [
             host if host.role is Role.JUMP else self._described.get(host.name, host)
-            for host in self.router.plan.hosts
+            for host in self.connections.plan.hosts
         ]
 
     def _roster(self) -> tuple[Host, ...]:
-        directory, added = self.directory, self.choices.settings.hosts
+        directory, added = self.directory, self.settings.stored.hosts
         hosts = roster(
             directory.cluster, directory.progress, directory.hosts, added, self.cloud.facts
         )
@@ -349,21 +352,21 @@ class Case:
         self._described = {host.name: host for host in hosts}
         return hosts
 
-    def _connect(self, host: Host, purpose: Purpose, cancel: Cancel) -> Link | None:
+    def _connect(self, host: Host, purpose: Purpose, cancel: CancelToken) -> SshConnection | None:
         """A new plan calls off the old one's jumps, which must not call off this login."""
         while True:
-            router = self.router
+            connections = self.connections
             try:
-                outcome = router.connect(host.name, purpose, cancel)
+                outcome = connections.connect(host.name, purpose, cancel)
             except Cancelled:
                 cancel.check()
-                if router is self.router:
+                if connections is self.connections:
                     raise
             else:
-                if outcome.link or router is self.router:
+                if outcome.link or connections is self.connections:
                     return outcome.link
 
-    def learn_secrets(self, cancel: Cancel) -> None:
+    def learn_secrets(self, cancel: CancelToken) -> None:
         """All that the files hold, before any of their text is shown."""
         directory = self.directory
         self.redactor.learn(directory.credentials.secrets | directory.location.secrets)
@@ -372,7 +375,7 @@ class Case:
                 self.redactor.learn(deep_secrets(directory.location.tree, cancel))
                 self._secrets_stamp = stamp
 
-    def reread(self, cancel: Cancel) -> bool:
+    def reread(self, cancel: CancelToken) -> bool:
         """True if that takes a new plan."""
         before = what_is_planned(self.directory)
         if self._files.reread(cancel):

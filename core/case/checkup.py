@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.logs import LogKind
@@ -30,32 +30,32 @@ class Checkup:
         self._only = only
         self._survey: Future[None] = Future()
         self._survey.set_result(None)  # none has begun
-        self._call_off = Cancel()
+        self._call_off = CancelToken()
 
-    def run(self, cancel: Cancel) -> None:
+    def run(self, cancel: CancelToken) -> None:
         case = self._case
         with cancel.scope() as scope:
             reading = spawn(partial(self._read_files, scope), "logs")
             if case.mode is Mode.LIVE:
                 try:
-                    with scope.waking(lambda: self._call_off.cancel()):
+                    with scope.on_cancel(lambda: self._call_off.cancel()):
                         self._look(scope)
                 finally:
                     self._stop_survey()
                 case.network.host_keys.save()
             scope.wait(reading)
-            if case.mode is not Mode.LIVE and case.take_up_hosts():  # the recorded nodes
+            if case.mode is not Mode.LIVE and case.refresh_hosts():  # the recorded nodes
                 case.plan()
 
-    def _read_files(self, cancel: Cancel) -> None:
+    def _read_files(self, cancel: CancelToken) -> None:
         case = self._case
         case.logs.load_rules()
         case.logs.read(cancel)
         case.logs.add(None, _OPERATORS, LogKind.STATUS, case.kube.status_log())
 
-    def _look(self, cancel: Cancel) -> None:
+    def _look(self, cancel: CancelToken) -> None:
         case = self._case
-        case.router.reconsider(asked_by_user=True)
+        case.connections.reconsider(asked_by_user=True)
         case.inspector.begin_round(self._only)
         earlier = case.logs.scanned
         self._start_survey(skip=set())
@@ -76,7 +76,7 @@ class Checkup:
             self._read_consoles(cancel)
 
     def _start_survey(self, skip: set[str]) -> None:
-        case, cancel = self._case, Cancel()
+        case, cancel = self._case, CancelToken()
         observer = case.observer
 
         def survey() -> None:
@@ -92,10 +92,10 @@ class Checkup:
         self._call_off.cancel()
         wait([self._survey])
 
-    def _follow_hosts(self, cancel: Cancel) -> None:
+    def _follow_hosts(self, cancel: CancelToken) -> None:
         """If other addresses are known now than are being dialled, start on those."""
         case = self._case
-        if not case.take_up_hosts():
+        if not case.refresh_hosts():
             return
         case.network.let_logins_end(cancel)
         self._stop_survey()
@@ -112,7 +112,7 @@ class Checkup:
             }
         )
 
-    def _read_consoles(self, cancel: Cancel) -> None:
+    def _read_consoles(self, cancel: CancelToken) -> None:
         silent = [
             host
             for host, reach in self._case.snapshot().rows.values()
@@ -125,18 +125,18 @@ class Checkup:
             case.logs.add(case.host(console.host), "console", LogKind.CONSOLE, lines.encode())
 
 
-def ask_cluster(case: Case, cancel: Cancel) -> None:
+def ask_cluster(case: Case, cancel: CancelToken) -> None:
     with suppress(Cancelled):  # by a new plan, too
         case.kube.ask(cancel)
         case.logs.add(None, _OPERATORS, LogKind.STATUS, case.kube.status_log())
     cancel.check()
 
 
-def _as_they_end(futures: list[Future[None]], cancel: Cancel) -> Iterator[Future[None]]:
+def _as_they_end(futures: list[Future[None]], cancel: CancelToken) -> Iterator[Future[None]]:
     ended: queue.SimpleQueue[Future[None] | None] = queue.SimpleQueue()
     for future in futures:
         future.add_done_callback(ended.put)
-    with cancel.waking(lambda: ended.put(None)):
+    with cancel.on_cancel(lambda: ended.put(None)):
         for _ in futures:
             next_one = ended.get()
             cancel.check()

@@ -6,11 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bootmedic.core.case.choices import Choices
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.network import Network
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.clouds.protocol import (
+from bootmedic.core.case.settings import CaseSettings
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.errors import BootmedicError, UnusableInput
+from bootmedic.core.model.cloud import CloudFacts, CloudReport, Console, QueryState
+from bootmedic.core.model.host import Host, Scope, parse_ip
+from bootmedic.core.platforms.protocol import (
     Access,
     Cloud,
     CloudChanges,
@@ -20,10 +24,6 @@ from bootmedic.core.clouds.protocol import (
     Provider,
     TypedField,
 )
-from bootmedic.core.concurrency import Cancel, spawn
-from bootmedic.core.errors import BootmedicError, UnusableInput
-from bootmedic.core.model.cloud import Asking, CloudFacts, CloudReport, Console
-from bootmedic.core.model.host import Host, Scope, parse_ip
 from bootmedic.core.sources.install_dir import InstallDirectory
 
 _TYPED = "cloud-login"
@@ -43,16 +43,16 @@ class CaseCloud:
         self,
         directory: Callable[[], InstallDirectory],
         options: Options,
-        surroundings: Surroundings,
-        choices: Choices,
+        environment: Environment,
+        settings: CaseSettings,
         network: Network,
     ) -> None:
         self.report: CloudReport | None = None
         self._directory = directory
         self._options = options
-        self._providers = surroundings.clouds
-        self._vault = surroundings.key_sources.vault
-        self._choices = choices
+        self._providers = environment.clouds
+        self._vault = environment.key_sources.vault
+        self._settings = settings
         self._redactor = network.redactor
         self._changed = network.changed.set
         self._cloud: Cloud | None = None
@@ -77,7 +77,7 @@ class CaseCloud:
         """In place of a typed login. An empty name leaves the choice to the SDK."""
         if self._has_typed_login():
             self._vault.remove(_TYPED, self._directory().key)
-        self._choices.set_cloud(profile, metadata=metadata)
+        self._settings.set_cloud(profile, metadata=metadata)
         self._publish(None)
 
     def type_login(self, values: Mapping[str, str]) -> bool:
@@ -89,34 +89,34 @@ class CaseCloud:
         directory = self._directory()
         facts = {"cluster": directory.cluster.title, "platform": directory.cluster.platform or ""}
         entry = self._vault.put(_TYPED, directory.key, given.encode(), facts)
-        self._choices.set_cloud("", metadata=False)
+        self._settings.set_cloud("", metadata=False)
         self._publish(None)
         return not entry.in_memory
 
     def expect(self) -> None:
         self._publish(
-            replace(self.report or CloudReport(Asking.UNDER_WAY), asking=Asking.UNDER_WAY)
+            replace(self.report or CloudReport(QueryState.UNDER_WAY), asking=QueryState.UNDER_WAY)
         )
 
     def expect_no_more(self) -> None:
-        if self.report and self.report.asking is Asking.UNDER_WAY:
+        if self.report and self.report.asking is QueryState.UNDER_WAY:
             self._publish(self._last_answer)
 
-    def ask(self, found_machines: Callable[[], object], cancel: Cancel) -> None:
+    def ask(self, found_machines: Callable[[], object], cancel: CancelToken) -> None:
         """Trouble goes into the report. Raises only Cancelled."""
-        earlier = self.report or CloudReport(Asking.UNDER_WAY)
+        earlier = self.report or CloudReport(QueryState.UNDER_WAY)
         seconds = self._options.timeout * _LONGEST_WAIT
         with cancel.scope() as scope:
 
             def found(facts: CloudFacts) -> None:
                 self._redactor.learn(self._cloud.secrets() if self._cloud else ())
                 if not (scope.cancelled or earlier.facts):  # half of the new would hide the old
-                    self._publish(CloudReport(Asking.UNDER_WAY, self._redactor.record(facts)))
+                    self._publish(CloudReport(QueryState.UNDER_WAY, self._redactor.record(facts)))
                     found_machines()
 
             try:
                 facts = scope.wait(spawn(partial(self._survey, found, scope), "cloud"), seconds)
-                report = CloudReport(Asking.ANSWERED, facts, consoles=earlier.consoles)
+                report = CloudReport(QueryState.ANSWERED, facts, consoles=earlier.consoles)
             except TimeoutError:
                 report = self._failed(
                     BootmedicError(f"It gave no answer in {seconds:g} s.", "Check again.")
@@ -125,7 +125,7 @@ class CaseCloud:
                 report = self._failed(error)
         self._publish(self._redactor.record(report))
 
-    def read_consoles(self, hosts: Sequence[Host], cancel: Cancel) -> None:
+    def read_consoles(self, hosts: Sequence[Host], cancel: CancelToken) -> None:
         cloud, consoles = self._cloud, []
         if cloud is None or self.facts is None:
             return
@@ -161,12 +161,12 @@ class CaseCloud:
         self._cloud = cloud
         return cloud
 
-    def _survey(self, found: Callable[[CloudFacts], None], cancel: Cancel) -> CloudFacts:
+    def _survey(self, found: Callable[[CloudFacts], None], cancel: CancelToken) -> CloudFacts:
         cloud, hosts = self.open(), [host for host in self._directory().hosts if not host.removed]
         addresses = [
             a.address for host in hosts for a in host.addresses if a.scope is not Scope.PRIVATE
         ]
-        addresses += (host.address for host in self._choices.settings.hosts)
+        addresses += (host.address for host in self._settings.stored.hosts)
         hints = Hints(
             tuple(host.instance_id for host in hosts if host.instance_id),
             tuple(filter(parse_ip, addresses)),
@@ -177,12 +177,12 @@ class CaseCloud:
             self._redactor.learn(cloud.secrets())
 
     def _access(self) -> Access:
-        directory, settings, typed = self._directory(), self._choices.settings, {}
+        directory, settings, typed = self._directory(), self._settings.stored, {}
         for entry in self._vault.entries(_TYPED):
             if entry.name == directory.key and self._options.cloud_profile is None:
                 typed = json.loads(self._vault.secret(entry))
         return Access(
-            self._choices.cloud_profile or None,
+            self._settings.cloud_profile or None,
             typed,
             frozenset(settings.approved_endpoints),
             self._options.cloud_metadata or settings.cloud_metadata,
@@ -198,10 +198,12 @@ class CaseCloud:
 
     def _failed(self, error: BootmedicError) -> CloudReport:
         unapproved = error.urls if isinstance(error, EndpointUnapproved) else ()
-        return CloudReport(Asking.FAILED, self.facts, error.cause, error.next_step, (), unapproved)
+        return CloudReport(
+            QueryState.FAILED, self.facts, error.cause, error.next_step, (), unapproved
+        )
 
     def _publish(self, report: CloudReport | None) -> None:
         self.report = report
-        if not (report and report.asking is Asking.UNDER_WAY):
+        if not (report and report.asking is QueryState.UNDER_WAY):
             self._last_answer = report
         self._changed()

@@ -9,10 +9,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bootmedic.core.case.checkup import ask_cluster
-from bootmedic.core.case.watch import Cadence, Watch
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.case.watch import PollIntervals, Watch
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Mode
 
@@ -22,27 +22,27 @@ if TYPE_CHECKING:
 _LONGEST_SILENCE = timedelta(hours=1)  # of an installer that is still waiting
 
 
-def keep_current(case: Case, cadence: Cadence, cancel: Cancel) -> None:
+def keep_current(case: Case, intervals: PollIntervals, cancel: CancelToken) -> None:
     """Each follower cancels its scope when what it learnt takes a new plan."""
     while case.mode is not Mode.ARCHIVE:
         with cancel.scope() as scope, suppress(Cancelled):
             files = partial(_follow_files, case, scope)
             if case.mode is Mode.LIVE:
                 others: dict[Callable[[], None], float] = {
-                    files: cadence.surroundings,
-                    partial(_follow_cloud, case, scope): cadence.cloud,
-                    partial(_follow_install, case, scope): cadence.service,
+                    files: intervals.environment,
+                    partial(_follow_cloud, case, scope): intervals.cloud,
+                    partial(_follow_install, case, scope): intervals.service,
                 }
-                Watch(case.observer, case.surroundings, cadence, others).run(scope)
+                Watch(case.observer, case.environment, intervals, others).run(scope)
             while True:
-                scope.sleep(cadence.surroundings)
+                scope.sleep(intervals.environment)
                 files()
         cancel.check()
         case.keys.search(case.directory)
         case.plan()
 
 
-def _follow_files(case: Case, scope: Cancel) -> None:
+def _follow_files(case: Case, scope: CancelToken) -> None:
     case.network.host_keys.save()
     case.fixes.reread()
     replan = case.reread(scope)
@@ -51,21 +51,21 @@ def _follow_files(case: Case, scope: Cancel) -> None:
         scope.cancel()
 
 
-def _follow_cloud(case: Case, scope: Cancel) -> None:
+def _follow_cloud(case: Case, scope: CancelToken) -> None:
     """A cloud login that failed is not repeated unasked: accounts get locked."""
-    if case.cloud.report and case.cloud.report.asking is Asking.ANSWERED:
+    if case.cloud.report and case.cloud.report.asking is QueryState.ANSWERED:
         case.cloud.ask(lambda: None, scope)
-        if case.take_up_hosts():
+        if case.refresh_hosts():
             scope.cancel()
 
 
-def _follow_install(case: Case, scope: Cancel) -> None:
+def _follow_install(case: Case, scope: CancelToken) -> None:
     """Over the bootstrap host's connection as a jump, so that it costs no login."""
     progress, bootstrap = case.directory.progress, case.observer.bootstrap
     logged = progress.last_logged_at
     if progress.outcome is not Outcome.UNFINISHED or not logged:
         return
-    if case.surroundings.now() - logged > _LONGEST_SILENCE:
+    if case.environment.now() - logged > _LONGEST_SILENCE:
         return
     if (
         bootstrap
@@ -74,5 +74,5 @@ def _follow_install(case: Case, scope: Cancel) -> None:
     ):
         case.inspector.inspect(bootstrap, link, scope)
     ask_cluster(case, scope)
-    if case.take_up_hosts():
+    if case.refresh_hosts():
         scope.cancel()

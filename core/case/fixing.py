@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from bootmedic.core.case.hands import CaseHands
+from bootmedic.core.case.hands import CaseFixContext
 from bootmedic.core.fixes.catalogue import offers
-from bootmedic.core.fixes.cycle import Cycle
 from bootmedic.core.fixes.history import FixHistory
+from bootmedic.core.fixes.runner import FixRunner
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Offer
 from bootmedic.core.model.snapshot import Mode
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
 
 
-class CaseFixes(Cycle):
+class CaseFixes(FixRunner):
     def __init__(self, case: Case) -> None:
-        surroundings = case.surroundings
-        ledger = surroundings.store.fixes(case.directory.key)
-        history = FixHistory(ledger, case.redactor, surroundings.now, case.changed.set)
-        super().__init__(CaseHands(case), history, self._is_read_only_now)
+        environment = case.environment
+        ledger = environment.store.fixes(case.directory.key)
+        history = FixHistory(ledger, case.redactor, environment.now, case.changed.set)
+        super().__init__(CaseFixContext(case), history, self._is_read_only_now)
         self._case = case
         self.read_only = self._is_read_only_now()  # as last read
         if not case.directory.location.recording:
@@ -43,6 +43,6 @@ class CaseFixes(Cycle):
         self.read_only = (
             case.options.read_only
             or os.environ.get("BOOTMEDIC_READ_ONLY", "") not in ("", "0")
-            or case.surroundings.store.preferences().value.read_only
+            or case.environment.store.preferences().value.read_only
         )
         return self.read_only

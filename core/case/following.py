@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from bootmedic.core.bundle.recording import read_recording
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.progress import Outcome
-from bootmedic.core.reach.sftp_tree import ServerLost
 from bootmedic.core.sources.install_dir import InstallDirectory, read_install_directory
 from bootmedic.core.sources.locating.location import Location
+from bootmedic.core.ssh.sftp_tree import ServerLost
 
 
 class FollowedDirectory:
-    def __init__(self, location: Location, cancel: Cancel) -> None:
+    def __init__(self, location: Location, cancel: CancelToken) -> None:
         self._seen = location.signature()
         self.latest = read_install_directory(location, cancel)
         self.recording = read_recording(location.recording) if location.recording else None
@@ -22,7 +22,7 @@ class FollowedDirectory:
             progress = then.progress if read.outcome is Outcome.UNKNOWN else read
             self.latest = replace(self.latest, cluster=then.cluster, progress=progress)
 
-    def reread(self, cancel: Cancel) -> bool:
+    def reread(self, cancel: CancelToken) -> bool:
         """True if it had changed."""
         old, location = self.latest, self.latest.location
         try:

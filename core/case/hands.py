@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 
 from bootmedic.core.case import accounts
 from bootmedic.core.case.connecting import why_not_connected
-from bootmedic.core.clouds.protocol import CloudChanges
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Cancelled, Refusal
 from bootmedic.core.fixes.protocol import Source
-from bootmedic.core.keys import kept
+from bootmedic.core.keys import stored_keys
 from bootmedic.core.keys.vault import VaultUnavailable
 from bootmedic.core.kube.client import Client
 from bootmedic.core.model.fix import AccountIds, parameters
 from bootmedic.core.model.keys import KeyOrigin, PublicKey
-from bootmedic.core.model.observation import Reach
+from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.snapshot import Diagnosis, Mode
-from bootmedic.core.reach.session import output_of
+from bootmedic.core.platforms.protocol import CloudChanges
 from bootmedic.core.sources.inputs import consumed_inputs
+from bootmedic.core.ssh.session import output_of
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
@@ -31,14 +31,14 @@ _COMMAND_SECONDS = 60
 _SUCCEEDED = "bootmedic-succeeded"
 
 
-class CaseHands:
+class CaseFixContext:
     def __init__(self, case: Case) -> None:
         self._case = case
 
     def diagnosis(self) -> Diagnosis:
         return self._case.diagnosis()
 
-    def look(self, sources: Collection[Source], host: str | None, cancel: Cancel) -> None:
+    def look(self, sources: Collection[Source], host: str | None, cancel: CancelToken) -> None:
         case = self._case
         if Source.EVERYTHING in sources:
             self._despite_new_plans(lambda: case.reload(cancel), cancel)
@@ -47,36 +47,36 @@ class CaseHands:
             case.cloud.ask(lambda: None, cancel)
         if Source.API in sources:
             self._despite_new_plans(lambda: case.kube.ask(cancel), cancel)
-        if {Source.CLOUD, Source.API} & {*sources} and case.take_up_hosts():
+        if {Source.CLOUD, Source.API} & {*sources} and case.refresh_hosts():
             case.plan()
         if Source.HOST in sources and host:
             self.probe(host, cancel, log_in=False)
 
-    def probe(self, host: str, cancel: Cancel, *, log_in: bool) -> Reach:
+    def probe(self, host: str, cancel: CancelToken, *, log_in: bool) -> HostReachability:
         case = self._case
         self._require_connected()
         name = case.host(host).name
 
         def once() -> None:
-            case.router.reconsider(asked_by_user=log_in)
+            case.connections.reconsider(asked_by_user=log_in)
             if log_in:
                 case.inspector.begin_round(name)
                 case.observer.survey(cancel, name)
                 case.network.host_keys.save()
             else:
-                case.router.probe(name, cancel, afresh=True)
+                case.connections.probe(name, cancel, afresh=True)
 
         self._despite_new_plans(once, cancel)
         return case.snapshot().rows[name][1]
 
-    def port_opens(self, host: str, port: int, cancel: Cancel) -> bool:
+    def port_opens(self, host: str, port: int, cancel: CancelToken) -> bool:
         self._require_connected()
-        stream = self._case.router.open_port(self._case.host(host).name, port, cancel).stream
+        stream = self._case.connections.open_port(self._case.host(host).name, port, cancel).stream
         if stream:
             stream.close()
         return stream is not None
 
-    def cloud(self, cancel: Cancel) -> CloudChanges:
+    def cloud(self, cancel: CancelToken) -> CloudChanges:
         cloud = self._case.cloud
         self._require_connected()
         if not cloud.exists:
@@ -88,7 +88,7 @@ class CaseHands:
             raise Refusal(cloud.report.trouble, cloud.report.next_step)
         return cloud.changes()
 
-    def account_ids(self, source: Source, cancel: Cancel, *, is_up: bool = True) -> AccountIds:
+    def account_ids(self, source: Source, cancel: CancelToken, *, is_up: bool = True) -> AccountIds:
         if source is Source.API:
             return parameters(**accounts.api_ids(self._case, cancel, ask=is_up))
         return parameters(**self.cloud(cancel).account_ids(cancel))
@@ -98,10 +98,10 @@ class CaseHands:
             return accounts.api_is_clusters_own(self._case)
         return accounts.cloud_is_clusters_own(self._case, account)
 
-    def api(self, cancel: Cancel) -> AbstractContextManager[Client]:
+    def api(self, cancel: CancelToken) -> AbstractContextManager[Client]:
         return self._case.kube.client(cancel)
 
-    def run_as_root(self, host: str, command: str, cancel: Cancel) -> None:
+    def run_as_root(self, host: str, command: str, cancel: CancelToken) -> None:
         link = self._case.history.open_link(host)
         if link is None:
             raise Refusal(f"No connection to {host} is open any more.", "Reboot it instead.")
@@ -118,22 +118,22 @@ class CaseHands:
 
     @property
     def jump(self) -> str:
-        return self._case.choices.settings.jump
+        return self._case.settings.stored.jump
 
     def remember_jump(self, jump: str) -> None:
-        choices = self._case.choices
-        choices.set_route(jump, choices.settings.proxy)
+        settings = self._case.settings
+        settings.set_route(jump, settings.stored.proxy)
         self._case.plan()
 
-    def try_jump(self, jump: str, host: str, cancel: Cancel) -> None:
+    def try_jump(self, jump: str, host: str, cancel: CancelToken) -> None:
         case = self._case
         try:
-            with case.choices.trying(jump):
+            with case.settings.trying(jump):
                 case.plan()
-                case.router.try_again()
+                case.connections.try_again()
                 reach = self.probe(host, cancel, log_in=False)
                 if reach.state.saw_banner and reach.best:
-                    hops = tuple(case.router.plan.chosen_hops)
+                    hops = tuple(case.connections.plan.chosen_hops)
                     if reach.best.route[: len(hops)] == hops:
                         return
                     raise BootmedicError(
@@ -148,7 +148,7 @@ class CaseHands:
             case.plan()
 
     def key_in(self, file: Path, passphrase: str | None) -> PublicKey:
-        key_file = kept.KeyFile(file)
+        key_file = stored_keys.KeyFile(file)
         known = self._case.keys.keyset.opened(key_file.private) if passphrase is None else None
         return key_file.public(known or key_file.decrypted(passphrase))
 
@@ -182,15 +182,15 @@ class CaseHands:
         if self._case.mode is not Mode.LIVE:
             raise Refusal("This case is not connected.", "Open it without --offline, or connect.")
 
-    def _despite_new_plans(self, work: Callable[[], object], cancel: Cancel) -> None:
+    def _despite_new_plans(self, work: Callable[[], object], cancel: CancelToken) -> None:
         """The window's watch may plan afresh meanwhile, which calls off whatever was dialling."""
         while True:
-            router = self._case.router
+            connections = self._case.connections
             try:
                 work()
             except Cancelled:
                 cancel.check()
-                if router is self._case.router:
+                if connections is self._case.connections:
                     raise
             else:
                 return

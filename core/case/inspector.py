@@ -6,16 +6,16 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.host import Host, Role, natural_order
 from bootmedic.core.model.inspection import Inspection
 from bootmedic.core.model.logs import LogKind
-from bootmedic.core.reach.inspection import follow_command, inspection_command
-from bootmedic.core.reach.inspection_output import InspectionOutput
-from bootmedic.core.reach.link import Link
-from bootmedic.core.reach.session import output_of
+from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.inspection import follow_command, inspection_command
+from bootmedic.core.ssh.inspection_output import InspectionOutput
+from bootmedic.core.ssh.session import output_of
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
@@ -44,14 +44,14 @@ class Inspector:
             self.inspections = tuple(i for i in self.inspections if only not in (None, i.host))
         self._case.changed.set()
 
-    def visit(self, host: Host, link: Link, cancel: Cancel) -> None:
+    def visit(self, host: Host, link: SshConnection, cancel: CancelToken) -> None:
         """Raises only Cancelled."""
         if self._take(host):
             self.inspect(host, link, cancel)
 
-    def inspect(self, host: Host, link: Link, cancel: Cancel) -> None:
+    def inspect(self, host: Host, link: SshConnection, cancel: CancelToken) -> None:
         case = self._case
-        snapshot, now = case.snapshot(), case.surroundings.now
+        snapshot, now = case.snapshot(), case.environment.now
         command = inspection_command(host.role, snapshot.cluster, snapshot.config or ConfigFacts())
         asked = now()
         try:

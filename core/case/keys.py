@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bootmedic.core.case.choices import Choices
+from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.errors import UnusableInput
-from bootmedic.core.keys import kept
+from bootmedic.core.keys import stored_keys
 from bootmedic.core.keys.keyset import KeySet
 from bootmedic.core.keys.search import KeySources, chosen_key, find_keys
 from bootmedic.core.keys.vault import Entry
@@ -37,7 +37,7 @@ class UserKeys:
 
     def import_file(self, path: Path, passphrase: str | None = None) -> Entry:
         """The file is left as it is. Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
-        file = kept.KeyFile(path)
+        file = stored_keys.KeyFile(path)
         known = self.keyset.opened(file.private) if passphrase is None else None
         plain = known or file.decrypted(passphrase)
         entry = file.import_into(self.vault, plain, or_in_memory=self.or_in_memory)
@@ -46,10 +46,10 @@ class UserKeys:
 
     def remember(self, path: Path, passphrase: str | None) -> Entry:
         """Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
-        file = kept.KeyFile(path)
+        file = stored_keys.KeyFile(path)
         file.require_encryption()
         if passphrase is None:
-            raise kept.PassphraseNeeded(path)
+            raise stored_keys.PassphraseNeeded(path)
         entry = file.remember(self.vault, passphrase, or_in_memory=self.or_in_memory)
         self.refresh()
         return entry
@@ -58,19 +58,21 @@ class UserKeys:
         """Whether no file is known to hold an imported key. An agent's copy does not last."""
         if key.origin is not KeyOrigin.KEYRING:
             return False
-        return not (self.keyset.file_of(key.entry) or kept.source_remains(self.vault, key.entry))
+        return not (
+            self.keyset.file_of(key.entry) or stored_keys.source_remains(self.vault, key.entry)
+        )
 
     def remove(self, key: FoundKey) -> None:
         """Take an imported key or a passphrase out of the vault. No key file is touched."""
-        kept.forget(self.vault, key)
+        stored_keys.forget(self.vault, key)
         self.keyset.relock(key.entry)
         self.refresh()
 
 
 class CaseKeys(UserKeys):
-    def __init__(self, keyset: KeySet, sources: KeySources, choices: Choices) -> None:
+    def __init__(self, keyset: KeySet, sources: KeySources, settings: CaseSettings) -> None:
         super().__init__(keyset, sources)
-        self._choices = choices
+        self._settings = settings
         self._directory: InstallDirectory | None = None
         self._configured: Sequence[Path] = ()
 
@@ -83,7 +85,7 @@ class CaseKeys(UserKeys):
         if directory := self._directory:
             place = directory.location
             installers = b"" if place.archive else directory.credentials.bootstrap_ssh_key
-            found = find_keys(self._sources, self._choices.key_files, place.folder, installers)
+            found = find_keys(self._sources, self._settings.key_files, place.folder, installers)
             self.keyset.fill(directory.cluster.ssh_keys, found)
             self.keyset.configured(self._configured)
 
@@ -97,11 +99,11 @@ class CaseKeys(UserKeys):
         chosen = chosen_key(path.expanduser().absolute()).found
         if chosen.status is KeyStatus.UNUSABLE:
             raise UnusableInput(f"{path.name} cannot be used.", chosen.detail)
-        self._choices.add_key_file(Path(chosen.location))
+        self._settings.add_key_file(Path(chosen.location))
         self.refresh()
         return next((key for key in self.found() if key.location == chosen.location), chosen).status
 
     def forget_file(self, location: str) -> None:
         """Stop using a chosen file for this cluster."""
-        self._choices.remove_key_file(Path(location))
+        self._settings.remove_key_file(Path(location))
         self.refresh()

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.cluster_identity import described
 from bootmedic.core.kube.client import Client
 from bootmedic.core.kube.config import read_kubeconfig
@@ -15,8 +15,8 @@ from bootmedic.core.kube.dumps import Dump, latest, read_dumps
 from bootmedic.core.kube.errors import KubeError, Unreachable
 from bootmedic.core.kube.hosts import with_nodes
 from bootmedic.core.kube.objects import Listing, report_of
+from bootmedic.core.kube.routes import ApiRoutes
 from bootmedic.core.kube.survey import survey
-from bootmedic.core.kube.ways import Ways
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.kube import LIVE_SOURCE, KubeReport, Part, Unread
 from bootmedic.core.model.logs import LogFile
@@ -52,7 +52,7 @@ class CaseKube:
                 self._report, self._outdated = self._assembled(), False
             return self._report
 
-    def ask(self, cancel: Cancel) -> None:
+    def ask(self, cancel: CancelToken) -> None:
         """Trouble goes into the report. Raises only Cancelled."""
         case, route = self._case, None
         if self._why_not():
@@ -60,7 +60,7 @@ class CaseKube:
         try:
             with cancel.scope() as scope, self.client(scope) as client:
                 seconds = case.options.timeout * _LONGEST_SURVEY
-                listings, unread = survey(client, case.surroundings.now(), seconds, scope)
+                listings, unread = survey(client, case.environment.now(), seconds, scope)
                 route = client.route
         except KubeError as error:
             silent = isinstance(error, Unreachable)
@@ -74,15 +74,17 @@ class CaseKube:
             case.changed.set()
 
     @contextmanager
-    def client(self, cancel: Cancel) -> Iterator[Client]:
+    def client(self, cancel: CancelToken) -> Iterator[Client]:
         """Over a way that has just worked, until the block ends. Raises KubeError."""
         case, timeout = self._case, self._case.options.timeout
         if why_not := self._why_not():
             raise why_not
         config = read_kubeconfig(case.directory.credentials.kubeconfig)
-        ways = Ways(config, lambda: case.router, lambda h: case.observer.may_log_in(h), timeout)
+        routes = ApiRoutes(
+            config, lambda: case.connections, lambda h: case.observer.may_log_in(h), timeout
+        )
         with cancel.scope() as scope:
-            yield Client(config, ways.working(scope), timeout * _LONGEST_REQUEST, scope)
+            yield Client(config, routes.working(scope), timeout * _LONGEST_REQUEST, scope)
 
     def take_resource(self, file: LogFile, stream: IO[bytes]) -> None:
         """Any file of Kubernetes objects: other kinds are passed over unparsed."""

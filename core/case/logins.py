@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.history import Login, Purpose
-from bootmedic.core.reach.link import Link
+from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.storage.ledger import Ledger
 
 
@@ -17,7 +17,7 @@ class LoginHistory:
         self._this_run: list[Login] = []
         self._recorded: Sequence[Login] | None = None
         self._latest: dict[str, Login] = {}
-        self._links: list[Link] = []
+        self._links: list[SshConnection] = []
         self._lock = threading.Lock()
 
     @property
@@ -34,7 +34,7 @@ class LoginHistory:
     def connected(self) -> tuple[str, ...]:
         return tuple(sorted({link.host for link in self._open_links()}))
 
-    def open_link(self, host: str) -> Link | None:
+    def open_link(self, host: str) -> SshConnection | None:
         """Any that is still open, whoever made it. The caller leaves it open."""
         return next((link for link in self._open_links() if link.host == host), None)
 
@@ -53,7 +53,7 @@ class LoginHistory:
         """Those in a bundle, which another computer made."""
         self._recorded = logins
 
-    def record(self, link: Link, purpose: Purpose) -> None:
+    def record(self, link: SshConnection, purpose: Purpose) -> None:
         attempt = link.attempt
         login = Login(
             self._now(),
@@ -81,7 +81,7 @@ class LoginHistory:
             return list(self._recorded)
         return self._ledger.read()[::-1] if self._ledger else []
 
-    def _open_links(self) -> list[Link]:
+    def _open_links(self) -> list[SshConnection]:
         with self._lock:
             self._links = [link for link in self._links if link.first_dead() is None]
             return list(self._links)

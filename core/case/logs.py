@@ -9,22 +9,22 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from bootmedic.core.case.log_data import FileData, LogData, MemoryData
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.logs import LogFile, LogKind, ScannedLog
 from bootmedic.core.model.rule import LogRule
-from bootmedic.core.reach.session import lines_of
-from bootmedic.core.reach.sftp_tree import ServerLost
 from bootmedic.core.signatures.rulebook import Rulebook, load_rulebook
 from bootmedic.core.signatures.scan import Scanner
 from bootmedic.core.sources import names
+from bootmedic.core.sources.logs.data import FileData, LogData, MemoryData
 from bootmedic.core.sources.logs.discovery import find_sources
 from bootmedic.core.sources.logs.omissions import grouped
 from bootmedic.core.sources.logs.source import LogSource
+from bootmedic.core.ssh.session import lines_of
+from bootmedic.core.ssh.sftp_tree import ServerLost
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
@@ -64,11 +64,11 @@ class CaseLogs:
         return tuple(rules[name] for name in hit if name in rules)
 
     def load_rules(self) -> Rulebook:
-        folder = self._case.options.rules or self._case.surroundings.store.rules_folder
+        folder = self._case.options.rules or self._case.environment.store.rules_folder
         self._rulebook = load_rulebook(folder)
         return self._rulebook
 
-    def read(self, cancel: Cancel) -> None:
+    def read(self, cancel: CancelToken) -> None:
         """Scan the files that are new or have changed."""
         directory = self._case.directory
         with self._turn, suppress(ServerLost):
@@ -112,7 +112,7 @@ class CaseLogs:
             if id(log) in old and log.file.host in fresh and log.file.id not in self._following:
                 self._fetched.pop(log.file.id, None)
 
-    def open(self, log_id: str, cancel: Cancel) -> LogData:
+    def open(self, log_id: str, cancel: CancelToken) -> LogData:
         """The caller closes it. Raises BootmedicError."""
         if log_id in self._fetched:
             return self._fetched[log_id][1]
@@ -128,7 +128,7 @@ class CaseLogs:
             ) from error
         raise BootmedicError(f"{log_id} is no longer there.", "Check again.")
 
-    def follow(self, log_id: str, cancel: Cancel) -> None:
+    def follow(self, log_id: str, cancel: CancelToken) -> None:
         """Append a live host's new lines until cancelled. Raises BootmedicError."""
         case, (log, data) = self._case, self._fetched[log_id]
         command = case.inspector.follow_command(log_id.partition("/")[2])
@@ -147,16 +147,16 @@ class CaseLogs:
     def _scanner(self) -> Scanner:
         case, rulebook = self._case, self._rulebook or self.load_rules()
         cluster, began = case.directory.cluster, case.directory.progress.started_at
-        return Scanner(rulebook, case.redactor, cluster, case.surroundings.now(), began)
+        return Scanner(rulebook, case.redactor, cluster, case.environment.now(), began)
 
     def _scan_fetched(self, file: LogFile, data: MemoryData) -> None:
         content = data.read_at(0, data.size())
         sized = replace(file, size=len(content))
         scanner = replace(self._scanner(), began=None)  # its lines are of today, not of the attempt
-        self._fetched[file.id] = (scanner.scan(sized, io.BytesIO(content), Cancel()), data)
+        self._fetched[file.id] = (scanner.scan(sized, io.BytesIO(content), CancelToken()), data)
         self._case.changed.set()
 
-    def _read(self, source: LogSource, cancel: Cancel) -> None:
+    def _read(self, source: LogSource, cancel: CancelToken) -> None:
         case, earlier, scanner = self._case, self._reads[source.id], self._scanner()
         first_line = case.directory.progress.first_line
         basis = (source.stamp, scanner.rulebook, scanner.cluster, first_line)
@@ -179,7 +179,7 @@ class CaseLogs:
         case.changed.set()
 
 
-def _open(source: LogSource, log_id: str, cancel: Cancel) -> LogData | None:
+def _open(source: LogSource, log_id: str, cancel: CancelToken) -> LogData | None:
     if path := source.local_path(log_id):
         file = path.open("rb", buffering=0)
         head = file.read(4096)

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING
 from bootmedic.core.case.connecting import why_not_connected
 from bootmedic.core.case.network import Network
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Choice, SeveralCases, UnusableInput, reason
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.keys import KeyStatus
 from bootmedic.core.model.observation import State
+from bootmedic.core.net.stream import Failure
 from bootmedic.core.prompts import Field, Prompter, Question
-from bootmedic.core.reach.jump_spec import JumpSpec, parse_jumps
-from bootmedic.core.reach.sftp_tree import SftpTree
-from bootmedic.core.reach.stream import Failure
 from bootmedic.core.sources.locating.installs import install_directories, near_enough
 from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.tree import NoFiles, Subtree
+from bootmedic.core.ssh.jump_spec import JumpSpec, parse_jumps
+from bootmedic.core.ssh.sftp_tree import SftpTree
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
@@ -70,12 +70,12 @@ def doorway_options(options: Options) -> Options:
 
 
 def open_remote(
-    remote: Remote, doorway: Case, network: Network, prompter: Prompter | None, cancel: Cancel
+    remote: Remote, doorway: Case, network: Network, prompter: Prompter | None, cancel: CancelToken
 ) -> Location:
     """Raises UnusableInput."""
     _log_in(doorway, network, prompter, cancel)
     from_home = re.sub(r"^/?~(/+|$)", "", remote.folder)  # SFTP starts in the home folder
-    tree = SftpTree(lambda: network.first_jump(Purpose.DIRECTORY, Cancel()), from_home or ".")
+    tree = SftpTree(lambda: network.first_jump(Purpose.DIRECTORY, CancelToken()), from_home or ".")
     try:
         found = install_directories(tree, cancel, near_enough, _MOST_FOLDERS)
     except OSError as error:
@@ -95,19 +95,21 @@ def open_remote(
     return Location(Subtree(tree, found[0]), remote.label(found[0]), remote_folder=there)
 
 
-def _log_in(doorway: Case, network: Network, prompter: Prompter | None, cancel: Cancel) -> None:
+def _log_in(
+    doorway: Case, network: Network, prompter: Prompter | None, cancel: CancelToken
+) -> None:
     """No case is open yet in which to unlock a key or review a host key, so that is asked here."""
     while True:
         with suppress(Failure):
             network.first_jump(Purpose.DIRECTORY, cancel)
             return
         if not (prompter and _settle(doorway, prompter, cancel)):
-            error = why_not_connected(doorway.diagnosis(), doorway.router.plan.chosen_hops[0])
+            error = why_not_connected(doorway.diagnosis(), doorway.connections.plan.chosen_hops[0])
             raise UnusableInput(error.cause, error.next_step)
-        doorway.router.try_again()
+        doorway.connections.try_again()
 
 
-def _settle(doorway: Case, prompter: Prompter, cancel: Cancel) -> bool:
+def _settle(doorway: Case, prompter: Prompter, cancel: CancelToken) -> bool:
     for reach in doorway.diagnosis().snapshot.reaches:
         change = reach.best.host_key_change if reach.best else None
         if change and not (change.revoked or change.declined):
@@ -128,7 +130,7 @@ def _settle(doorway: Case, prompter: Prompter, cancel: Cancel) -> bool:
     return False
 
 
-def _unlock_a_key(doorway: Case, prompter: Prompter, cancel: Cancel) -> bool:
+def _unlock_a_key(doorway: Case, prompter: Prompter, cancel: CancelToken) -> bool:
     locked = [key for key in doorway.keys.found() if key.status is KeyStatus.LOCKED]
     for key in locked[:_MOST_PASSPHRASES]:
         explanation = f"The server may accept {key.location}, which is encrypted."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bootmedic.core.bundle.recording import Recording
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
 
 
@@ -18,8 +18,8 @@ def replayed(recording: Recording, own: Snapshot) -> Snapshot:
         path=own.path,
         progress=own.progress,
         reaches=tuple(replace(reach, checking=False) for reach in recorded.reaches),
-        cloud=replace(cloud, asking=Asking.ANSWERED)
-        if cloud and cloud.asking is Asking.UNDER_WAY
+        cloud=replace(cloud, asking=QueryState.ANSWERED)
+        if cloud and cloud.asking is QueryState.UNDER_WAY
         else cloud,
         kube=recorded.kube or own.kube,
         warnings=(*recorded.warnings, *warnings),

@@ -16,7 +16,7 @@ from bootmedic.core.errors import Cancelled
 T = TypeVar("T")
 
 
-class Cancel:
+class CancelToken:
     def __init__(self) -> None:
         self._event = threading.Event()
         self._lock = threading.Lock()
@@ -42,7 +42,7 @@ class Cancel:
             raise Cancelled
 
     @contextmanager
-    def waking(self, wake: Callable[[], object]) -> Iterator[None]:
+    def on_cancel(self, wake: Callable[[], object]) -> Iterator[None]:
         """Call `wake` if the token is cancelled while the block runs."""
         key = object()
         with self._lock:
@@ -57,10 +57,10 @@ class Cancel:
                 self._wakers.pop(key, None)
 
     @contextmanager
-    def scope(self) -> Iterator[Cancel]:
+    def scope(self) -> Iterator[CancelToken]:
         """A token that is cancelled with this one, or when the block ends."""
-        child = Cancel()
-        with self.waking(child.cancel):
+        child = CancelToken()
+        with self.on_cancel(child.cancel):
             try:
                 yield child
             finally:
@@ -70,7 +70,7 @@ class Cancel:
         """The future's result. Raises Cancelled, or TimeoutError after `timeout`."""
         woken = threading.Event()
         future.add_done_callback(lambda _: woken.set())
-        with self.waking(woken.set):
+        with self.on_cancel(woken.set):
             woken.wait(timeout)
         self.check()
         return future.result(0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bootmedic.core.diagnosis import phrases
 from bootmedic.core.model.finding import Action
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.path import Gate, Path, PathStep
+from bootmedic.core.model.path import Path, PathStage, PathStep
 from bootmedic.core.model.snapshot import Snapshot
 
 _USE_A_JUMP = "Reach the host through a jump host inside its network."
@@ -29,9 +29,9 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
     def aws(*words: str) -> str:
         return shlex.join(["aws", "ec2", *words, "--region", snapshot.cluster.region or "REGION"])
 
-    if step.gate in (Gate.GROUPS, Gate.JUMP_GROUPS):
+    if step.gate in (PathStage.GROUPS, PathStage.JUMP_GROUPS):
         return _closed_group(snapshot, path, step)
-    if step.gate in (Gate.ACL, Gate.JUMP_ACL):
+    if step.gate in (PathStage.ACL, PathStage.JUMP_ACL):
         return Advice(
             "network-acl-closed",
             "a network ACL is closed",
@@ -41,7 +41,7 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
             f"Or go around it. {jump}",
             aws("describe-network-acls", "--network-acl-ids", first),
         )
-    if step.gate is Gate.ROUTE:
+    if step.gate is PathStage.ROUTE:
         gone = len(step.resources) > 2
         return Advice(
             "route-blackhole" if gone else "subnet-not-public",
@@ -52,19 +52,19 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
             aws("describe-route-tables", "--route-table-ids", first),
         )
     return {
-        Gate.GATEWAY: Advice(
+        PathStage.GATEWAY: Advice(
             "internet-gateway-missing",
             "its VPC has no internet gateway",
             "Nothing from the Internet can enter a VPC that has no internet gateway attached.",
             f"Ask the owner of {first} to attach one, or connect the VPN that leads there.",
         ),
-        Gate.PUBLIC_ADDRESS: Advice(
+        PathStage.PUBLIC_ADDRESS: Advice(
             "no-public-address",
             "it has no public address",
             "The subnet is public, but the instance was launched without a public address.",
             f"Associate an Elastic IP with {first}. Or go around it. {jump}",
         ),
-        Gate.FLOATING_IP: Advice(
+        PathStage.FLOATING_IP: Advice(
             "floating-ip-missing",
             "it has no working floating IP",
             "A fixed address is reached only from inside the project's network. The installer "
@@ -74,7 +74,7 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
                 ["openstack", "server", "add", "floating", "ip", host.instance_id or "", "ADDRESS"]
             ),
         ),
-        Gate.ROUTER: Advice(
+        PathStage.ROUTER: Advice(
             "router-not-connected",
             "no router joins its subnet to the outside",
             "A floating IP works only through a router that is up, has an interface in the subnet "
@@ -84,7 +84,7 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
             "(`openstack router set --external-gateway`), and enable it.",
             "openstack router list --long",
         ),
-        Gate.PORT: Advice(
+        PathStage.PORT: Advice(
             "port-down",
             "its network port is down",
             "The server runs, but Neutron passes no packets on its port.",
@@ -96,7 +96,7 @@ def advice_for(snapshot: Snapshot, host: Host, path: Path, step: PathStep) -> Ad
 
 
 def _closed_group(snapshot: Snapshot, path: Path, step: PathStep) -> Advice:
-    outbound = step.gate is Gate.JUMP_GROUPS
+    outbound = step.gate is PathStage.JUMP_GROUPS
     peer = path.address if outbound else path.source
     group = step.resources[0] if step.resources else None
     sender = path.origin or "this computer"

@@ -10,19 +10,25 @@ from bootmedic.core.diagnosis.paths.walk import path_from
 from bootmedic.core.diagnosis.phrases import Failing
 from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Finding, Severity
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.observation import Rung, State
-from bootmedic.core.model.path import Gate, Passage, Path, PathStep
+from bootmedic.core.model.observation import ConnectStage, State
+from bootmedic.core.model.path import Path, PathResult, PathStage, PathStep
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import listing
 
 # Of several blocks, the most basic comes first: in a private subnet no public address helps.
-_BASIC_FIRST = (Gate.GATEWAY, Gate.ROUTE, Gate.ROUTER, Gate.PUBLIC_ADDRESS, Gate.FLOATING_IP)
+_BASIC_FIRST = (
+    PathStage.GATEWAY,
+    PathStage.ROUTE,
+    PathStage.ROUTER,
+    PathStage.PUBLIC_ADDRESS,
+    PathStage.FLOATING_IP,
+)
 _WAY_IN = frozenset(_BASIC_FIRST)
 _SUSPECTS = {
-    Gate.GROUPS: "the security groups",
-    Gate.ACL: "the network ACL",
-    Gate.ROUTE: "the route",
-    Gate.ROUTER: "the router",
+    PathStage.GROUPS: "the security groups",
+    PathStage.ACL: "the network ACL",
+    PathStage.ROUTE: "the route",
+    PathStage.ROUTER: "the router",
 }
 
 _Walked = tuple[Failing, Path]
@@ -31,36 +37,38 @@ _Walked = tuple[Failing, Path]
 def cloud_paths(snapshot: Snapshot) -> Iterator[Finding]:
     if snapshot.checking:
         return
-    blocks: defaultdict[tuple[bool, Gate, str], list[_Walked]] = defaultdict(list)
-    others: defaultdict[tuple[Passage, str | None], list[_Walked]] = defaultdict(list)
+    blocks: defaultdict[tuple[bool, PathStage, str], list[_Walked]] = defaultdict(list)
+    others: defaultdict[tuple[PathResult, str | None], list[_Walked]] = defaultdict(list)
     booting = {host for finding in waiting_for_ignition(snapshot) for host in finding.hosts}
     for member, path in _walked(snapshot):
         for position, step in enumerate(_blocking(path)):
             shared = (
                 step.resources[0]
-                if step.gate in (Gate.GROUPS, Gate.ACL, Gate.ROUTE) and step.resources
+                if step.gate in (PathStage.GROUPS, PathStage.ACL, PathStage.ROUTE)
+                and step.resources
                 else ""
             )
             blocks[position > 0, step.gate, shared].append((member, path))
-        if path.passage is not Passage.BLOCKED and member.host.name not in booting:
+        if path.passage is not PathResult.BLOCKED and member.host.name not in booting:
             others[path.passage, path.origin].append((member, path))
     for (further, gate, _), group in sorted(blocks.items(), key=lambda item: item[0][0]):
         yield _blocked(snapshot, gate, group, further)
     for (passage, _), group in others.items():
-        yield (_open if passage is Passage.PASSED else _undecided)(snapshot, group)
+        yield (_open if passage is PathResult.PASSED else _undecided)(snapshot, group)
 
 
 def _walked(snapshot: Snapshot) -> Iterator[_Walked]:
     for member in phrases.failing(snapshot, State.TIMEOUT, State.UNREACHABLE):
         host, best = member.host, member.best
-        if best.failed_rung is not Rung.TCP or phrases.may_be_retired(snapshot, host):
+        if best.failed_rung is not ConnectStage.TCP or phrases.may_be_retired(snapshot, host):
             continue
         origin = best.route[-1] if best.route else None
         path = path_from(snapshot, host, origin, best.port, best.address)
-        if path is None or path.steps[0].passage is Passage.BLOCKED:  # its own finding says so
+        if path is None or path.steps[0].passage is PathResult.BLOCKED:  # its own finding says so
             continue
         no_way_in = any(
-            step.gate in (Gate.PUBLIC_ADDRESS, Gate.FLOATING_IP) and step.passage is Passage.BLOCKED
+            step.gate in (PathStage.PUBLIC_ADDRESS, PathStage.FLOATING_IP)
+            and step.passage is PathResult.BLOCKED
             for step in path.steps
         )
         by_design = snapshot.cluster.internal or host.role is not Role.BOOTSTRAP
@@ -69,13 +77,13 @@ def _walked(snapshot: Snapshot) -> Iterator[_Walked]:
 
 
 def _blocking(path: Path) -> list[PathStep]:
-    steps = [step for step in path.steps if step.passage is Passage.BLOCKED]
+    steps = [step for step in path.steps if step.passage is PathResult.BLOCKED]
     way_in = [step for step in steps if step.gate in _WAY_IN]
     first = sorted(way_in, key=lambda step: _BASIC_FIRST.index(step.gate))[:1]
     return [*first, *(step for step in steps if step.gate not in _WAY_IN)]
 
 
-def _step(path: Path, gate: Gate) -> PathStep:
+def _step(path: Path, gate: PathStage) -> PathStep:
     return next(step for step in path.steps if step.gate is gate)
 
 
@@ -85,12 +93,16 @@ def _evidence(step: PathStep) -> Evidence:
 
 def _cleared(path: Path) -> str:
     fine = [
-        _SUSPECTS[s.gate] for s in path.steps if s.passage is Passage.PASSED and s.gate in _SUSPECTS
+        _SUSPECTS[s.gate]
+        for s in path.steps
+        if s.passage is PathResult.PASSED and s.gate in _SUSPECTS
     ]
     return (f" Not at fault: {listing(fine)}." if fine else "") + " No key has been tried yet."
 
 
-def _blocked(snapshot: Snapshot, gate: Gate, group: Sequence[_Walked], further: bool) -> Finding:
+def _blocked(
+    snapshot: Snapshot, gate: PathStage, group: Sequence[_Walked], further: bool
+) -> Finding:
     members, (first, path) = [member for member, _ in group], group[0]
     step = _step(path, gate)
     advice = advice_for(snapshot, first.host, path, step)
@@ -144,7 +156,7 @@ def _open(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
 
 def _undecided(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
     members, path = [member for member, _ in group], group[0][1]
-    open_steps = [step for step in path.steps if step.passage is Passage.UNKNOWN]
+    open_steps = [step for step in path.steps if step.passage is PathResult.UNKNOWN]
     needs_source = (
         not path.origin and not snapshot.on_network and any(s.needs_source for s in open_steps)
     )

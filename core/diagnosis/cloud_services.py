@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootmedic.core.model.cloud import Asking, Balancer, BalancerTarget, CloudFacts, Listener
+from bootmedic.core.model.cloud import Balancer, BalancerTarget, CloudFacts, Listener, QueryState
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Finding, Severity
 from bootmedic.core.model.observation import State
@@ -157,7 +157,7 @@ def cloud_coverage(snapshot: Snapshot) -> Iterator[Finding]:
             actions=(action,),
         )
 
-    if report and report.asking is Asking.FAILED:
+    if report and report.asking is QueryState.FAILED:
         title = "The cloud was not asked again" if facts else "The cloud was not checked"
         yield note("cloud-not-checked", title, report.trouble, report.next_step)
     if facts is None:

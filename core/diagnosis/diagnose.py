@@ -72,6 +72,6 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
     checked += jumps.behind_dead_jump(snapshot, checked)
     found = with_logs(snapshot, checked, log_findings(snapshot))
     found += unrecognised_errors(snapshot, found)
-    findings = ranked(snapshot, fixes.with_mended(snapshot, found))
+    findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
     return Diagnosis(snapshot, findings, verdict(snapshot, findings), decide(snapshot, findings))

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ipaddress import ip_network
 from itertools import combinations, product
 
+from bootmedic.core.diagnosis.corroboration import cause_if, logged
 from bootmedic.core.diagnosis.file_checks_certificates import certificates_expired
-from bootmedic.core.diagnosis.host_checks_standing import cause_if, logged
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.config import AddressRange, ConfigFacts, YamlFault
 from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Recovery, Severity

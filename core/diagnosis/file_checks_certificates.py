@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from bootmedic.core.diagnosis.host_checks_standing import logged
+from bootmedic.core.diagnosis.corroboration import logged
 from bootmedic.core.model.config import Certificate, InstallTimes
 from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Recovery, Severity
 from bootmedic.core.model.host import Role

@@ -11,7 +11,7 @@ from bootmedic.core.model.snapshot import Snapshot
 _SOURCE = "bootmedic's history"
 
 
-def with_mended(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+def mark_resolved(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
     """A log never takes back what it said, so a verified fix must do that for it."""
     began = snapshot.progress.started_at
     settled = {

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from bootmedic.core.diagnosis import host_checks_network as network
-from bootmedic.core.diagnosis.host_checks_standing import (
+from bootmedic.core.diagnosis.corroboration import (
     HOST_PHASES,
     cause_if,
     explains,

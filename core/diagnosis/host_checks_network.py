@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootmedic.core.diagnosis.host_checks_standing import (
+from bootmedic.core.diagnosis.corroboration import (
     HOST_PHASES,
     cause_if,
     explains,

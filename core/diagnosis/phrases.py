@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.finding import Evidence
 from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.observation import Attempt, Reach, State
+from bootmedic.core.model.observation import Attempt, HostReachability, State
 from bootmedic.core.model.progress import Phase
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import listing
@@ -17,7 +17,7 @@ _MOST_EVIDENCE = 4
 @dataclass(frozen=True, slots=True)
 class Failing:
     host: Host
-    reach: Reach
+    reach: HostReachability
     best: Attempt
 
 
@@ -29,7 +29,7 @@ def failing(snapshot: Snapshot, *states: State) -> Iterator[Failing]:
             yield Failing(host, reach, reach.best)
 
 
-def guessed_wrong(host: Host, reach: Reach) -> bool:
+def guessed_wrong(host: Host, reach: HostReachability) -> bool:
     return host.guessed and reach.state is State.DNS
 
 

@@ -8,7 +8,7 @@ from bootmedic.core.diagnosis import phrases, platforms
 from bootmedic.core.diagnosis.phrases import Failing, cannot_log_in, cannot_reach
 from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Finding, Severity
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.observation import RouteKind, Rung, State
+from bootmedic.core.model.observation import ConnectStage, RouteKind, State
 from bootmedic.core.model.snapshot import Snapshot
 
 _JOURNAL_LINES = 3
@@ -78,7 +78,10 @@ def failing_states(snapshot: Snapshot, exact: Sequence[Finding]) -> Iterator[Fin
 
 def _describer(member: Failing) -> Describe:
     state = member.best.state
-    if member.best.failed_rung in (Rung.HOST_KEY, Rung.LOGIN) and not state.saw_banner:
+    if (
+        member.best.failed_rung in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
+        and not state.saw_banner
+    ):
         return _handshake_failed
     if (change := member.best.host_key_change) and change.doubt:
         return _host_key_forbidden if change.revoked else _host_key_unconfirmed

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bootmedic.core.diagnosis.stops import state_of
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.progress import Outcome
@@ -30,7 +30,7 @@ def verdict(snapshot: Snapshot, findings: Sequence[Finding]) -> Verdict:
         )
     if snapshot.reading_logs and not (cause and cause.concerns is Concern.INSTALL):
         return Verdict(Tone.BUSY, "Reading the logs…", f"{count(len(snapshot.logs), 'log')} read.")
-    asking = snapshot.cloud is not None and snapshot.cloud.asking is Asking.UNDER_WAY
+    asking = snapshot.cloud is not None and snapshot.cloud.asking is QueryState.UNDER_WAY
     if asking and not (snapshot.hosts or cause):
         return Verdict(Tone.BUSY, "Asking the cloud…", f"{install}.")
     if asking:

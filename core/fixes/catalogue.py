@@ -15,7 +15,7 @@ from bootmedic.core.fixes.kinds import (
     ports,
     sshd,
 )
-from bootmedic.core.fixes.own_steps import steps_for
+from bootmedic.core.fixes.manual import steps_for
 from bootmedic.core.fixes.protocol import Fix
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Offer
@@ -52,7 +52,7 @@ def offers(finding: Finding, *, read_only: bool = False, connected: bool = True)
     fixes = [FIXES[name] for name in finding.fixes] or [steps_for(finding.id)]
 
     def automatic(fix: Fix) -> bool:
-        return bool(fix.makers) and not read_only and (connected or not fix.needs_network)
+        return bool(fix.handlers) and not read_only and (connected or not fix.needs_network)
 
     return [Offer(fix.id, fix.title, automatic(fix)) for fix in fixes]
 
@@ -76,7 +76,7 @@ def fix_named(name: str, diagnosis: Diagnosis, *, planned: bool = False) -> Fix:
 def offering(fix: Fix, diagnosis: Diagnosis, host: str | None) -> Finding | None:
     for finding in diagnosis.findings:
         # Steps can be asked for even where something better is offered.
-        fits = fix.id in finding.fixes or (finding.id in fix.findings and not fix.makers)
+        fits = fix.id in finding.fixes or (finding.id in fix.findings and not fix.handlers)
         if fits and not finding.mended and (host in (None, *finding.hosts) or not finding.hosts):
             return finding
     return None

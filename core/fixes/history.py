@@ -12,9 +12,9 @@ from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.core.model.fix import (
     AccountIds,
     FixEvent,
+    FixEventKind,
     FixPlan,
     FixRun,
-    Happened,
     Instruction,
     RunState,
 )
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _ENDINGS = {
-    Happened.VERIFIED: RunState.VERIFIED,
-    Happened.UNVERIFIED: RunState.UNVERIFIED,
-    Happened.FAILED: RunState.FAILED,
-    Happened.UNDO_INTENDED: RunState.UNDO_INTERRUPTED,
-    Happened.UNDONE: RunState.UNDONE,
+    FixEventKind.VERIFIED: RunState.VERIFIED,
+    FixEventKind.UNVERIFIED: RunState.UNVERIFIED,
+    FixEventKind.FAILED: RunState.FAILED,
+    FixEventKind.UNDO_INTENDED: RunState.UNDO_INTERRUPTED,
+    FixEventKind.UNDONE: RunState.UNDONE,
 }
 _LOCK_SECONDS = 1  # longer than anybody holds it just to see whether it is free
 
@@ -91,7 +91,7 @@ class FixHistory:
     def intend(
         self,
         run: str,
-        happened: Happened,
+        happened: FixEventKind,
         change: int | None = None,
         plan: FixPlan | None = None,
         account_ids: AccountIds = (),
@@ -108,7 +108,7 @@ class FixHistory:
     def note(
         self,
         run: str,
-        happened: Happened,
+        happened: FixEventKind,
         change: int | None = None,
         detail: str = "",
         next_step: str = "",
@@ -160,7 +160,7 @@ def folded(events: Iterable[FixEvent]) -> list[FixRun]:
                 event.time,
                 event.time,
                 RunState.INTERRUPTED,
-                (Happened.INTENDED,) * count,
+                (FixEventKind.INTENDED,) * count,
                 ("",) * count,
             )
         elif event.run in runs:

@@ -10,18 +10,18 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.decision import steps_after
 from bootmedic.core.fixes.accounts import not_found
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import AccountIds, Change, FixPlan, FixRequest, Instruction
 from bootmedic.core.model.keys import PublicKey
-from bootmedic.core.model.observation import Reach
+from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
 if TYPE_CHECKING:
-    from bootmedic.core.clouds.protocol import CloudChanges
     from bootmedic.core.kube.client import Client
+    from bootmedic.core.platforms.protocol import CloudChanges
 
 
 class Source(Enum):
@@ -33,29 +33,29 @@ class Source(Enum):
     EVERYTHING = auto()
 
 
-class Hands(Protocol):
+class FixContext(Protocol):
     """Every method but `diagnosis` may block, and raise BootmedicError or Cancelled."""
 
     def diagnosis(self) -> Diagnosis: ...
 
-    def look(self, sources: Collection[Source], host: str | None, cancel: Cancel) -> None: ...
+    def look(self, sources: Collection[Source], host: str | None, cancel: CancelToken) -> None: ...
 
-    def probe(self, host: str, cancel: Cancel, *, log_in: bool) -> Reach:
+    def probe(self, host: str, cancel: CancelToken, *, log_in: bool) -> HostReachability:
         """Logs in only where a diagnosis would."""
 
-    def port_opens(self, host: str, port: int, cancel: Cancel) -> bool: ...
+    def port_opens(self, host: str, port: int, cancel: CancelToken) -> bool: ...
 
-    def cloud(self, cancel: Cancel) -> CloudChanges: ...
+    def cloud(self, cancel: CancelToken) -> CloudChanges: ...
 
-    def account_ids(self, source: Source, cancel: Cancel, *, is_up: bool = True) -> AccountIds:
+    def account_ids(self, source: Source, cancel: CancelToken, *, is_up: bool = True) -> AccountIds:
         """Of the cloud or the API, with the login in use. One that is not up is not asked."""
 
     def is_clusters_own(self, source: Source, account: str) -> bool:
         """Whether the install directory shows that the login in use leads to its cluster."""
 
-    def api(self, cancel: Cancel) -> AbstractContextManager[Client]: ...
+    def api(self, cancel: CancelToken) -> AbstractContextManager[Client]: ...
 
-    def run_as_root(self, host: str, command: str, cancel: Cancel) -> None:
+    def run_as_root(self, host: str, command: str, cancel: CancelToken) -> None:
         """Over a connection that is open already."""
 
     @property
@@ -64,7 +64,7 @@ class Hands(Protocol):
 
     def remember_jump(self, jump: str) -> None: ...
 
-    def try_jump(self, jump: str, host: str, cancel: Cancel) -> None:
+    def try_jump(self, jump: str, host: str, cancel: CancelToken) -> None:
         """Raises unless the host answers through it. Nothing is remembered."""
 
     def key_in(self, file: Path, passphrase: str | None) -> PublicKey: ...
@@ -80,14 +80,14 @@ class Hands(Protocol):
 
 
 @dataclass(frozen=True)
-class Work:
+class RunContext:
     """One run of a fix, as its steps see it."""
 
-    hands: Hands
+    context: FixContext
     plan: FixPlan
     run: str
     say: Callable[[str], object]
-    cancel: Cancel
+    cancel: CancelToken
     patience: float
     passphrase: str | None = field(default=None, repr=False)
     account_proven: bool = False  # the login in use leads to where the run began
@@ -97,7 +97,7 @@ class Work:
         return f"bootmedic {self.run}"
 
     def cloud(self) -> CloudChanges:
-        return self.hands.cloud(self.cancel)
+        return self.context.cloud(self.cancel)
 
     def accept_as_gone(self, resource: str) -> None:
         """Raises unless the account is proven: any other would not find the resource either."""
@@ -114,24 +114,24 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Maker:
+class ChangeHandler:
     """How one kind of change is made and reverted. Both must be safe to repeat."""
 
     # Returns a receipt, or None if it was so already by somebody else's doing.
-    make: Callable[[Change, Work], str | None]
-    revert: Callable[[Change, Work], None] | None = None
+    make: Callable[[Change, RunContext], str | None]
+    revert: Callable[[Change, RunContext], None] | None = None
     # Waits until the change can be made. Being stopped here leaves nothing to revert.
-    wait: Callable[[Change, Work], object] | None = None
+    wait: Callable[[Change, RunContext], object] | None = None
 
 
 @dataclass(frozen=True)
-class Situation:
+class PlanContext:
     """What a plan is made from."""
 
     diagnosis: Diagnosis
     request: FixRequest
     finding: Finding | None  # one that offers this fix, for the requested host
-    hands: Hands
+    context: FixContext
 
     @property
     def snapshot(self) -> Snapshot:
@@ -149,11 +149,11 @@ class Fix:
     id: str
     title: str  # for a button
     findings: tuple[str, ...]
-    plan: Callable[[Situation], FixPlan]  # raises NotApplicable or Needs; changes nothing
-    verify: Callable[[Work], str]  # says what it saw, or raises Unproven
+    plan: Callable[[PlanContext], FixPlan]  # raises NotApplicable or Needs; changes nothing
+    verify: Callable[[RunContext], str]  # says what it saw, or raises Unproven
     offered: Callable[[Snapshot, Finding], bool] = lambda snapshot, finding: True
-    rests_on: tuple[Source, ...] = ()
-    makers: Mapping[str, Maker] = field(default_factory=dict)  # by the kind of change
+    depends_on: tuple[Source, ...] = ()
+    handlers: Mapping[str, ChangeHandler] = field(default_factory=dict)  # by the kind of change
     acts_on: Source | None = None  # the cloud or the API, if its changes go there
     patience: float = 30
     needs_network: bool = True

@@ -1,7 +1,7 @@
 """The host that a fix is for, and the proof that it can be reached."""
 
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import Situation, Work
+from bootmedic.core.fixes.protocol import PlanContext, RunContext
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.finding import Concern, Finding, Severity
 from bootmedic.core.model.host import Host, Role
@@ -23,7 +23,7 @@ def first_host(snapshot: Snapshot, finding: Finding | None) -> Host | None:
     return snapshot.rows[name][0] if name in snapshot.rows else snapshot.bootstrap
 
 
-def named_host(situation: Situation) -> Host:
+def named_host(situation: PlanContext) -> Host:
     """The requested one, or else the finding's first, or else the bootstrap host."""
     snapshot, name = situation.snapshot, situation.request.host
     host = snapshot.rows[name][0] if name else first_host(snapshot, situation.finding)
@@ -34,7 +34,7 @@ def named_host(situation: Situation) -> Host:
     return host
 
 
-def unreachable_host(situation: Situation, trouble: str) -> Host:
+def unreachable_host(situation: PlanContext, trouble: str) -> Host:
     """Raises unless a finding offers the fix. `trouble` is what the fix is for."""
     host = named_host(situation)
     if situation.finding:
@@ -44,7 +44,7 @@ def unreachable_host(situation: Situation, trouble: str) -> Host:
     raise not_the_trouble(situation, host, trouble)
 
 
-def not_the_trouble(situation: Situation, host: Host, trouble: str) -> NotApplicable:
+def not_the_trouble(situation: PlanContext, host: Host, trouble: str) -> NotApplicable:
     causes = (
         finding.title
         for finding in situation.diagnosis.findings
@@ -73,12 +73,12 @@ def cloud_facts(snapshot: Snapshot) -> CloudFacts:
     raise NotApplicable("This fix needs a cluster on AWS or OpenStack, and a login to that cloud.")
 
 
-def host_answers(work: Work) -> str:
+def host_answers(work: RunContext) -> str:
     """Waits for the banner, and only then logs in: a refused login is not repeated."""
     name = work.plan.host or ""
     work.say(f"Waiting for {name} to answer SSH…")
     for _ in work.tries(_PROBE_PAUSE):
-        reach = work.hands.probe(name, work.cancel, log_in=False)
+        reach = work.context.probe(name, work.cancel, log_in=False)
         if reach.state.saw_banner:
             break
     else:
@@ -86,7 +86,7 @@ def host_answers(work: Work) -> str:
             f"{name} still does not answer SSH ({reach.state.label.lower()}).",
             "Check again in a while. If nothing changes, export a support bundle.",
         )
-    reach = work.hands.probe(name, work.cancel, log_in=True)
+    reach = work.context.probe(name, work.cancel, log_in=True)
     way = route_label(reach.best.route) if reach.best else ""
     if reach.state is State.OK:
         return f"bootmedic logged in to {name} ({way})."

@@ -10,7 +10,7 @@ import paramiko
 
 from bootmedic.core.keys.certificates import UserCertificate
 from bootmedic.core.keys.identity import Identity, read_certificate, read_small_file
-from bootmedic.core.keys.offers import effort, guesses, within_budget
+from bootmedic.core.keys.offer_order import effort, guesses, within_budget
 from bootmedic.core.keys.private import NotAKey, PrivateKey, UnusableKey
 from bootmedic.core.keys.public import parse_public_keys
 from bootmedic.core.model.host import Role

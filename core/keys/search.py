@@ -11,8 +11,8 @@ from pathlib import Path
 import paramiko
 
 from bootmedic.core.keys.identity import LARGEST_KEY_FILE, Identity
-from bootmedic.core.keys.kept import with_kept
 from bootmedic.core.keys.private import NotAKey
+from bootmedic.core.keys.stored_keys import with_kept
 from bootmedic.core.keys.vault import Vault
 from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote, urlencode
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import reason
 from bootmedic.core.kube.config import Kubeconfig
 from bootmedic.core.kube.errors import (
@@ -24,14 +24,14 @@ from bootmedic.core.kube.errors import (
 )
 from bootmedic.core.kube.execution import PROTOCOLS, Execution
 from bootmedic.core.kube.websocket import BROKEN, Rejected, WebSocket
-from bootmedic.core.reach import https
-from bootmedic.core.reach.duplex import DuplexTls
-from bootmedic.core.reach.stream import Stream
+from bootmedic.core.net import https
+from bootmedic.core.net.duplex import DuplexTls
+from bootmedic.core.net.stream import Stream
 from bootmedic.core.sources.data import Data
 from bootmedic.core.wording import host_port
 
 # Gives a new stream to the API, and the hops before it. Raises Unreachable or Cancelled.
-Dial = Callable[[Cancel], tuple[Stream, tuple[str, ...]]]
+Dial = Callable[[CancelToken], tuple[Stream, tuple[str, ...]]]
 Body = Mapping[str, object]
 
 LARGEST_ANSWER = 32 << 20
@@ -47,7 +47,7 @@ def object_path(collection: str, name: str, subresource: str = "") -> str:
 class Client:
     """Methods block, may be called from several threads, and raise KubeError or Cancelled."""
 
-    def __init__(self, config: Kubeconfig, dial: Dial, timeout: float, cancel: Cancel) -> None:
+    def __init__(self, config: Kubeconfig, dial: Dial, timeout: float, cancel: CancelToken) -> None:
         self.route: tuple[str, ...] = ()  # of the latest request
         self.server_time: datetime | None = None  # of the latest answer
         self._config = config
@@ -105,7 +105,7 @@ class Client:
         """Starts a pod's `exec`. The caller closes it, and it may outlive this client."""
         config, cancel = self._config, self._cancel
         stream, self.route = self._dial(cancel)
-        with self._in_plain_words(), ExitStack() as on_failure, cancel.waking(stream.close):
+        with self._in_plain_words(), ExitStack() as on_failure, cancel.on_cancel(stream.close):
             on_failure.callback(stream.close)
             stream.settimeout(self._timeout)
             tls = DuplexTls(stream, config.context, config.server_name)
@@ -182,7 +182,7 @@ class Client:
         """The status, the body and Retry-After."""
         config, cancel = self._config, self._cancel
         stream, self.route = self._dial(cancel)
-        with self._in_plain_words(), closing(stream), cancel.waking(stream.close):
+        with self._in_plain_words(), closing(stream), cancel.on_cancel(stream.close):
             tls = https.TlsStream(stream, config.context, config.server_name, self._timeout)
             tls.sendall(message)
             with http.client.HTTPResponse(tls, method=method) as response:  # type: ignore[arg-type]

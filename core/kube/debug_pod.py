@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import urlencode
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import Body, Client, object_path
 from bootmedic.core.kube.errors import KubeError
@@ -123,9 +123,9 @@ class PodPlace:
         path = f"{self.pod_path}/exec?{urlencode(query, errors='surrogateescape')}"
         return api.execute(path, counted=counted)
 
-    def try_out(self, api: Client, seconds: float, cancel: Cancel) -> None:
+    def try_out(self, api: Client, seconds: float, cancel: CancelToken) -> None:
         """Raises KubeError unless a command runs on the node."""
-        with closing(self.execute(api, ["true"], Input.NONE)) as run, cancel.waking(run.close):
+        with closing(self.execute(api, ["true"], Input.NONE)) as run, cancel.on_cancel(run.close):
             run.status_event.wait(seconds)
         cancel.check()
         if run.exit_status != 0:

@@ -4,7 +4,7 @@ import time
 from datetime import datetime
 from functools import partial
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import Client
 from bootmedic.core.kube.errors import KubeError
@@ -21,7 +21,7 @@ _COLLECTIONS = {
 
 
 def survey(
-    client: Client, now: datetime, seconds: float, cancel: Cancel
+    client: Client, now: datetime, seconds: float, cancel: CancelToken
 ) -> tuple[list[Listing], list[Unread]]:
     def read(part: Part) -> Listing:
         records = records_of(part, client.items(*_COLLECTIONS[part]))

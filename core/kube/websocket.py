@@ -8,10 +8,10 @@ from functools import partial
 from wsproto import ConnectionType, WSConnection, events
 from wsproto.utilities import ProtocolError
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.reach.duplex import DuplexTls
-from bootmedic.core.reach.stream import Stream
+from bootmedic.core.net.duplex import DuplexTls
+from bootmedic.core.net.stream import Stream
 
 BROKEN = (OSError, EOFError, ProtocolError)
 
@@ -35,7 +35,7 @@ class WebSocket:
         self._tls = tls
         self._connection = WSConnection(ConnectionType.CLIENT)
         self._events = self._read_events()
-        self._lifetime = Cancel()
+        self._lifetime = CancelToken()
         self._silent_since: float | None = None  # None while nobody is listening
 
     def upgrade(

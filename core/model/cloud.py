@@ -210,7 +210,7 @@ class Quota:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class UnreadResource:
     """Something that could not be read."""
 
     what: str  # such as "network ACLs"
@@ -234,7 +234,7 @@ class CloudFacts:
     balancers: tuple[Balancer, ...] | None = None
     zones: tuple[Zone, ...] | None = None
     quotas: tuple[Quota, ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[UnreadResource, ...] = ()
     cluster_seen: bool = False  # anything at all is tagged as this cluster's: the account is right
 
     @cached_property
@@ -242,7 +242,7 @@ class CloudFacts:
         return {machine.id: machine for machine in self.machines or ()}
 
 
-class Asking(StrEnum):
+class QueryState(StrEnum):
     UNDER_WAY = "asking"
     ANSWERED = "answered"
     FAILED = "failed"
@@ -266,7 +266,7 @@ class SeenAs:
 
 @dataclass(frozen=True, slots=True)
 class CloudReport:
-    asking: Asking
+    asking: QueryState
     facts: CloudFacts | None = None  # while asking again, those of the last answer
     trouble: str = ""
     next_step: str = ""

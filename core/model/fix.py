@@ -115,7 +115,7 @@ class Offer:
     automatic: bool
 
 
-class Happened(StrEnum):
+class FixEventKind(StrEnum):
     INTENDED = "intended"
     BEGUN = "begun"  # written before the change, so it may or may not have been made
     MADE = "made"
@@ -135,7 +135,7 @@ class FixEvent:
 
     time: datetime
     run: str
-    happened: Happened
+    happened: FixEventKind
     change: int | None = None  # its position in the plan
     detail: str = ""
     next_step: str = ""
@@ -173,7 +173,7 @@ class FixRun:
     began_at: datetime
     updated_at: datetime
     state: RunState
-    changes: tuple[Happened, ...] = ()  # the latest word on each of the plan's
+    changes: tuple[FixEventKind, ...] = ()  # the latest word on each of the plan's
     receipts: tuple[str, ...] = ()  # what each said of itself
     detail: str = ""
     next_step: str = ""
@@ -181,11 +181,15 @@ class FixRun:
     @property
     def standing(self) -> list[int]:
         """The changes that were, or may have been, made by this run and not reverted."""
-        return [n for n, last in enumerate(self.changes) if last in (Happened.BEGUN, Happened.MADE)]
+        return [
+            n
+            for n, last in enumerate(self.changes)
+            if last in (FixEventKind.BEGUN, FixEventKind.MADE)
+        ]
 
     @property
     def label(self) -> str:
-        if self.state is RunState.UNDO_INTERRUPTED and Happened.REVERTED not in self.changes:
+        if self.state is RunState.UNDO_INTERRUPTED and FixEventKind.REVERTED not in self.changes:
             return "Not undone"
         guide_only = self.state is RunState.UNVERIFIED and not self.changes
         return "Not yet" if guide_only else self.state.label

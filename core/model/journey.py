@@ -5,15 +5,15 @@ from datetime import datetime
 
 
 @dataclass(frozen=True, slots=True)
-class Journey:
+class WizardState:
     path: str
     cluster: str  # its key: a folder can be used again for another install
     title: str
     began_at: datetime
     skipped: tuple[str, ...] = ()  # the subjects of pages, oldest first
 
-    def skipping(self, subject: str) -> "Journey":
+    def skipping(self, subject: str) -> "WizardState":
         return replace(self, skipped=(*self.reopening(subject).skipped, subject))
 
-    def reopening(self, *subjects: str) -> "Journey":
+    def reopening(self, *subjects: str) -> "WizardState":
         return replace(self, skipped=tuple(s for s in self.skipped if s not in subjects))

@@ -70,7 +70,7 @@ _STATE_LABELS = {
 }
 
 
-class Rung(StrEnum):
+class ConnectStage(StrEnum):
     """The ladder that every attempt climbs. Rungs above a failure are not checked."""
 
     NAME = "name"
@@ -81,7 +81,7 @@ class Rung(StrEnum):
 
     @property
     def label(self) -> str:
-        return "TCP" if self is Rung.TCP else self.replace("-", " ").capitalize()
+        return "TCP" if self is ConnectStage.TCP else self.replace("-", " ").capitalize()
 
 
 class RouteKind(StrEnum):
@@ -100,7 +100,7 @@ class RouteKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    rung: Rung
+    rung: ConnectStage
     passed: bool
     detail: str
 
@@ -150,7 +150,9 @@ class Attempt:
 
     def with_login_of(self, earlier: "Attempt") -> "Attempt":
         """This attempt's fresh banner, topped by what an earlier one learnt of the login."""
-        upper = tuple(s for s in earlier.steps if s.rung in (Rung.HOST_KEY, Rung.LOGIN))
+        upper = tuple(
+            s for s in earlier.steps if s.rung in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
+        )
         return replace(
             earlier,
             address=self.address,
@@ -162,7 +164,7 @@ class Attempt:
         )
 
     @property
-    def failed_rung(self) -> Rung | None:
+    def failed_rung(self) -> ConnectStage | None:
         return next((step.rung for step in self.steps if not step.passed), None)
 
     @property
@@ -175,7 +177,7 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class HostReachability:
     """Every attempt on one host, and the one that speaks for it."""
 
     host: Name

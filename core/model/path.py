@@ -6,7 +6,7 @@ from enum import StrEnum
 from bootmedic.core.wording import host_port
 
 
-class Gate(StrEnum):
+class PathStage(StrEnum):
     POWER = "power"
     PUBLIC_ADDRESS = "public-address"
     FLOATING_IP = "floating-ip"
@@ -25,15 +25,15 @@ class Gate(StrEnum):
 
 
 _LABELS = {
-    Gate.POWER: "Machine",
-    Gate.FLOATING_IP: "Floating IP",
-    Gate.ACL: "Network ACL",
-    Gate.JUMP_GROUPS: "Jump's groups",
-    Gate.JUMP_ACL: "Jump's ACL",
+    PathStage.POWER: "Machine",
+    PathStage.FLOATING_IP: "Floating IP",
+    PathStage.ACL: "Network ACL",
+    PathStage.JUMP_GROUPS: "Jump's groups",
+    PathStage.JUMP_ACL: "Jump's ACL",
 }
 
 
-class Passage(StrEnum):
+class PathResult(StrEnum):
     PASSED = "passed"
     BLOCKED = "blocked"
     UNKNOWN = "unknown"
@@ -41,8 +41,8 @@ class Passage(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PathStep:
-    gate: Gate
-    passage: Passage
+    gate: PathStage
+    passage: PathResult
     detail: str
     resources: tuple[str, ...] = ()  # ids; the one to change comes first
     needs_source: bool = False  # it would be known if the sender's address were
@@ -58,9 +58,11 @@ class Path:
     source: str | None = None  # the sender's address as the cloud sees it
 
     @property
-    def passage(self) -> Passage:
+    def passage(self) -> PathResult:
         seen = {step.passage for step in self.steps}
-        return next((p for p in (Passage.BLOCKED, Passage.UNKNOWN) if p in seen), Passage.PASSED)
+        return next(
+            (p for p in (PathResult.BLOCKED, PathResult.UNKNOWN) if p in seen), PathResult.PASSED
+        )
 
     @property
     def title(self) -> str:

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.observation import DEBUG_POD_ON, PROXY, PROXY_COMMAND, Reach, State
+from bootmedic.core.model.observation import (
+    DEBUG_POD_ON,
+    PROXY,
+    PROXY_COMMAND,
+    HostReachability,
+    State,
+)
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.model.status import Status, of_reach
 from bootmedic.core.wording import count
@@ -65,7 +71,7 @@ def route_tree(snapshot: Snapshot) -> Node:
     return root
 
 
-def _node(host: Host, reach: Reach) -> Node:
+def _node(host: Host, reach: HostReachability) -> Node:
     edge = Edge.WORKS if reach.state.works else Edge.BROKEN if reach.state.fails else Edge.UNTRIED
     behind_a_break = reach.state is State.NO_ROUTE and not (
         reach.best and reach.best.forwarding_refused

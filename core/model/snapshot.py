@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+from bootmedic.core.model.best_attempt import private_network_answers
 from bootmedic.core.model.bundle import Manifest
 from bootmedic.core.model.cloud import CloudFacts, CloudReport, Machine, SeenAs
 from bootmedic.core.model.cluster import Cluster
@@ -19,10 +20,9 @@ from bootmedic.core.model.inspection import Inspection
 from bootmedic.core.model.keys import FoundKey
 from bootmedic.core.model.kube import KubeReport
 from bootmedic.core.model.logs import ScannedLog
-from bootmedic.core.model.observation import Endpoint, Journal, Reach
+from bootmedic.core.model.observation import Endpoint, HostReachability, Journal
 from bootmedic.core.model.progress import Progress
 from bootmedic.core.model.rule import LogRule
-from bootmedic.core.model.standing import private_network_answers
 
 
 class Mode(StrEnum):
@@ -40,7 +40,7 @@ class Snapshot:
     cluster: Cluster
     progress: Progress
     hosts: tuple[Host, ...] = ()
-    reaches: tuple[Reach, ...] = ()  # one for each host, in the same order
+    reaches: tuple[HostReachability, ...] = ()  # one for each host, in the same order
     endpoints: tuple[Endpoint, ...] = ()
     journal: Journal | None = None
     keys: tuple[FoundKey, ...] = ()
@@ -65,7 +65,7 @@ class Snapshot:
     manifest: Manifest | None = None  # of the bundle that it was recorded in
 
     @cached_property
-    def rows(self) -> dict[str, tuple[Host, Reach]]:
+    def rows(self) -> dict[str, tuple[Host, HostReachability]]:
         return {h.name: (h, r) for h, r in zip(self.hosts, self.reaches, strict=True)}
 
     @cached_property

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bootmedic.core.model.finding import Severity
-from bootmedic.core.model.observation import Endpoint, Reach, State
+from bootmedic.core.model.observation import Endpoint, HostReachability, State
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 
 
@@ -31,7 +31,7 @@ def of_state(state: State) -> Status:
     return Status(*_LOOKS.get(state, ("status-bad", "bad")), state.label)
 
 
-def of_reach(reach: Reach) -> Status:
+def of_reach(reach: HostReachability) -> Status:
     return Status("status-busy", "accent", "Checking…") if reach.checking else of_state(reach.state)
 
 

@@ -3,9 +3,9 @@
 import ipaddress
 import time
 
-from bootmedic.core.clouds.protocol import CloudError
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cloud import Rule
+from bootmedic.core.platforms.protocol import CloudError
 from bootmedic.core.practice.scenarios import Fault
 from bootmedic.core.practice.world import LAPTOP, World
 
@@ -16,35 +16,35 @@ class PracticeChanges:
     def __init__(self, world: World) -> None:
         self._world = world
 
-    def account_ids(self, cancel: Cancel) -> dict[str, str]:
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
         return {"account": "practice"}
 
-    def admit(self, group: str, cidr: str, port: int, mark: str, cancel: Cancel) -> bool:
+    def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
         self._world.admitted[mark] = Rule(False, "tcp", port, port, cidr, description=mark)
         self._filter()
         return True
 
-    def withdraw(self, group: str, mark: str, cancel: Cancel) -> bool:
+    def withdraw(self, group: str, mark: str, cancel: CancelToken) -> bool:
         self._world.admitted.pop(mark, None)
         self._filter()
         return True
 
-    def reboot(self, machine: str, cancel: Cancel) -> None:
+    def reboot(self, machine: str, cancel: CancelToken) -> None:
         rebooted = next(m for m in self._world.machines if m.instance_id == machine)
         rebooted.rebooting_until = time.monotonic() + _REBOOT_SECONDS
         rebooted.sshd_replaced = False
         rebooted.log("sshd", "Server listening on 0.0.0.0 port 22.")
 
-    def release(self, floating_ip: str, cancel: Cancel) -> bool:
+    def release(self, floating_ip: str, cancel: CancelToken) -> bool:
         spare = self._world.spare_addresses
         held = [address for address in spare if spare_id(address) == floating_ip]
         spare[:] = (address for address in spare if address not in held)
         return bool(held)
 
-    def attach(self, port: str, address: str, network: str, mark: str, cancel: Cancel) -> str:
+    def attach(self, port: str, address: str, network: str, mark: str, cancel: CancelToken) -> str:
         raise CloudError("The practice project has no floating IP to spare.")
 
-    def detach(self, port: str, mark: str, cancel: Cancel) -> bool:
+    def detach(self, port: str, mark: str, cancel: CancelToken) -> bool:
         """Nothing can have been attached."""
         return True
 

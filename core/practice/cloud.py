@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bootmedic.core.clouds.protocol import Access, Cloud, Hints, TypedField
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model import cloud
 from bootmedic.core.model.cloud import CloudFacts, Route, Rule, Target
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import Role
+from bootmedic.core.platforms.protocol import Access, Cloud, Hints, TypedField
 from bootmedic.core.practice.changes import PracticeChanges, spare_id
 from bootmedic.core.practice.scenarios import Fault
 from bootmedic.core.practice.world import DOMAIN, INFRA_ID, MACHINE_NETWORK, REGION, Machine, World
@@ -42,7 +42,7 @@ class PracticeCloud:
     def secrets(self) -> list[str]:
         return []
 
-    def console(self, machine_id: str, cancel: Cancel) -> str:
+    def console(self, machine_id: str, cancel: CancelToken) -> str:
         machine = next(m for m in self._world.everyone if m.instance_id == machine_id)
         if not machine.booted:
             url = f"https://api-int.{DOMAIN}:22623/config/master"
@@ -53,7 +53,7 @@ class PracticeCloud:
         return f"Ignition: ran on first boot\nens5: {machine.private}\n{machine.hostname} login: \n"
 
     def survey(
-        self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: Cancel
+        self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
     ) -> CloudFacts:
         world = self._world
         office = _OLD_OFFICE if world.scenario.fault is Fault.CLOSED_GROUP else _ANYBODY

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from functools import partial
 
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.clouds.providers import PROVIDERS
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.keys.search import KeySources
+from bootmedic.core.platforms.providers import PROVIDERS
 from bootmedic.core.practice import web
 from bootmedic.core.practice.cloud import PracticeCloud
 from bootmedic.core.practice.directory import write_install_directory
@@ -15,7 +15,7 @@ from bootmedic.core.practice.network import LaptopDialer, Network
 from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.core.practice.sshd import serve_ssh
 from bootmedic.core.practice.world import INTERNAL_LOAD_BALANCER, LAPTOP, LOAD_BALANCER
-from bootmedic.core.reach import gateway
+from bootmedic.core.routing import journal_gateway as gateway
 from bootmedic.core.storage.store import Store
 from bootmedic.core.storage.temporary import temporary_folder, temporary_space
 
@@ -34,7 +34,7 @@ class PracticeCluster:
             (home / ".ssh").mkdir(mode=0o700)
             (home / ".ssh" / "id_ed25519").write_bytes(world.user_key.private)
             (home / ".ssh" / "id_ed25519.pub").write_bytes(f"{world.user_key.public}\n".encode())
-        self.surroundings = Surroundings(
+        self.environment = Environment(
             dialer=LaptopDialer(self.network),
             key_sources=KeySources(home / ".ssh", agent=tuple),
             home=home,

@@ -7,9 +7,9 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bootmedic.core.case.export.collect.extent import PROGRAM
-from bootmedic.core.case.export.collect.folder import JOURNAL
-from bootmedic.core.case.export.collect.frames import marker
+from bootmedic.core.export.collect.extent import PROGRAM
+from bootmedic.core.export.collect.folder import JOURNAL
+from bootmedic.core.export.collect.frames import marker
 from bootmedic.core.practice.inspection import journal_line
 from bootmedic.core.practice.world import JournalEntry, Machine
 

@@ -9,7 +9,7 @@ from cryptography import x509
 
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.world import INTERNAL_LOAD_BALANCER, JournalEntry, Machine
-from bootmedic.core.reach.inspection import PROGRAM
+from bootmedic.core.ssh.inspection import PROGRAM
 
 _CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in its journal
 

@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.observation import State
+from bootmedic.core.net.dialer import SocketDialer
+from bootmedic.core.net.stream import Failure, Stream
 from bootmedic.core.practice.world import (
     DOMAIN,
     INTERNAL_LOAD_BALANCER,
@@ -15,15 +17,13 @@ from bootmedic.core.practice.world import (
     LOAD_BALANCER,
     MACHINE_NETWORK,
 )
-from bootmedic.core.reach.dialer import SocketDialer
-from bootmedic.core.reach.stream import Failure, Stream
 
 _LOOPBACK = "127.0.0.1"
 
 
 class Network:
     def __init__(self, dropped: set[str]) -> None:
-        self.lifetime = Cancel()
+        self.lifetime = CancelToken()
         self.dropped = dropped
         self._ports: dict[tuple[str, int], int] = {}
 
@@ -37,7 +37,7 @@ class Network:
         spawn(partial(self._accept, listener, handle), "practice listener")
 
     def connect(
-        self, address: str, port: int, timeout: float, cancel: Cancel, *, inside: bool
+        self, address: str, port: int, timeout: float, cancel: CancelToken, *, inside: bool
     ) -> Stream:
         known = {known_address for known_address, _ in self._ports}
         private = ipaddress.ip_address(address) in ipaddress.ip_network(MACHINE_NETWORK)
@@ -78,10 +78,10 @@ class LaptopDialer:
     def interfaces(self) -> frozenset[str]:
         return frozenset([LAPTOP])
 
-    def resolve(self, name: str, timeout: float, cancel: Cancel) -> list[str]:
+    def resolve(self, name: str, timeout: float, cancel: CancelToken) -> list[str]:
         return [self._network.resolve(name, inside=False)]
 
     def connect(
-        self, addresses: Sequence[str], port: int, timeout: float, cancel: Cancel
+        self, addresses: Sequence[str], port: int, timeout: float, cancel: CancelToken
     ) -> Stream:
         return self._network.connect(addresses[0], port, timeout, cancel, inside=False)

@@ -22,12 +22,12 @@ from paramiko.common import (
 
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.keys.private import recognise
+from bootmedic.core.net.stream import Failure, Stream, send_all
 from bootmedic.core.practice.network import Network
 from bootmedic.core.practice.sftp import PracticeFiles
 from bootmedic.core.practice.shell import Shell
 from bootmedic.core.practice.world import Machine
-from bootmedic.core.reach.stream import Failure, Stream, send_all
-from bootmedic.core.reach.transport import LOST
+from bootmedic.core.ssh.transport import LOST
 
 _BANNER = "SSH-2.0-OpenSSH_8.7"
 
@@ -41,7 +41,7 @@ def serve_ssh(machine: Machine, network: Network, connection: socket.socket) -> 
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)  # closing then resets
         return
     server = _Server(machine, network)
-    with closing(_Transport(connection)) as transport, network.lifetime.waking(transport.close):
+    with closing(_Transport(connection)) as transport, network.lifetime.on_cancel(transport.close):
         transport.local_version = _BANNER
         transport.add_server_key(recognise(machine.host_key.private).signer())
         transport.set_subsystem_handler("sftp", paramiko.SFTPServer, PracticeFiles, machine)

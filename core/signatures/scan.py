@@ -12,7 +12,7 @@ from itertools import chain
 from typing import IO
 
 from bootmedic.core import text
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.log_lines import time_of
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.logs import LogFile, LogKind, ScannedLog
@@ -46,7 +46,7 @@ class Scanner:
     began: datetime | None = None  # the attempt, which tells the year better than a file's date
 
     def scan(
-        self, file: LogFile, stream: IO[bytes], cancel: Cancel, first_line: int = 1
+        self, file: LogFile, stream: IO[bytes], cancel: CancelToken, first_line: int = 1
     ) -> ScannedLog:
         """Lines before `first_line` do not count."""
         written = file.modified or self.now
@@ -126,7 +126,7 @@ def _plain(block: bytes) -> bytes:
     return plain_quotes(block.decode(errors="replace")).encode()
 
 
-def _paced(found: Iterable[Record], cancel: Cancel) -> Iterator[Record]:
+def _paced(found: Iterable[Record], cancel: CancelToken) -> Iterator[Record]:
     for seen, record in enumerate(found, 1):
         if seen % _LINES_PER_TURN == 0:
             cancel.check()

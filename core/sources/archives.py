@@ -11,17 +11,17 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput, reason
 from bootmedic.core.sources import names
 from bootmedic.core.sources.logs import streams
 from bootmedic.core.sources.logs.members import (
     UNPACK_IT,
     ZIP_MAGIC,
-    Allowance,
     Member,
     Opener,
     PasswordProtected,
+    UnpackLimits,
     all_members,
     describe_damage,
     is_tar,
@@ -67,7 +67,7 @@ def is_archive(file: Member) -> bool:
 
 
 def read_archive(
-    file: Member, allowance: Allowance, inspect: Callable[[Member], object]
+    file: Member, allowance: UnpackLimits, inspect: Callable[[Member], object]
 ) -> ArchiveTree:
     """Index an archive in one pass, in which `inspect` may read each file."""
     tree, cached, member = ArchiveTree(), 0, None
@@ -103,7 +103,7 @@ def _open_again(file: Member, number: int) -> IO[bytes]:
         raise OSError(errno.EIO, f"the archive is damaged here: {reason(error)}") from error
 
     def chunks() -> streams.Chunks:
-        found = all_members(file, Allowance(file.path, file.size, Cancel()), lambda _: None)
+        found = all_members(file, UnpackLimits(file.path, file.size, CancelToken()), lambda _: None)
         for member in islice(found, number, number + 1):
             yield from streams.salvaged(member.chunks(), fail)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.file_warning import FileWarning
@@ -51,7 +51,7 @@ class InstallDirectory:
     warnings: tuple[FileWarning, ...]
 
 
-def read_install_directory(location: Location, cancel: Cancel) -> InstallDirectory:
+def read_install_directory(location: Location, cancel: CancelToken) -> InstallDirectory:
     files = Files(location.tree)
     attempt = latest_attempt(_cancellable(files.lines(names.LOG), cancel))
     if names.LOG in files.names() and not attempt.records:
@@ -86,7 +86,7 @@ def read_install_directory(location: Location, cancel: Cancel) -> InstallDirecto
     )
 
 
-def _cancellable(lines: Iterable[str], cancel: Cancel) -> Iterator[str]:
+def _cancellable(lines: Iterable[str], cancel: CancelToken) -> Iterator[str]:
     for line in lines:
         cancel.check()
         yield line

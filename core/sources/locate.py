@@ -6,7 +6,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Choice, SeveralCases, UnusableInput, reason
 from bootmedic.core.sources.cases.choosing import split_part
 from bootmedic.core.sources.locating.file import in_file
@@ -15,7 +15,7 @@ from bootmedic.core.sources.locating.installs import is_install_file
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import recording_in
 from bootmedic.core.sources.logs import streams
-from bootmedic.core.sources.logs.holding import Form, Holding
+from bootmedic.core.sources.logs.location import Form, LogLocation
 from bootmedic.core.sources.logs.survey import survey_folder
 from bootmedic.core.sources.tree import Entry, FileTree, NoFiles, SingleFile, WithFile
 
@@ -23,7 +23,7 @@ STANDARD_INPUT = "-"
 LARGEST_PIPED = 512 << 20
 
 
-def cases_in(path: str, cancel: Cancel) -> list[Choice]:
+def cases_in(path: str, cancel: CancelToken) -> list[Choice]:
     """Each with a path that opens it alone. Raises UnusableInput if there is none."""
     try:
         label = locate(path, cancel).label
@@ -32,7 +32,7 @@ def cases_in(path: str, cancel: Cancel) -> list[Choice]:
     return [Choice(label, Path(label).name)]
 
 
-def locate(path: str, cancel: Cancel) -> Location:
+def locate(path: str, cancel: CancelToken) -> Location:
     """Raises UnusableInput, which may be SeveralCases."""
     try:
         if path == STANDARD_INPUT:
@@ -44,7 +44,7 @@ def locate(path: str, cancel: Cancel) -> Location:
         parent = target.parent
         if is_install_file(target):
             return in_install(parent, cancel)
-        holding = Holding(SingleFile(target), Form.ONE_LOG, parent)
+        holding = LogLocation(SingleFile(target), Form.ONE_LOG, parent)
         return in_file(holding, str(target), part, cancel)
     except FileNotFoundError:
         raise UnusableInput(f"{path} does not exist.", "Check the path.") from None
@@ -61,17 +61,17 @@ def without_stray_quotes(path: str, platform: str = sys.platform) -> str:
 
 def locate_text(data: bytes, label: str) -> Location:
     """Pasted text, as one log named `label`. Raises UnusableInput."""
-    return _in_memory(data, label, Cancel())
+    return _in_memory(data, label, CancelToken())
 
 
-def locate_bundle(tree: FileTree, label: str, cancel: Cancel) -> Location:
+def locate_bundle(tree: FileTree, label: str, cancel: CancelToken) -> Location:
     """The files of one support bundle, which need not be written yet."""
-    holding = Holding(tree, Form.FOLDER)
+    holding = LogLocation(tree, Form.FOLDER)
     location = Location(NoFiles(), label, archive=True, recording=recording_in(tree))
     return with_logs(location, holding, survey_folder(holding, cancel))
 
 
-def _piped(cancel: Cancel) -> bytes:
+def _piped(cancel: CancelToken) -> bytes:
     if sys.stdin is None or sys.stdin.isatty():
         raise UnusableInput(
             "Nothing is piped to standard input.", "Pipe a log in, or give its path instead of -."
@@ -88,10 +88,10 @@ def _piped(cancel: Cancel) -> bytes:
     return held.getvalue()
 
 
-def _in_memory(data: bytes, label: str, cancel: Cancel) -> Location:
+def _in_memory(data: bytes, label: str, cancel: CancelToken) -> Location:
     entry = Entry(label.replace("/", " "), False, len(data), time.time())
     tree = WithFile(NoFiles(), entry, partial(io.BytesIO, data))
     try:
-        return in_file(Holding(tree, Form.ONE_LOG), label, None, cancel)
+        return in_file(LogLocation(tree, Form.ONE_LOG), label, None, cancel)
     except SeveralCases as several:
         raise UnusableInput(several.cause, "Save it to a file, and open that.") from None

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from bootmedic.core import text
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import data_url
 from bootmedic.core.sources.credentials import key_rows, secrets_in, secrets_in_text
@@ -55,7 +55,7 @@ _SETTING = re.compile(r"""(?m)^[ \t-]*+(?:export )?([\w.-]++)[ \t]*+[:=][ \t]*+(
 _SECRET_MEMBER = re.compile(r"(?i)^kubeadmin$|(?<!public)(?<!public[_.-])(?<!ssh)[_.-]?key$")
 
 
-def deep_secrets(tree: FileTree, cancel: Cancel) -> set[str]:
+def deep_secrets(tree: FileTree, cancel: CancelToken) -> set[str]:
     """Raises Cancelled. A file that cannot be read costs only what it holds."""
     search, found = _Search(cancel), set[str]()
     in_files = (search.file(tree, *file) for file in islice(_files(tree), _MOST_FILES))
@@ -66,7 +66,7 @@ def deep_secrets(tree: FileTree, cancel: Cancel) -> set[str]:
     return found
 
 
-def secrets_of_member(member: Member, cancel: Cancel) -> set[str]:
+def secrets_of_member(member: Member, cancel: CancelToken) -> set[str]:
     """Of an install's file that lies among logs, such as in an archive within an archive."""
     if not _HOLDS_SECRETS.search(member.path) or "namespaces/" in member.path:
         return set()
@@ -84,7 +84,7 @@ def stamp_of(tree: FileTree) -> tuple[tuple[str, Entry], ...]:
     return tuple(islice(_files(tree), _MOST_FILES))
 
 
-def _in_log(tree: FileTree, cancel: Cancel) -> Iterator[str]:
+def _in_log(tree: FileTree, cancel: CancelToken) -> Iterator[str]:
     for line in Files(tree).lines(names.LOG):
         cancel.check()
         if "password" in line or "X-Auth-Token" in line:
@@ -109,7 +109,7 @@ def _files(tree: FileTree) -> Iterator[tuple[str, Entry]]:
 
 
 class _Search:
-    def __init__(self, cancel: Cancel) -> None:
+    def __init__(self, cancel: CancelToken) -> None:
         self._cancel = cancel
         self._seen: set[bytes] = set()  # the state file holds most things several times
         self._room = _MOST_BYTES

@@ -11,7 +11,7 @@ from bootmedic.core.errors import reason
 from bootmedic.core.model.codec import MalformedRecord, decode, encode
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.storage.new_file import write_atomically
-from bootmedic.core.storage.renaming import once_free
+from bootmedic.core.storage.renaming import retry_if_locked
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ class Document(Generic[T]):
 
     def _read(self) -> T:
         try:
-            stored = json.loads(once_free(self.path.read_bytes))
+            stored = json.loads(retry_if_locked(self.path.read_bytes))
         except (FileNotFoundError, NotADirectoryError):
             return self._kind()
         except (ValueError, RecursionError):
@@ -97,7 +97,7 @@ class Document(Generic[T]):
             return self._read()
         except MalformedRecord:
             aside = self.path.with_name(f"{self.path.name}.corrupt-{time.time_ns()}")
-            once_free(lambda: self.path.replace(aside))
+            retry_if_locked(lambda: self.path.replace(aside))
             self._set_aside = self._warning(f"was corrupt, and is kept as {aside.name}")
             return self._saved
 

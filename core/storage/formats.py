@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class RecentCases:
 
 @dataclass(frozen=True, slots=True)
 class Journeys:
-    unfinished: tuple[Journey, ...] = ()  # newest first
+    unfinished: tuple[WizardState, ...] = ()  # newest first
 
 
 @dataclass(frozen=True, slots=True)

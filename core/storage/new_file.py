@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO
 
 from bootmedic.core.errors import UnusableInput
-from bootmedic.core.storage import leftovers
-from bootmedic.core.storage.renaming import once_free
+from bootmedic.core.storage import exit_cleanup
+from bootmedic.core.storage.renaming import retry_if_locked
 
 
 class AlreadyThere(UnusableInput):
@@ -30,9 +30,9 @@ class NewFile:
                 raise OSError(errno.ENOTSUP, "it could not be given a name")
             descriptor = os.open(path.parent, flags | getattr(os, "O_TMPFILE", 0), 0o600)
         except OSError:
-            with leftovers.making:
+            with exit_cleanup.making:
                 descriptor = os.open(self._hidden, flags | os.O_CREAT | os.O_EXCL, 0o600)
-                leftovers.remove_at_exit(self._hidden)
+                exit_cleanup.remove_at_exit(self._hidden)
             self._named = True
         self.file: IO[bytes] = os.fdopen(descriptor, "w+b")
         self._discard = weakref.finalize(self, _discard, self.file, self._hidden)
@@ -45,8 +45,8 @@ class NewFile:
     def publish(self, *, replace: bool = False) -> None:
         """Raises AlreadyThere or OSError."""
         self.sync()
-        with leftovers.making:
-            leftovers.remove_at_exit(self._hidden)
+        with exit_cleanup.making:
+            exit_cleanup.remove_at_exit(self._hidden)
             self._give_name(replace=replace)
 
     def _give_name(self, *, replace: bool) -> None:
@@ -58,7 +58,7 @@ class NewFile:
                 os.close(descriptors)
         self.file.close()
         if replace:
-            once_free(lambda: self._hidden.replace(self._path))
+            retry_if_locked(lambda: self._hidden.replace(self._path))
             return
         try:
             os.link(self._hidden, self._path)
@@ -67,7 +67,7 @@ class NewFile:
         except OSError:  # a file system without links
             if os.path.lexists(self._path):
                 raise AlreadyThere(self._path) from None
-            once_free(lambda: self._hidden.rename(self._path))
+            retry_if_locked(lambda: self._hidden.rename(self._path))
 
     def close(self) -> None:
         self._discard()
@@ -95,5 +95,5 @@ def _discard(file: IO[bytes], hidden: Path) -> None:
     with suppress(OSError):
         file.close()
     with suppress(OSError):
-        once_free(hidden.unlink)
-    leftovers.forget_if_gone(hidden)
+        retry_if_locked(hidden.unlink)
+    exit_cleanup.forget_if_gone(hidden)

@@ -14,7 +14,7 @@ T = TypeVar("T")
 _PAUSES = (0.01,) * 10 + (0.05,) * 14  # many tries, as a busy file is free only for moments
 
 
-def once_free(use: Callable[[], T], platform: str = sys.platform) -> T:
+def retry_if_locked(use: Callable[[], T], platform: str = sys.platform) -> T:
     for pause in _PAUSES if platform == "win32" else ():
         with suppress(PermissionError):
             return use()

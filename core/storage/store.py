@@ -5,7 +5,7 @@ from pathlib import Path
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.fix import FixEvent
 from bootmedic.core.model.history import Login
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 from bootmedic.core.storage.document import Document
 from bootmedic.core.storage.formats import (
     ClusterSettings,
@@ -55,7 +55,7 @@ class Store(PreferenceStore):
     def journeys(self) -> Document[Journeys]:
         return Document(self.folder / "journeys.json", Journeys, version=1)
 
-    def note_journey(self, path: str, journey: Journey | None) -> None:
+    def note_journey(self, path: str, journey: WizardState | None) -> None:
         """Where the wizard stands for that path. None forgets it."""
 
         def put_first(stored: Journeys) -> Journeys:

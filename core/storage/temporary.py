@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bootmedic.core.errors import BootmedicError, reason
-from bootmedic.core.storage import leftovers
+from bootmedic.core.storage import exit_cleanup
 
 
 class NoTemporarySpace(BootmedicError):
@@ -19,7 +19,7 @@ class NoTemporarySpace(BootmedicError):
 def temporary_space(what: str) -> Iterator[None]:
     """Says that `what` needs it, in place of any OSError."""
     try:
-        with leftovers.making:
+        with exit_cleanup.making:
             tempfile.gettempdir()  # the first call writes a trial file, and removes it
         yield
     except OSError as error:
@@ -34,12 +34,12 @@ def temporary_space(what: str) -> Iterator[None]:
 @contextmanager
 def temporary_folder(prefix: str) -> Iterator[Path]:
     """Exit removes it wherever Ctrl+C lands, which TemporaryDirectory does not ensure."""
-    with leftovers.making:
+    with exit_cleanup.making:
         folder = Path(tempfile.gettempdir(), prefix + os.urandom(8).hex())
-        leftovers.remove_at_exit(folder)
+        exit_cleanup.remove_at_exit(folder)
         folder.mkdir(mode=0o700)
     try:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        leftovers.forget_if_gone(folder)
+        exit_cleanup.forget_if_gone(folder)

@@ -30,19 +30,19 @@ class AccessDialogs:
             "empty to let bootmedic find the route.",
         )
         chain = form.text_field(
-            "Jump host", self._session.case.choices.jump, "user@bastion.example.com:22"
+            "Jump host", self._session.case.settings.jump, "user@bastion.example.com:22"
         )
 
         self._suggest_jump(form, chain, suggested)
         proxy = form.text_field(
             "Proxy (optional)",
-            self._session.case.choices.proxy,
+            self._session.case.settings.proxy,
             "http://proxy.example.com:3128 or socks5://…",
         )
 
         def save() -> None:
             values = chain.text(), proxy.text()
-            submit(self._session, form, lambda case: case.choices.set_route(*values))
+            submit(self._session, form, lambda case: case.settings.set_route(*values))
 
         form.offer("Save", save)
 
@@ -73,12 +73,12 @@ class AccessDialogs:
 
         def save() -> None:
             values = address.text(), _ROLES[role.currentIndex()], named.text()
-            submit(self._session, form, lambda case: case.choices.add_host(*values))
+            submit(self._session, form, lambda case: case.settings.add_host(*values))
 
         form.offer("Add", save)
 
     def forget_host(self, name: str) -> None:
-        self._session.change(lambda case: case.choices.remove_host(case.host(name)))
+        self._session.change(lambda case: case.settings.remove_host(case.host(name)))
 
     def before_login(self, hosts: Sequence[str], proceed: Callable[[], object]) -> None:
         """Proceed at once, or after the user has agreed that these nodes may be marked."""
@@ -99,7 +99,7 @@ class AccessDialogs:
         )
         form.offer(
             "Allow logins",
-            lambda: submit(self._session, form, lambda case: case.choices.allow_node_logins()),
+            lambda: submit(self._session, form, lambda case: case.settings.allow_node_logins()),
         )
         return form
 
@@ -119,7 +119,7 @@ class AccessDialogs:
         )
 
         def answer(connect: bool) -> None:
-            submit(self._session, form, lambda case: case.choices.set_connect(connect))
+            submit(self._session, form, lambda case: case.settings.set_connect(connect))
 
         form.button("Files only", lambda: answer(False)).setFocus()
         form.button("Connect", lambda: answer(True), primary=True).setDefault(False)

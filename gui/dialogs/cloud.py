@@ -7,7 +7,7 @@ from shiboken6 import isValid
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.cloud import LoginChoices
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.dialogs.messages import tell
@@ -48,7 +48,7 @@ class CloudDialogs:
         form.field("", frame(column(Verbatim("\n".join(urls)), margins=10), "inset"))
         form.offer(
             "Approve",
-            lambda: submit(self._session, form, lambda case: case.choices.approve_endpoints(urls)),
+            lambda: submit(self._session, form, lambda case: case.settings.approve_endpoints(urls)),
         )
         form.buttons["Cancel"].setFocus()
 
@@ -64,7 +64,7 @@ class CloudDialogs:
 
         def look_up() -> None:
             form.set_busy(True)
-            background.run(form, lambda: source.look_up(Cancel()), found, form.show_error)
+            background.run(form, lambda: source.look_up(CancelToken()), found, form.show_error)
 
         def found(text: str) -> None:
             address.setText(text)
@@ -88,10 +88,10 @@ class CloudDialogs:
         picker = form.field("Login", QComboBox())
         picker.addItems([*[_TYPED] * choices.has_typed, _USUAL, *choices.profiles])
         if not choices.has_typed:
-            picker.setCurrentText(case.choices.cloud_profile)
+            picker.setCurrentText(case.settings.cloud_profile)
         metadata = QCheckBox("This computer is an EC2 instance: use its role")
         if case.directory.cluster.platform == "aws":
-            form.field("", metadata).setChecked(case.choices.settings.cloud_metadata)
+            form.field("", metadata).setChecked(case.settings.stored.cloud_metadata)
 
         def save() -> None:
             name, use_role = picker.currentText(), metadata.isChecked()

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.prompts import Prompter, Question
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
@@ -42,7 +42,7 @@ def prompter(parent: QWidget) -> Prompter:
 
     post = background.on_gui_thread(parent, show)
 
-    def ask(question: Question, cancel: Cancel) -> list[str] | None:
+    def ask(question: Question, cancel: CancelToken) -> list[str] | None:
         answer: _Answer = Future()
         post((question, answer))
         try:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QFrame
 
 from bootmedic.core.bundle.summary import markdown_summary
-from bootmedic.core.case.export.draft import Written
+from bootmedic.core.export.draft import Written
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import listing, size_label
 from bootmedic.gui import background

@@ -12,12 +12,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from bootmedic.core.case.log_view.index import Extent, LineIndex
-from bootmedic.core.case.log_view.marks import Mark
-from bootmedic.core.case.log_view.query import Query
-from bootmedic.core.case.log_view.reader import LogReader
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.logview.index import Extent, LineIndex
+from bootmedic.core.logview.marks import Mark
+from bootmedic.core.logview.query import Query
+from bootmedic.core.logview.reader import LogReader
 from bootmedic.core.model.bundle import Member, Redaction
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.redaction.redactor import MASK
@@ -103,7 +103,7 @@ class FilePane(QWidget):
         self._opening = True
         report = self._holding.reporter(partial(self._show, member, direction))
 
-        def hold(cancel: Cancel) -> None:
+        def hold(cancel: CancelToken) -> None:
             with loan.borrowed() as draft, closing(draft.open(member.path, cancel)) as data:
                 index = LineIndex(data)
                 while not (extent := index.advance(cancel)).complete:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bootmedic.core.bundle import layout
-from bootmedic.core.case.export.draft import Draft
+from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import Member, Missing
 from bootmedic.core.model.host import natural_order
 from bootmedic.core.wording import size_label

@@ -8,9 +8,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 from shiboken6 import isValid
 
-from bootmedic.core.case.export.draft import Draft, Written
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.export.draft import Draft, Written
 from bootmedic.core.model.bundle import Request
 from bootmedic.core.wording import listing
 from bootmedic.gui.dialogs.access import AccessDialogs
@@ -153,7 +153,7 @@ class ExportFlow(QWidget):
         self._loan = loan = DraftLoan(partial(Draft, self._session.case, request))
         self.destroyed.connect(lambda: loan.end())
 
-        def collect(cancel: Cancel) -> Contents:
+        def collect(cancel: CancelToken) -> Contents:
             with loan.borrowed() as draft:
                 draft.collect(cancel)
                 return Contents.of(draft)

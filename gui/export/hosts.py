@@ -6,7 +6,7 @@ from itertools import groupby
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.case.export.draft import usual_request
+from bootmedic.core.export.draft import usual_request
 from bootmedic.core.model.host import Role, natural_order
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import of_reach

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bootmedic.core.case.export.draft import Draft
 from bootmedic.core.errors import Cancelled
+from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import HostProgress
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 
 from bootmedic.core.bundle import layout
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.gui.export.file_pane import FilePane
 from bootmedic.gui.export.files import Contents, figures
@@ -103,7 +103,7 @@ class PreviewStep(Step):
             return
         left_out = self.left_out
 
-        def rewrite(cancel: Cancel) -> Contents:
+        def rewrite(cancel: CancelToken) -> Contents:
             with loan.borrowed() as draft:
                 draft.leave_out(left_out, cancel)
                 return Contents.of(draft)

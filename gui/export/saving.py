@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.case.export.draft import AlreadyThere, Written
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Cancelled
+from bootmedic.core.export.draft import AlreadyThere, Written
 from bootmedic.gui.dialogs.files import choose_new_file
 from bootmedic.gui.dialogs.messages import confirm
 from bootmedic.gui.export.loan import DraftLoan
@@ -27,7 +27,7 @@ class Saver(QObject):
         super().__init__(parent)
         self._parent = parent
         self._writing = Errand(self)
-        self._interruption = Cancel()
+        self._interruption = CancelToken()
         self._folder = _usual_folder()
 
     def ask(self, loan: DraftLoan, left_out: Collection[str]) -> None:
@@ -51,11 +51,11 @@ class Saver(QObject):
     def _write(
         self, loan: DraftLoan, target: Path, left_out: Collection[str], *, replace: bool
     ) -> None:
-        interruption = self._interruption = Cancel()
+        interruption = self._interruption = CancelToken()
 
-        def write(cancel: Cancel) -> Written | BootmedicError | None:
+        def write(cancel: CancelToken) -> Written | BootmedicError | None:
             try:
-                with loan.borrowed() as draft, cancel.waking(interruption.cancel):
+                with loan.borrowed() as draft, cancel.on_cancel(interruption.cancel):
                     return draft.write(target, left_out, interruption, replace=replace)
             except Cancelled:
                 return None

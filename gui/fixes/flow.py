@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.catalogue import FIXES
 from bootmedic.core.fixes.errors import Needs, NothingToDo, WorldChanged
@@ -163,7 +163,7 @@ class FixFlow(Panel):
     def _carry_out(
         self,
         words: str,
-        work: Callable[[Say, Cancel], FixRun],
+        work: Callable[[Say, CancelToken], FixRun],
         go_back: Callable[[], object],
         plan: FixPlan | None = None,
     ) -> None:

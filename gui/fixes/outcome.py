@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from bootmedic.core.model.fix import FixRun, Happened, RunState
+from bootmedic.core.model.fix import FixEventKind, FixRun, RunState
 from bootmedic.core.model.status import Status
 from bootmedic.gui.fixes.plan import details, fold, notice, warning
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
@@ -21,12 +21,12 @@ _VERDICTS = {  # the colour, the engineer's words and the customer's
 }
 _QUIET = {RunState.RUNNING: ("status-busy", "accent"), RunState.UNDONE: ("status-removed", "muted")}
 _CHANGES = {  # the word, the icon and its colour
-    Happened.INTENDED: ("Not made", "status-unknown", "muted"),
-    Happened.BEGUN: ("Perhaps made", "status-warning", "warn"),
-    Happened.MADE: ("Made", "status-good", "good"),
-    Happened.FOUND: ("Was so already", "status-note", "accent"),
-    Happened.REFUSED: ("Refused", "status-bad", "bad"),
-    Happened.REVERTED: ("Reverted", "status-removed", "muted"),
+    FixEventKind.INTENDED: ("Not made", "status-unknown", "muted"),
+    FixEventKind.BEGUN: ("Perhaps made", "status-warning", "warn"),
+    FixEventKind.MADE: ("Made", "status-good", "good"),
+    FixEventKind.FOUND: ("Was so already", "status-note", "accent"),
+    FixEventKind.REFUSED: ("Refused", "status-bad", "bad"),
+    FixEventKind.REVERTED: ("Reverted", "status-removed", "muted"),
 }
 _STOPPED = "It was stopped part of the way. Finish it, or undo what it has changed."
 _OPENING = "This opening stays until you close it. History lists it, and quitting reminds you."
@@ -50,7 +50,7 @@ def status_of(run: FixRun) -> Status:
 def change_rows(run: FixRun) -> list[QLayout]:
     rows: list[QLayout] = []
     for change, last, receipt in zip(run.plan.changes, run.changes, run.receipts, strict=False):
-        word, icon, colour = _CHANGES.get(last, _CHANGES[Happened.INTENDED])
+        word, icon, colour = _CHANGES.get(last, _CHANGES[FixEventKind.INTENDED])
         words = column(Prose(change.label), spacing=1)
         if receipt:
             add(words, Prose(receipt, "muted", 0.92))

@@ -29,7 +29,7 @@ class ReadOnlySwitch:
         case, wanted = self._case, not self._case.fixes.read_only
 
         def store() -> FileWarning | None:
-            preferences = case.surroundings.store.preferences()
+            preferences = case.environment.store.preferences()
             preferences.update(lambda old: replace(old, read_only=wanted))
             case.fixes.reread()
             case.changed.set()
@@ -47,5 +47,5 @@ class ReadOnlySwitch:
 
     def _is_forced(self) -> bool:
         case = self._case
-        chosen = case.surroundings.store.preferences().value.read_only
+        chosen = case.environment.store.preferences().value.read_only
         return case.options.read_only or (case.fixes.read_only and not chosen)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.gui import background
 
@@ -23,18 +23,18 @@ class FixWork(QObject):
 
     def __init__(self, owner: QObject) -> None:
         super().__init__(owner)
-        running = self._running = list[Cancel]()
+        running = self._running = list[CancelToken]()
         self.destroyed.connect(lambda: _call_off(running))
 
     def start(
         self,
-        work: Callable[[Say, Cancel], T],
+        work: Callable[[Say, CancelToken], T],
         done: Callable[[T], object],
         failed: Callable[[BootmedicError], object],
         interrupted: Callable[[], object],
     ) -> None:
         self.abandon()
-        self._running.append(cancel := Cancel())
+        self._running.append(cancel := CancelToken())
 
         def hear(text: str) -> None:
             if cancel in self._running and not cancel.cancelled:
@@ -67,10 +67,12 @@ class FixWork(QObject):
         self._running.clear()
 
 
-def once_checked(case: Case, work: Callable[[Say, Cancel], T]) -> Callable[[Say, Cancel], T]:
+def once_checked(
+    case: Case, work: Callable[[Say, CancelToken], T]
+) -> Callable[[Say, CancelToken], T]:
     """Half-way through a check the findings are incomplete, and no ground for a plan."""
 
-    def wait_and_work(say: Say, cancel: Cancel) -> T:
+    def wait_and_work(say: Say, cancel: CancelToken) -> T:
         while case.checks.any:
             say("Waiting for the checks to finish…")
             cancel.sleep(_PAUSE_SECONDS)
@@ -79,6 +81,6 @@ def once_checked(case: Case, work: Callable[[Say, Cancel], T]) -> Callable[[Say,
     return wait_and_work
 
 
-def _call_off(running: list[Cancel]) -> None:
+def _call_off(running: list[CancelToken]) -> None:
     for cancel in running:
         spawn(cancel.cancel, "call off")  # it may close sockets

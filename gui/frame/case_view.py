@@ -10,7 +10,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QStackedWidget, QToolTip, QWidget
 
-from bootmedic.core.case.watch import Cadence
+from bootmedic.core.case.watch import PollIntervals
 from bootmedic.core.model.finding import Action, Evidence, Finding
 from bootmedic.core.model.fix import Offer
 from bootmedic.core.model.snapshot import Diagnosis
@@ -56,9 +56,9 @@ class CaseView(QWidget):
     leave = Signal()
     guide = Signal()
 
-    def __init__(self, opened: Opened, menus: Menus, cadence: Cadence | None) -> None:
+    def __init__(self, opened: Opened, menus: Menus, intervals: PollIntervals | None) -> None:
         super().__init__()
-        self.session = Session(opened, cadence, self)
+        self.session = Session(opened, intervals, self)
         self.access = AccessDialogs(self.session, self)
         self.key_dialogs = KeyDialogs(self.session, self)
         self.cloud_dialogs = cloud = CloudDialogs(self.session, self)
@@ -274,7 +274,7 @@ class CaseView(QWidget):
 
     def _show_diagnosis(self, diagnosis: Diagnosis) -> None:
         session = self.session
-        self.sidebar.show_snapshot(diagnosis.snapshot, session.case.choices.jump, session.practice)
+        self.sidebar.show_snapshot(diagnosis.snapshot, session.case.settings.jump, session.practice)
         self.page.show_diagnosis(diagnosis)
         self._read_only.refresh()
         if self.isVisible() and not session.case.must_ask_before_connecting:

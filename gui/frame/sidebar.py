@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.keys import Keeping, KeyOrigin, KeyStatus
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.gui.widgets.buttons import Button, Tile
@@ -76,7 +76,7 @@ def _key_summary(snapshot: Snapshot) -> str:
 
 
 def _cloud_summary(snapshot: Snapshot) -> str:
-    if snapshot.cloud and snapshot.cloud.asking is Asking.FAILED:
+    if snapshot.cloud and snapshot.cloud.asking is QueryState.FAILED:
         return "Not checked"
     if (facts := snapshot.cloud_facts) is None:
         return "Asking…"

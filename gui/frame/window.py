@@ -12,7 +12,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.core.storage.preferences import PreferenceStore
@@ -22,8 +22,8 @@ from bootmedic.gui.frame.desktop import Desktop
 from bootmedic.gui.widgets import remembered
 
 if TYPE_CHECKING:
-    from bootmedic.core.case.surroundings import Surroundings
-    from bootmedic.core.case.watch import Cadence
+    from bootmedic.core.case.environment import Environment
+    from bootmedic.core.case.watch import PollIntervals
     from bootmedic.core.storage.store import Store
     from bootmedic.gui.frame.case_view import CaseView
     from bootmedic.gui.session import Opened
@@ -45,13 +45,13 @@ class Window(QMainWindow):
     def __init__(
         self,
         options: Options,
-        surroundings: Surroundings | None = None,
-        cadence: Cadence | None = None,
+        environment: Environment | None = None,
+        intervals: PollIntervals | None = None,
         desktop: Desktop | None = None,
     ) -> None:
         super().__init__()
         self.desktop = desktop or Desktop(
-            surroundings.store if surroundings else PreferenceStore.of_user()
+            environment.store if environment else PreferenceStore.of_user()
         )
         self.desktop.windows.append(self)
         self.source: str | bytes | Scenario | None = None  # of the case that is open or opening
@@ -59,9 +59,9 @@ class Window(QMainWindow):
         self._guided = False  # whether the next case opens in the wizard
         self.menus = Menus(self, self.run_command)
         self._options = options
-        self._surroundings = surroundings
-        self._cadence = cadence
-        self._opening = Cancel()
+        self._surroundings = environment
+        self._cadence = intervals
+        self._opening = CancelToken()
         self._after_paint: list[Callable[[], object]] | None = [self._set_icon]
         self.setAcceptDrops(True)
         room = self.screen().availableSize()
@@ -216,7 +216,7 @@ class Window(QMainWindow):
         opened = partial(self._opened, cancel, reopenable=isinstance(source, str) and source != "-")
         self.once_painted(lambda: background.run(self, work, opened, failed))
 
-    def _opened(self, cancel: Cancel, opened: Opened, *, reopenable: bool) -> None:
+    def _opened(self, cancel: CancelToken, opened: Opened, *, reopenable: bool) -> None:
         from bootmedic.gui.frame.case_view import CaseView
         from bootmedic.gui.wizard.views import Views
 
@@ -249,7 +249,7 @@ class Window(QMainWindow):
 
     def _leave_case(self) -> None:
         self._opening.cancel()
-        self._opening = Cancel()
+        self._opening = CancelToken()
         views, self.views, self.source = self.views, None, None
         if views:
             self._guided = views.guided

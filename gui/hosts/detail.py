@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bootmedic.core.model.cloud import Machine
 from bootmedic.core.model.host import ADDED, CONVENTION, Address, Host, Scope
-from bootmedic.core.model.observation import Attempt, Reach
+from bootmedic.core.model.observation import Attempt, HostReachability
 from bootmedic.core.model.path import Path
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.hosts.ladder import LadderCard
@@ -62,7 +62,10 @@ class HostDetail(QWidget):
         return self._host.name if self._host else ""
 
     def show_host(
-        self, entry: tuple[Host, Reach] | None, paths: Sequence[Path], machine: Machine | None
+        self,
+        entry: tuple[Host, HostReachability] | None,
+        paths: Sequence[Path],
+        machine: Machine | None,
     ) -> None:
         self.setVisible(entry is not None)
         if entry is None:
@@ -109,7 +112,7 @@ def _describe(address: Address) -> str:
     return f"{address.address} ({scope}{source or f'from {file}'})"
 
 
-def _why_no_attempts(host: Host, reach: Reach) -> str:
+def _why_no_attempts(host: Host, reach: HostReachability) -> str:
     if host.removed:
         return (
             "This host has been deleted. Its address may be a stranger's now, so it is "

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from bootmedic.core.model.observation import Attempt, Rung, State
+from bootmedic.core.model.observation import Attempt, ConnectStage, State
 from bootmedic.core.model.status import of_state
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import STRETCH, TOP, column, frame, restyle, row
@@ -17,7 +17,9 @@ class LadderCard(QFrame):
         self._title = Elided(bold=True)
         self._glyph, self._word = Glyph("status-unknown", size=16), label()
         self._instead = Prose(look="muted")
-        self.rungs = {rung: (Glyph("status-unknown", size=16), Prose(scale=0.95)) for rung in Rung}
+        self.rungs = {
+            rung: (Glyph("status-unknown", size=16), Prose(scale=0.95)) for rung in ConnectStage
+        }
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(9)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter
 
 from bootmedic.core import wording
 from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.observation import Reach, State
+from bootmedic.core.model.observation import HostReachability, State
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import of_reach
 from bootmedic.gui.dialogs.access import AccessDialogs
@@ -22,7 +22,7 @@ from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, add, column, row
 from bootmedic.gui.widgets.table import Column, FilterBox, RecordTable
 from bootmedic.gui.widgets.text import label
 
-Row = tuple[Host, Reach]
+Row = tuple[Host, HostReachability]
 
 _STATES, _ROLES = list(State), list(Role)
 _CONTEXT_MENU = (

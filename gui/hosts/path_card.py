@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QWidget
 
-from bootmedic.core.model.path import Passage, Path
+from bootmedic.core.model.path import Path, PathResult
 from bootmedic.core.model.status import Status
 from bootmedic.gui import theme
 from bootmedic.gui.widgets import icons
@@ -12,9 +12,9 @@ from bootmedic.gui.widgets.layout import add, column, row
 from bootmedic.gui.widgets.text import Elided, Prose, label, tooltip
 
 _LOOKS = {
-    Passage.PASSED: Status("status-good", "good", "Open"),
-    Passage.BLOCKED: Status("status-bad", "bad", "Blocked"),
-    Passage.UNKNOWN: Status("status-unknown", "warn", "Not settled"),
+    PathResult.PASSED: Status("status-good", "good", "Open"),
+    PathResult.BLOCKED: Status("status-bad", "bad", "Blocked"),
+    PathResult.UNKNOWN: Status("status-unknown", "warn", "Not settled"),
 }
 _ICON = 20
 
@@ -36,9 +36,9 @@ class PathCard(QFrame):
             spacing=6,
         )
         layout = column(heading, _Chain(path), spacing=8, margins=(16, 12, 16, 12))
-        telling = [step for step in path.steps if step.passage is not Passage.PASSED]
+        telling = [step for step in path.steps if step.passage is not PathResult.PASSED]
         for step in telling or path.steps[-1:]:
-            style = "error" if step.passage is Passage.BLOCKED else "muted"
+            style = "error" if step.passage is PathResult.BLOCKED else "muted"
             add(layout, Prose(f"{step.gate.label}: {step.detail}", style, 0.95))
         self.setLayout(layout)
         self.setToolTip(tooltip("\n".join(f"{s.gate.label}: {s.detail}" for s in path.steps)))
@@ -61,7 +61,7 @@ class _Chain(QWidget):
             for position, step in enumerate(self._steps):
                 look, middle = _LOOKS[step.passage], width * (position + 0.5)
                 if position:
-                    broken = any(s.passage is Passage.BLOCKED for s in self._steps[:position])
+                    broken = any(s.passage is PathResult.BLOCKED for s in self._steps[:position])
                     style = Qt.PenStyle.DotLine if broken else Qt.PenStyle.SolidLine
                     painter.setPen(
                         QPen(theme.colour("outline" if broken else "good_line"), 2, style)
@@ -71,7 +71,7 @@ class _Chain(QWidget):
                 icons.paint(
                     painter, QRectF(middle - _ICON / 2, 0, _ICON, _ICON), look.icon, look.colour
                 )
-                plain = step.passage is Passage.PASSED
+                plain = step.passage is PathResult.PASSED
                 painter.setFont(theme.font(0.92, bold=not plain))
                 painter.setPen(theme.colour("muted" if plain else look.colour))
                 words = painter.fontMetrics().elidedText(

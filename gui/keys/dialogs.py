@@ -83,7 +83,9 @@ class KeyDialogs:
         self._choose("Import a private SSH key", self.import_key)
 
     def import_key(self, path: str) -> None:
-        from bootmedic.core.keys.kept import PassphraseNeeded  # loaded with the case, not at start
+        from bootmedic.core.keys.stored_keys import (
+            PassphraseNeeded,
+        )  # loaded with the case, not at start
 
         def failed(error: BootmedicError) -> None:
             if isinstance(error, PassphraseNeeded):
@@ -98,7 +100,7 @@ class KeyDialogs:
         background.run(self._parent, partial(keys.is_only_copy, key), partial(self._confirm, key))
 
     def _choose(self, title: str, chosen: Callable[[str], None]) -> None:
-        folder = self._session.case.surroundings.key_sources.ssh_folder
+        folder = self._session.case.environment.key_sources.ssh_folder
         choose_file(self._parent, title, chosen, folder)
 
     def _passphrase_form(self, file: str, more: str) -> tuple[Form, QLineEdit]:

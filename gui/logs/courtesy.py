@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 
 _TURN_SECONDS = 0.001
 _PAUSE_SECONDS = 0.00005
@@ -18,7 +18,7 @@ _not_painting = threading.Event()
 _not_painting.set()
 
 
-class CourteousCancel(Cancel):
+class CourteousCancel(CancelToken):
     """Wherever work checks whether to stop, it also lets the window run."""
 
     _turn_ends = 0.0

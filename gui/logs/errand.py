@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.gui import background
 from bootmedic.gui.logs.courtesy import CourteousCancel
@@ -15,7 +15,7 @@ from bootmedic.gui.logs.courtesy import CourteousCancel
 T = TypeVar("T")
 
 _QUIT_SECONDS = 0.5
-_at_work: dict[threading.Thread, Cancel] = {}
+_at_work: dict[threading.Thread, CancelToken] = {}
 
 
 class Errand(QObject):
@@ -26,7 +26,7 @@ class Errand(QObject):
     def __init__(self, owner: QObject, *, remote: bool = False) -> None:
         """Calling off `remote` work may close sockets, so that too is done in the background."""
         super().__init__(owner)
-        running = self._running = list[Cancel]()
+        running = self._running = list[CancelToken]()
         self._remote = remote
         self.destroyed.connect(lambda: _call_off(running, remote))
 
@@ -34,7 +34,7 @@ class Errand(QObject):
     def busy(self) -> bool:
         return bool(self._running)
 
-    def start(self, work: Callable[[Cancel], T], done: Callable[[T], object]) -> None:
+    def start(self, work: Callable[[CancelToken], T], done: Callable[[T], object]) -> None:
         self.stop()
         self._running.append(cancel := CourteousCancel())
 
@@ -57,10 +57,10 @@ class Errand(QObject):
             self, attempt, lambda result: ended(result, done), lambda e: ended(e, self.failed.emit)
         )
 
-    def reporter(self, handle: Callable[[T], object]) -> Callable[[Cancel, T], None]:
+    def reporter(self, handle: Callable[[T], object]) -> Callable[[CancelToken, T], None]:
         """For news from the work while it runs. News from work that was called off is dropped."""
 
-        def receive(news: tuple[Cancel, T]) -> None:
+        def receive(news: tuple[CancelToken, T]) -> None:
             if news[0] in self._running:
                 handle(news[1])
 
@@ -71,7 +71,7 @@ class Errand(QObject):
         _call_off(self._running, self._remote)
 
 
-def _call_off(running: list[Cancel], remote: bool) -> None:
+def _call_off(running: list[CancelToken], remote: bool) -> None:
     if running and remote:
         spawn(running.pop().cancel, "call off")
     elif running:

@@ -6,13 +6,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from bootmedic.core.case.log_view.blocks import BLOCK
-from bootmedic.core.case.log_view.index import Extent
-from bootmedic.core.case.log_view.reader import LogReader, ShownLine, Stretch
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.logview.blocks import BLOCK
+from bootmedic.core.logview.index import Extent
+from bootmedic.core.logview.reader import LogReader, ShownLine, Stretch
 from bootmedic.gui.logs.errand import Errand
 
-Locate = Callable[[LogReader, Cancel], int]
+Locate = Callable[[LogReader, CancelToken], int]
 
 _AHEAD = 120
 _KEPT = 600
@@ -91,7 +91,7 @@ class Excerpt(QObject):
         self.extending.stop()
         self._stuck, height = to_end, self.height
 
-        def work(cancel: Cancel) -> tuple[Stretch, Stretch]:
+        def work(cancel: CancelToken) -> tuple[Stretch, Stretch]:
             offset = reader.start_of(locate(reader, cancel), cancel)
             below = reader.after(offset, height + 1, cancel)
             needs_above = reveal or len(below.lines) < height

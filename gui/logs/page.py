@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedWidget
 
-from bootmedic.core.case.log_view.marks import Mark, log_of, marks_by_log
-from bootmedic.core.case.log_view.outline import host_named, hosts_to_fetch
-from bootmedic.core.case.log_view.timeline import Event
+from bootmedic.core.logview.marks import Mark, log_of, marks_by_log
+from bootmedic.core.logview.outline import host_named, hosts_to_fetch
+from bootmedic.core.logview.timeline import Event
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import count

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from bootmedic.core.case.log_view.levels import Level
-from bootmedic.core.case.log_view.marks import Mark
-from bootmedic.core.case.log_view.query import Query
-from bootmedic.core.case.log_view.reader import Point, ShownLine
+from bootmedic.core.logview.levels import Level
+from bootmedic.core.logview.marks import Mark
+from bootmedic.core.logview.query import Query
+from bootmedic.core.logview.reader import Point, ShownLine
 from bootmedic.core.model.status import SEVERITIES
 from bootmedic.gui import theme
 from bootmedic.gui.logs.excerpt import Excerpt

@@ -9,13 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIntValidator, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
-from bootmedic.core.case.log_view.index import Extent, LineIndex
-from bootmedic.core.case.log_view.levels import Level
-from bootmedic.core.case.log_view.marks import Mark
-from bootmedic.core.case.log_view.outline import host_named
-from bootmedic.core.case.log_view.reader import LogReader
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.logview.index import Extent, LineIndex
+from bootmedic.core.logview.levels import Level
+from bootmedic.core.logview.marks import Mark
+from bootmedic.core.logview.outline import host_named
+from bootmedic.core.logview.reader import LogReader
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.wording import size_label
 from bootmedic.gui.dialogs.access import AccessDialogs
@@ -74,7 +74,7 @@ class LogPane(QWidget):
         measured = self._watching.reporter(self._measured)
         case = self._session.case
 
-        def watch(cancel: Cancel) -> None:
+        def watch(cancel: CancelToken) -> None:
             with closing(case.logs.open(file.id, cancel)) as data:
                 index, told = LineIndex(data), None
                 opened(cancel, LogReader(data, index, case.redactor))

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from bootmedic.core.case.log_view.query import Query
-from bootmedic.core.case.log_view.reader import MOST_COUNTED, ShownLine, Stretch
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.logview.query import Query
+from bootmedic.core.logview.reader import MOST_COUNTED, ShownLine, Stretch
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.viewer import LogViewer
 from bootmedic.gui.widgets.buttons import Button
@@ -83,7 +83,7 @@ class SearchBar(QWidget):
         if query and reader and not self.counting.busy and len(self._matches) <= MOST_COUNTED:
             counted, earlier = self._counted, self._matches
 
-            def work(cancel: Cancel) -> Stretch:
+            def work(cancel: CancelToken) -> Stretch:
                 def progress(found: list[int], reached: int) -> None:
                     self._report(cancel, (earlier + found, reached))
 

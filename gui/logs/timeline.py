@@ -6,11 +6,11 @@ from datetime import UTC
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.case.log_view import timeline
-from bootmedic.core.case.log_view.levels import Level
-from bootmedic.core.case.log_view.timeline import Event, LogEvents
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.logview import timeline
+from bootmedic.core.logview.levels import Level
+from bootmedic.core.logview.timeline import Event, LogEvents
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import SEVERITIES, Status
@@ -92,7 +92,7 @@ class TimelineView(QWidget):
         file, case = min(stale, key=lambda file: file.id in read), self._case
         now = self._diagnosis.snapshot.taken_at
 
-        def work(cancel: Cancel) -> LogEvents | None:
+        def work(cancel: CancelToken) -> LogEvents | None:
             try:
                 with closing(case.logs.open(file.id, cancel)) as data:
                     return timeline.events_of(file, data, case.redactor, now, cancel)

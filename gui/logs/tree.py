@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from bootmedic.core.case.log_view.outline import Node, outline
+from bootmedic.core.logview.outline import Node, outline
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.model.status import SEVERITIES

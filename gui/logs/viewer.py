@@ -19,9 +19,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, QToolTip
 
-from bootmedic.core.case.log_view.query import Query
-from bootmedic.core.case.log_view.reader import MOST_COPIED, Point, ShownLine
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.logview.query import Query
+from bootmedic.core.logview.reader import MOST_COPIED, Point, ShownLine
 from bootmedic.gui import theme
 from bootmedic.gui.logs.courtesy import right_of_way
 from bootmedic.gui.logs.errand import Errand
@@ -280,7 +280,7 @@ class LogViewer(QAbstractScrollArea):
             return
         texts = {line.text for line in self.excerpt.lines}
 
-        def work(cancel: Cancel) -> dict[str, list[tuple[int, int]]]:
+        def work(cancel: CancelToken) -> dict[str, list[tuple[int, int]]]:
             spans = {text: known[text] for text in texts & known.keys()}
             for text in texts - known.keys():
                 cancel.check()

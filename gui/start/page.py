@@ -17,7 +17,7 @@ from bootmedic.gui.widgets.layout import STRETCH, add, clear, column, frame, row
 from bootmedic.gui.widgets.text import Prose, label, section
 
 if TYPE_CHECKING:
-    from bootmedic.core.model.journey import Journey
+    from bootmedic.core.model.journey import WizardState
     from bootmedic.core.storage.formats import RecentCase
 
 _MOST_RECENT = 4
@@ -67,7 +67,7 @@ class StartPage(QWidget):
             tiles = recent_card(cases[:_MOST_RECENT], self.open_path.emit)
             add(self._recent, section("Recent"), tiles)
 
-    def show_journeys(self, journeys: tuple[Journey, ...]) -> None:
+    def show_journeys(self, journeys: tuple[WizardState, ...]) -> None:
         """The latest one is offered."""
         clear(self._journey)
         if not journeys:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.terminal.rows import Point, Row
 from bootmedic.core.terminal.search import Found, matches, nearest
 from bootmedic.gui import background
@@ -19,7 +19,7 @@ class FindBar(QFrame):
     def __init__(self, parent: QWidget, canvas: Canvas) -> None:
         super().__init__(parent)
         self._canvas, self._viewport = canvas, canvas.viewport
-        self._search = Cancel()
+        self._search = CancelToken()
         self.setProperty("look", "card")
         self.field = QLineEdit(placeholderText="Find", maxLength=500)
         self.field.setAccessibleName("Find in the terminal")
@@ -97,7 +97,7 @@ class FindBar(QFrame):
 
     def _find(self, *, backwards: bool) -> None:
         self._search.cancel()
-        search = self._search = Cancel()
+        search = self._search = CancelToken()
         viewport, emulator = self._viewport, self._canvas.emulator
         wanted, first, epoch = viewport.wanted, emulator.engine.first, emulator.epoch
         rows = emulator.engine.rows(first, emulator.end)

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.shells.shell import Shell, ShellState, Stage
 from bootmedic.core.model.status import Status
+from bootmedic.core.shells.shell import Shell, ShellState, Stage
 from bootmedic.core.storage.recording import Recording
 from bootmedic.core.text import printable
 from bootmedic.core.wording import route_label

@@ -6,10 +6,10 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from bootmedic.core.case.tools.names import shown
-from bootmedic.core.case.tools.transfers import HostFiles, Listing
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.transfers.names import shown
+from bootmedic.core.transfers.transfers import HostFiles, Listing
 from bootmedic.core.wording import size_label
 from bootmedic.gui.tools import work
 from bootmedic.gui.widgets import icons
@@ -27,7 +27,7 @@ class Browser(QWidget):
     file_chosen = Signal()
 
     def __init__(
-        self, files: HostFiles, name: str, lifetime: Cancel, *, folders_only: bool
+        self, files: HostFiles, name: str, lifetime: CancelToken, *, folders_only: bool
     ) -> None:
         super().__init__()
         self._files = files

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPlainTextEdit, QWidget
 
-from bootmedic.core.case.tools.export import Export, save_ssh_config, ssh_command, ssh_config
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.tunnels.openssh import Export, save_ssh_config, ssh_command, ssh_config
 from bootmedic.gui import background, theme
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.session import Session

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.session import Session
 from bootmedic.gui.tools import work
@@ -18,7 +18,7 @@ class Tools:
     def __init__(self, session: Session, access: AccessDialogs, parent: QWidget) -> None:
         self.activity = Activity(parent)
         self._access = access
-        self._lifetime = Cancel()
+        self._lifetime = CancelToken()
         self._transfers = Transfers(session.case, self.activity, parent, self._lifetime)
         self._tunnels = Tunnels(session.case, access, self.activity, parent, self._lifetime)
         self._exports = Exports(session, self.activity, parent)

@@ -11,12 +11,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.tools.copying import AlreadyExists, Copied, IfExists
-from bootmedic.core.case.tools.names import shown
-from bootmedic.core.case.tools.progress import Progress
-from bootmedic.core.case.tools.transfers import HostFiles
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, UnusableInput
+from bootmedic.core.transfers.copying import AlreadyExists, Copied, IfExists
+from bootmedic.core.transfers.names import shown
+from bootmedic.core.transfers.progress import Progress
+from bootmedic.core.transfers.transfers import HostFiles
 from bootmedic.gui.dialogs.files import choose_file, choose_folder
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.tools import work
@@ -48,7 +48,7 @@ class _Job:
 
 
 class TransferRow(Row):
-    def __init__(self, job: _Job, lifetime: Cancel) -> None:
+    def __init__(self, job: _Job, lifetime: CancelToken) -> None:
         super().__init__(job.verb.lower(), job.subject)
         self._job = job
         self._lifetime = lifetime
@@ -62,7 +62,7 @@ class TransferRow(Row):
         job, progress = self._job, Progress()
         copy = job.files.upload if job.uploading else job.files.download
 
-        def run(cancel: Cancel) -> Copied:
+        def run(cancel: CancelToken) -> Copied:
             try:
                 # The slash makes it an error if there is no such folder.
                 return copy(job.source, f"{job.folder}/", if_exists, progress, cancel)
@@ -108,7 +108,9 @@ class TransferRow(Row):
 
 
 class Transfers:
-    def __init__(self, case: Case, activity: Activity, parent: QWidget, lifetime: Cancel) -> None:
+    def __init__(
+        self, case: Case, activity: Activity, parent: QWidget, lifetime: CancelToken
+    ) -> None:
         self._case = case
         self._activity = activity
         self._parent = parent
@@ -158,7 +160,7 @@ class Transfers:
         self, form: Form, host: str, name: str, *, folders_only: bool = False
     ) -> tuple[HostFiles, Browser]:
         """Its login serves the transfer too."""
-        files, browsing = HostFiles(self._case, host), Cancel()
+        files, browsing = HostFiles(self._case, host), CancelToken()
 
         def hang_up() -> None:
             browsing.cancel()

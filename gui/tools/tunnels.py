@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.tools.api_tunnel import api_hosts, oc_command, tunnel_to_api
-from bootmedic.core.case.tools.forwarding import NoAnswer, parse_port, parse_target
-from bootmedic.core.case.tools.tunnels import Tunnel, forward_port
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.host import Host
+from bootmedic.core.tunnels.api_tunnel import api_hosts, oc_command, tunnel_to_api
+from bootmedic.core.tunnels.forwarding import NoAnswer, parse_port, parse_target
+from bootmedic.core.tunnels.tunnels import Tunnel, forward_port
 from bootmedic.core.wording import count
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.dialogs.form import Form
@@ -26,8 +26,8 @@ class TunnelRow(Row):
     def __init__(
         self,
         title: str,
-        lifetime: Cancel,
-        open_tunnel: Callable[[Cancel], Tunnel],
+        lifetime: CancelToken,
+        open_tunnel: Callable[[CancelToken], Tunnel],
         retry: Callable[[], object],
         command: Callable[[Tunnel], str] | None = None,
     ) -> None:
@@ -39,7 +39,7 @@ class TunnelRow(Row):
         self._command = command
         self._command_line: QWidget | None = None
 
-        def run(cancel: Cancel) -> Tunnel:
+        def run(cancel: CancelToken) -> Tunnel:
             tunnel = open_tunnel(cancel)
             spawn(partial(_close_with, tunnel, cancel, lifetime), "tunnel")
             return tunnel
@@ -92,7 +92,7 @@ class Tunnels:
         access: AccessDialogs,
         activity: Activity,
         parent: QWidget,
-        lifetime: Cancel,
+        lifetime: CancelToken,
     ) -> None:
         self._case = case
         self._access = access
@@ -142,7 +142,7 @@ class Tunnels:
     def _open_api(self, hosts: list[Host], withheld: list[str]) -> None:
         case, nodes_may_help = self._case, False
 
-        def opener(cancel: Cancel) -> Tunnel:
+        def opener(cancel: CancelToken) -> Tunnel:
             nonlocal nodes_may_help
             try:
                 return tunnel_to_api(case, hosts, 0, cancel)
@@ -159,6 +159,6 @@ class Tunnels:
         self._activity.add(TunnelRow("API tunnel", self._lifetime, opener, again, command))
 
 
-def _close_with(tunnel: Tunnel, own: Cancel, lifetime: Cancel) -> None:
-    with own.waking(tunnel.close), lifetime.waking(tunnel.close):
+def _close_with(tunnel: Tunnel, own: CancelToken, lifetime: CancelToken) -> None:
+    with own.on_cancel(tunnel.close), lifetime.on_cancel(tunnel.close):
         tunnel.ended.wait()

@@ -6,31 +6,31 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.gui import background
 
 T = TypeVar("T")
 
 
-def call_off(cancel: Cancel) -> None:
+def call_off(cancel: CancelToken) -> None:
     """Cancelling closes sockets, which may block."""
     spawn(cancel.cancel, "cancel")
 
 
 def start(
     owner: QObject,
-    lifetime: Cancel,
-    work: Callable[[Cancel], T],
+    lifetime: CancelToken,
+    work: Callable[[CancelToken], T],
     done: Callable[[T], object],
     failed: Callable[[BootmedicError], object],
     cancelled: Callable[[], object] = lambda: None,
-) -> Cancel:
+) -> CancelToken:
     """Returns the work's own token, which `lifetime` cancels too."""
-    cancel = Cancel()
+    cancel = CancelToken()
 
     def run() -> list[T]:
-        with lifetime.waking(cancel.cancel), suppress(Cancelled):
+        with lifetime.on_cancel(cancel.cancel), suppress(Cancelled):
             return [work(cancel)]
         return []
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QProgressBar
 
-from bootmedic.core.fixes.itinerary import is_checking
-from bootmedic.core.model.cloud import Asking
+from bootmedic.core.fixes.wizard.steps import is_checking
+from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.finding import Verdict
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.keys import KeyStatus
@@ -68,9 +68,9 @@ def _lines(snapshot: Snapshot) -> Iterator[_Line]:
         yield _machines(snapshot)
     if cloud := snapshot.cloud:
         look, words = {
-            Asking.UNDER_WAY: (_BUSY, "Asking about the machines and their network…"),
-            Asking.ANSWERED: (_GOOD, "It answered."),
-            Asking.FAILED: (_UNKNOWN, f"Not checked. {cloud.trouble}"),
+            QueryState.UNDER_WAY: (_BUSY, "Asking about the machines and their network…"),
+            QueryState.ANSWERED: (_GOOD, "It answered."),
+            QueryState.FAILED: (_UNKNOWN, f"Not checked. {cloud.trouble}"),
         }[cloud.asking]
         yield look, "The cloud", words
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 from bootmedic.gui import background
 
 
@@ -14,27 +14,27 @@ class Memory(QObject):
     def __init__(self, case: Case, parent: QObject, *, lasting: bool) -> None:
         """Pasted text cannot be opened again, so its journey is not `lasting`."""
         super().__init__(parent)
-        directory, self._store = case.directory, case.surroundings.store
+        directory, self._store = case.directory, case.environment.store
         title = case.redactor.text(directory.cluster.title)
-        self.journey = Journey(
-            directory.location.label, directory.key, title, case.surroundings.now()
+        self.journey = WizardState(
+            directory.location.label, directory.key, title, case.environment.now()
         )
         self._lasting = lasting
-        self._to_write: Journey | None = None
+        self._to_write: WizardState | None = None
         self._turn = threading.Lock()
 
     def recall(self, done: Callable[[bool], object]) -> None:
         """`done` learns whether an earlier journey goes on."""
         fresh = self.journey
 
-        def choose(stored: tuple[Journey, ...]) -> None:
+        def choose(stored: tuple[WizardState, ...]) -> None:
             earlier = [j for j in stored if (j.path, j.cluster) == (fresh.path, fresh.cluster)]
             self.keep(earlier[0] if earlier else fresh)
             done(bool(earlier))
 
         background.run(self, lambda: self._store.journeys().value.unfinished, choose)
 
-    def keep(self, journey: Journey) -> None:
+    def keep(self, journey: WizardState) -> None:
         self.journey = journey
         self._write(journey)
 
@@ -43,7 +43,7 @@ class Memory(QObject):
         self._write(None)
         self._lasting = False
 
-    def _write(self, journey: Journey | None) -> None:
+    def _write(self, journey: WizardState | None) -> None:
         def write_latest() -> None:
             with self._turn:
                 self._store.note_journey(self.journey.path, self._to_write)

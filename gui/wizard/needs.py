@@ -101,8 +101,8 @@ def need_page(
     words, session = _NEEDS[action], view.session
     # For a plain yes, this page is the question; a dialog would only repeat it.
     supply: Callable[[], object] = {
-        Action.CONNECT: partial(session.change, lambda case: case.choices.set_connect(True)),
-        Action.ALLOW_LOGIN: partial(session.change, lambda case: case.choices.allow_node_logins()),
+        Action.CONNECT: partial(session.change, lambda case: case.settings.set_connect(True)),
+        Action.ALLOW_LOGIN: partial(session.change, lambda case: case.settings.allow_node_logins()),
     }.get(action, partial(view.act_on, finding, action))
     why, more = f"{finding.title}.", ""
     if action is Action.CONNECT:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.fixes.recap import Recap
+from bootmedic.core.fixes.wizard.summary import Recap
 from bootmedic.core.model.decision import Course
 from bootmedic.core.model.fix import FixRun
 from bootmedic.gui.fixes.panel import Panel

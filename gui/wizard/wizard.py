@@ -8,12 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.case.export.draft import Written
-from bootmedic.core.fixes.itinerary import Kind, Stop, next_stop
-from bootmedic.core.fixes.recap import Recap, recap
+from bootmedic.core.export.draft import Written
+from bootmedic.core.fixes.wizard.steps import Kind, WizardStep, next_stop
+from bootmedic.core.fixes.wizard.summary import Recap, recap
 from bootmedic.core.model.finding import Action
 from bootmedic.core.model.fix import FixRequest, FixRun, RunState
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 from bootmedic.gui.export.flow import ExportFlow
 from bootmedic.gui.fixes.flow import FixFlow
 from bootmedic.gui.fixes.prompt import place_at_prompt
@@ -26,7 +26,7 @@ from bootmedic.gui.wizard.problem import no_help_page, problem_page
 from bootmedic.gui.wizard.result import last_page, result_page
 from bootmedic.gui.wizard.shell import Shell, Step
 
-_CHECKS = Stop(Kind.CHECKS)
+_CHECKS = WizardStep(Kind.CHECKS)
 
 
 class Wizard(Shell):
@@ -39,7 +39,7 @@ class Wizard(Shell):
         self._memory = Memory(view.session.case, self, lasting=lasting)
         self._recalled = False
         self._checks_seen = False  # the first ones wait for Continue, and later ones do not
-        self._stop: Stop | None = None  # None while a page does not follow the diagnosis
+        self._stop: WizardStep | None = None  # None while a page does not follow the diagnosis
         self._gist: object = None
         self._rechecked = ""  # the subject whose page the latest checks interrupted
         self._changed_at = view.session.diagnosis.snapshot.taken_at
@@ -103,7 +103,7 @@ class Wizard(Shell):
         self._turn_to(flow, Step.BUNDLE, leave, wide=True)
 
     @property
-    def _journey(self) -> Journey:
+    def _journey(self) -> WizardState:
         return self._memory.journey
 
     @property
@@ -117,7 +117,7 @@ class Wizard(Shell):
         self._recalled, self._checks_seen = True, resumed
         self.follow()
 
-    def _next_stop(self) -> Stop:
+    def _next_stop(self) -> WizardStep:
         stop = next_stop(self._session.diagnosis, self._journey)
         its_time = self._checks_seen or stop.action is Action.CONNECT
         return stop if its_time and not self._is_stale else _CHECKS
@@ -140,7 +140,7 @@ class Wizard(Shell):
         self._memory.keep(replace(self._journey, skipped=()))
         self._advance()
 
-    def _retreat(self, shown: Stop) -> None:
+    def _retreat(self, shown: WizardStep) -> None:
         """To the latest page that was skipped and still applies. It never undoes a fix."""
         journey, on_checks = self._journey, shown.kind is Kind.CHECKS
         for subject in reversed(journey.skipped):
@@ -156,7 +156,7 @@ class Wizard(Shell):
             self._checks_seen = False
             self._show_stop(_CHECKS)
 
-    def _show_stop(self, stop: Stop) -> None:
+    def _show_stop(self, stop: WizardStep) -> None:
         if stop.kind is Kind.UNFINISHED and stop.run:
             self._fix(stop.subject, stop.run, partial(self._retreat, stop))
             return
@@ -166,7 +166,7 @@ class Wizard(Shell):
         self._turn_to(page, step, partial(self._retreat, stop))
         self._stop, self._gist = stop, _gist(stop, self._recap)
 
-    def _page_of(self, stop: Stop, *, again: bool) -> tuple[QWidget, Step]:
+    def _page_of(self, stop: WizardStep, *, again: bool) -> tuple[QWidget, Step]:
         finding, skip = stop.finding, partial(self._skip, stop.subject)
         start = partial(self._fix, stop.subject, back=self._advance)
         if stop.kind is Kind.CHECKS:
@@ -215,7 +215,7 @@ class Wizard(Shell):
             self._await_fresh_diagnosis()
 
     def _await_fresh_diagnosis(self) -> None:
-        self._changed_at = self._session.case.surroundings.now()
+        self._changed_at = self._session.case.environment.now()
         self._session.case.changed.set()
 
     def _end_with(self, bundle: Path) -> None:
@@ -241,7 +241,7 @@ class Wizard(Shell):
         self.show_page(page, step, wide=wide, own_exits=isinstance(page, ExportFlow))
 
 
-def _gist(stop: Stop, recap_of: Callable[[], Recap]) -> object:
+def _gist(stop: WizardStep, recap_of: Callable[[], Recap]) -> object:
     """What makes a page another page. Fresh evidence for the same finding does not."""
     if stop.kind is Kind.SUMMARY:
         return replace(recap_of(), leads=())

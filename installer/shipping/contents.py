@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bootmedic.cli.commands.self_check import AWS_LOGIN_SERVICES
-from bootmedic.core.clouds.aws.endpoints import SERVICES
+from bootmedic.core.platforms.aws.endpoints import SERVICES
 
 Entry = tuple[str, str, str]  # PyInstaller's: the name in the bundle, the source, the kind
 

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from bootmedic.core.clouds.aws.provider import PROVIDER
-from bootmedic.core.clouds.protocol import Access, Hints
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
+from bootmedic.core.platforms.aws.provider import PROVIDER
+from bootmedic.core.platforms.protocol import Access, Hints
 from tests.bench.measure import Figure, ratio, seconds
 from tests.lab.aws import DOMAIN, INFRA_ID, OWNED, REGION, moto_account
 
@@ -40,7 +40,7 @@ def cloud_calls(site):
 
         def survey(hosts):
             account.calls.clear()
-            facts = cloud.survey(Hints(), lambda facts: None, Cancel())
+            facts = cloud.survey(Hints(), lambda facts: None, CancelToken())
             assert (len(facts.machines), facts.gaps) == (hosts, ())
             return len(account.calls)
 

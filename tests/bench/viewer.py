@@ -8,12 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from bootmedic.core.case.log_data import FileData
-from bootmedic.core.case.log_view.index import LineIndex
-from bootmedic.core.case.log_view.query import Query
-from bootmedic.core.case.log_view.reader import LogReader
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.logview.index import LineIndex
+from bootmedic.core.logview.query import Query
+from bootmedic.core.logview.reader import LogReader
 from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.sources.logs.data import FileData
 from tests.bench.measure import Figure, ratio, seconds
 from tests.support.display import display
 
@@ -54,13 +54,15 @@ def against(what, path, work, *command):
 
 
 def lines_in(reader):
-    while not reader.index.advance(Cancel()).complete:
+    while not reader.index.advance(CancelToken()).complete:
         pass
     return reader.index.extent.lines
 
 
 def counting(text, **how):
-    return lambda reader: len(reader.count(Query(text, **how), 0, Cancel(), lambda *_: None).lines)
+    return lambda reader: len(
+        reader.count(Query(text, **how), 0, CancelToken(), lambda *_: None).lines
+    )
 
 
 def viewer(site):

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from bootmedic.core.case.log_data import FileData
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.sources.logs.data import FileData
 from bootmedic.gui.app import create_app
 from bootmedic.gui.logs.pane import LogPane
 

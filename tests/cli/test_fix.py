@@ -7,7 +7,7 @@ import pytest
 
 from bootmedic.cli import console
 from bootmedic.cli.main import main
-from bootmedic.core.case.surroundings import Surroundings
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.practice.world import LAPTOP
 from tests.core.fixes.practice import PracticeSite
 
@@ -37,7 +37,7 @@ class Practice:
 def practice(monkeypatch, capsys):
     def start(scenario):
         site = stack.enter_context(PracticeSite(scenario))
-        monkeypatch.setattr(Surroundings, "real", lambda: site.cluster.surroundings)
+        monkeypatch.setattr(Environment, "real", lambda: site.cluster.environment)
         return Practice(site, capsys)
 
     with ExitStack() as stack:

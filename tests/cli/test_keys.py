@@ -6,7 +6,7 @@ import pytest
 
 from bootmedic.cli import console
 from bootmedic.cli.main import main
-from bootmedic.core.case.surroundings import Surroundings
+from bootmedic.core.case.environment import Environment
 from tests.support.cluster_files import ClusterFiles
 from tests.support.keyring_daemon import gnome_keyring
 from tests.support.keyring_fakes import Fake
@@ -66,7 +66,7 @@ def test_at_a_terminal_the_user_types_the_passphrase_and_answers_the_prompt(
     home, fake, monkeypatch
 ):
     make_key(home / "key", passphrase=PASSPHRASE)
-    answers, vault = ["wrong", PASSPHRASE, "n"], Surroundings.real().key_sources.vault
+    answers, vault = ["wrong", PASSPHRASE, "n"], Environment.real().key_sources.vault
     monkeypatch.setattr(console, "interactive", lambda: True)
     monkeypatch.setattr(console, "ask", lambda *_, **__: answers.pop(0))
 

@@ -38,8 +38,8 @@ class Customer:
 
     def launch(self, **options):
         """To the start page, as after a restart."""
-        surroundings = self.cluster.surroundings if self.cluster else None
-        self.user.start(None, surroundings, **{"timeout": 1.0, **options})
+        environment = self.cluster.environment if self.cluster else None
+        self.user.start(None, environment, **{"timeout": 1.0, **options})
 
     def begin(self, scenario=None, **options):
         cluster = self.prepare(scenario) if scenario else self.cluster
@@ -93,7 +93,7 @@ class Customer:
 
     @property
     def stored(self):
-        return self.cluster.surroundings.store.journeys().value.unfinished
+        return self.cluster.environment.store.journeys().value.unfinished
 
     @property
     def step(self):

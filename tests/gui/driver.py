@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QPushButton, QTextEdit
 from shiboken6 import isValid
 
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.watch import Cadence
+from bootmedic.core.case.watch import PollIntervals
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.export.dialog import ExportDialog
 from bootmedic.gui.frame.window import Window
 from bootmedic.gui.overview.ways import WayButtons
 from bootmedic.gui.widgets.text import Prose
 
-BRISK = Cadence(working=0.4, failing=0.4, service=1, surroundings=0.3)
+BRISK = PollIntervals(working=0.4, failing=0.4, service=1, environment=0.3)
 
 
 class Driver:
@@ -20,9 +20,9 @@ class Driver:
         self.qtbot = qtbot
         self.window = None
 
-    def start(self, path=None, surroundings=None, size=(1280, 720), **options):
+    def start(self, path=None, environment=None, size=(1280, 720), **options):
         self.close()
-        self.window = Window(Options(**{"timeout": 2.0, **options}), surroundings, BRISK)
+        self.window = Window(Options(**{"timeout": 2.0, **options}), environment, BRISK)
         if size:
             self.window.resize(*size)
         if path:

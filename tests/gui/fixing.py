@@ -26,7 +26,7 @@ class Practice:
         self.reopen(**options)
 
     def reopen(self, **options):
-        self._user.start(self.cluster.path, self.cluster.surroundings, **{"timeout": 1, **options})
+        self._user.start(self.cluster.path, self.cluster.environment, **{"timeout": 1, **options})
         self.settle()
 
     def settle(self):

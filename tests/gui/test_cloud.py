@@ -29,7 +29,7 @@ def test_the_login_and_the_address_are_set_without_a_restart(site, user, monkeyp
             monkeypatch.delenv(name)
         group = aws.group("ssh", rule(22, "198.51.100.0/24"))
         aws.launch("bootstrap", "192.0.2.10", "203.0.113.10", groups=[group])
-        user.start(site.path, site.surroundings())
+        user.start(site.path, site.environment())
 
         user.click("Choose the cloud login")
         user.find(QComboBox, "Login").setCurrentText("dev")

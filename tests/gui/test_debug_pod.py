@@ -18,7 +18,7 @@ def cluster():
 
 
 def ask_for_pod(user, cluster, **options):
-    user.start(cluster.path, cluster.surroundings, **options)
+    user.start(cluster.path, cluster.environment, **options)
     user.until(lambda: (kube := user.view.session.diagnosis.snapshot.kube) and kube.nodes)
     user.window.run_command("debug-pod")
     pick(user, "master-0")

@@ -13,8 +13,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QPlainTextEdit, QRadioButton
 
 from bootmedic.core.bundle import layout
-from bootmedic.core.case.export.draft import Draft
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import Depth
 from bootmedic.core.model.host import Host, Role
 from bootmedic.core.practice.cluster import PracticeCluster
@@ -35,7 +35,7 @@ def practise(user):
             cluster = clusters.enter_context(closing(PracticeCluster(scenario_named(scenario))))
             with (cluster.path / ".openshift_install.log").open("a") as log:
                 log.write(LEAK + 'level=debug msg="for Initech"\n' * 300 + LEAK)
-            view = user.start(cluster.path, cluster.surroundings, **options).view
+            view = user.start(cluster.path, cluster.environment, **options).view
             user.until(lambda: not view.session.diagnosis.snapshot.checking)
             return view
 

@@ -206,7 +206,7 @@ def test_a_node_s_context_menu_leads_to_the_debug_pod(practice, user):
 
 def test_a_key_is_asked_for_checked_and_unlocked(practice, user, tmp_path):
     practice.build("healthy")
-    usual = practice.cluster.surroundings.home / ".ssh/id_ed25519"
+    usual = practice.cluster.environment.home / ".ssh/id_ed25519"
     usual.with_suffix(".pub").unlink()
     right = usual.rename(tmp_path / "right")
     right.chmod(0o600)

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QPushButton
 
-from bootmedic.core.case.export.draft import Draft, usual_request
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.export.draft import Draft, usual_request
 from bootmedic.core.model.fix import RunState
 from bootmedic.core.practice.changes import PracticeChanges
 from bootmedic.core.practice.world import LAPTOP
@@ -20,7 +20,7 @@ def test_a_fix_is_undone_from_the_history(practice, user):
     user.click("Go through a bastion")
     user.click("Apply")
     user.click("Done")
-    choices = user.view.session.case.choices
+    choices = user.view.session.case.settings
     assert choices.jump
 
     user.click("History")
@@ -101,8 +101,8 @@ def test_a_recording_shows_its_fixes_and_offers_no_change(practice, user, tmp_pa
     practice.settle()
     case = user.view.session.case
     with closing(Draft(case, replace(usual_request(case), hosts=()))) as draft:
-        draft.collect(Cancel())
-        draft.write(tmp_path / "bundle.tar.gz", (), Cancel())
+        draft.collect(CancelToken())
+        draft.write(tmp_path / "bundle.tar.gz", (), CancelToken())
 
     user.start(tmp_path / "bundle.tar.gz").sees("A recording of")
     cards = user.view.overview.findings.cards

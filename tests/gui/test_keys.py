@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QCheckBox
 
-from bootmedic.core.case.surroundings import Surroundings
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.keys.vault import Vault
 from bootmedic.core.practice.scenarios import scenario_named
 from tests.support.cluster_files import ClusterFiles
@@ -99,9 +99,9 @@ def test_logins_resume_when_the_keyrings_prompt_is_answered(site, user, fake):
     bootmedic("keys", "--import", site.key_file)
     site.key_file.unlink()
     fake.prompt()
-    Surroundings.real().key_sources.vault.patience = 0.2
+    Environment.real().key_sources.vault.patience = 0.2
 
-    user.start(site.path, site.surroundings()).sees("Look for its unlock prompt")
+    user.start(site.path, site.environment()).sees("Look for its unlock prompt")
     fake.unlock()
 
     user.until(lambda: all(r.state == "ok" for r in user.view.session.diagnosis.snapshot.reaches))

@@ -61,7 +61,7 @@ def test_vim_on_a_node_two_jumps_away_with_a_key_only_in_the_keyring(site, keyri
     node = site.node("master-0", "198.51.100.20")
     assert bootmedic("keys", "--import", site.key_file).returncode == 0
     site.key_file.unlink()
-    user.start(site.path, site.surroundings(), jump="core@203.0.113.5")
+    user.start(site.path, site.environment(), jump="core@203.0.113.5")
     user.sees("All 2 hosts can be reached")
 
     double_click(user, "master-0")
@@ -83,7 +83,7 @@ def test_vim_on_a_node_two_jumps_away_with_a_key_only_in_the_keyring(site, keyri
 
 def test_a_drop_names_the_hop_and_enter_reconnects_with_the_scrollback(site, user):
     site.cluster(masters=1)
-    user.start(site.path, site.surroundings()).view.open_terminal("master-0")
+    user.start(site.path, site.environment()).view.open_terminal("master-0")
     (pane,) = panes(user)
     type_into(user, pane, "seq 1000 1200; less /etc/passwd\n")
     shows(user, pane, "(END)")
@@ -101,7 +101,7 @@ def test_a_drop_names_the_hop_and_enter_reconnects_with_the_scrollback(site, use
 
 def test_typing_goes_to_every_marked_split_and_no_other(site, user):
     site.cluster(masters=3)
-    user.start(site.path, site.surroundings()).view.run_command("new-terminal")
+    user.start(site.path, site.environment()).view.run_command("new-terminal")
     pick(user, "every control")
     first, second, third = panes(user, 3)
 
@@ -120,7 +120,7 @@ def test_typing_goes_to_every_marked_split_and_no_other(site, user):
 
 def test_an_old_node_is_entered_only_after_a_yes(site, user):
     site.cluster(masters=1, version="4.12.3")
-    user.start(site.path, site.surroundings()).view.open_terminal("master-0")
+    user.start(site.path, site.environment()).view.open_terminal("master-0")
     user.sees("can annotate a node")
     user.click("Cancel")
     assert (user.view.terminals.page.panes, site.masters[0].logins) == ([], 0)
@@ -135,7 +135,7 @@ def test_a_bastion_asks_for_its_password_in_the_window(site, user):
     site.cluster(masters=1, public=None)
     stranger = [SshKeyPair.generate().public]
     site.bastion(options="PasswordAuthentication yes", keys=stranger).set_password("sesame")
-    user.start(site.path, site.surroundings(), jump="core@203.0.113.5")
+    user.start(site.path, site.environment(), jump="core@203.0.113.5")
 
     user.click("Trust this key")
     user.sees("Log in to 203.0.113.5 as core")

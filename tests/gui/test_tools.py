@@ -21,7 +21,7 @@ def tools_of(user):
 @pytest.fixture
 def tools(user):
     with closing(PracticeCluster(scenario_named("healthy"))) as cluster:
-        yield tools_of(user.start(cluster.path, cluster.surroundings))
+        yield tools_of(user.start(cluster.path, cluster.environment))
         user.close()
 
 
@@ -148,7 +148,7 @@ def test_stopping_removes_half_an_upload(user, site, tmp_path):
     home = site.cluster(masters=0).bootstrap.home
     with (tmp_path / "sparse").open("wb") as file:
         file.truncate(2 << 30)
-    tools = tools_of(user.start(site.path, site.surroundings()))
+    tools = tools_of(user.start(site.path, site.environment()))
     tools.upload("bootstrap")
     user.fill("File or folder", str(tmp_path / "sparse"))
     user.click("Upload")
@@ -165,7 +165,7 @@ def test_an_old_node_is_asked_about_and_a_transfer_can_be_cancelled(user, site, 
     with (node.home / "sparse").open("wb") as file:
         file.truncate(2 << 30)
     (tmp_path / "here").mkdir()
-    tools = tools_of(user.start(site.path, site.surroundings()))
+    tools = tools_of(user.start(site.path, site.environment()))
 
     tools.download("master-0")
     user.sees("Log in to this cluster's nodes?")

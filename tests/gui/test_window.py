@@ -7,7 +7,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QPushButton
 
 from bootmedic.core.keys.public import parse_public_keys
-from bootmedic.core.model.observation import Rung
+from bootmedic.core.model.observation import ConnectStage
 from bootmedic.core.model.route_tree import Edge
 from bootmedic.core.practice.pki import SshKeyPair
 from bootmedic.gui.widgets.buttons import CopyButton
@@ -40,7 +40,7 @@ def test_the_practice_cluster_shows_cause_evidence_map_and_ladder(user):
     box = next(box for node, box, _ in route_map.boxes() if node is bootstrap)
     user.qtbot.mouseClick(route_map, Qt.MouseButton.LeftButton, pos=box.center().toPoint())
     assert user.rows()[:2] == [("bootstrap", "Connection reset"), ("master-0", "No route")]
-    glyphs = [user.view.hosts.detail.cards[0].rungs[rung][0].name for rung in Rung]
+    glyphs = [user.view.hosts.detail.cards[0].rungs[rung][0].name for rung in ConnectStage]
     assert glyphs == [
         "status-good",
         "status-good",
@@ -146,7 +146,7 @@ def test_a_crowd_of_workers_folds_into_one_node(user, files):
 
 def test_indicators_change_by_themselves_and_the_selection_stays(site, user):
     site.cluster(masters=2)
-    user.start(site.path, site.surroundings()).view.show_host("master-1")
+    user.start(site.path, site.environment()).view.show_host("master-1")
     user.until(lambda: {word for _, word in user.rows()} == {"Logged in"})
 
     site.masters[1].stop_sshd()
@@ -160,7 +160,7 @@ def test_a_jump_host_and_a_key_are_set_without_a_restart(site, user, home):
     elsewhere = write_key(home / "a/b/key", site.key)
     site.bastion(keys=[(other := SshKeyPair.generate()).public])
     write_key(site.key_file, other)
-    user.start(site.path, site.surroundings()).click("Connect")
+    user.start(site.path, site.environment()).click("Connect")
 
     user.click("Set a jump host")
     user.fill("Jump host", "core@203.0.113.5")
@@ -177,7 +177,7 @@ def test_a_passphrase_is_asked_for_until_it_is_right(site, user):
         check=True,
         capture_output=True,
     )
-    user.start(site.cluster(masters=1).path, site.surroundings()).click("Enter the passphrase")
+    user.start(site.cluster(masters=1).path, site.environment()).click("Enter the passphrase")
     user.fill("Passphrase", "wrong")
     user.click("Unlock")
     user.sees("not this key's passphrase")
@@ -188,7 +188,7 @@ def test_a_passphrase_is_asked_for_until_it_is_right(site, user):
 
 
 def test_old_nodes_are_logged_in_to_only_after_a_yes(site, user):
-    user.start(site.cluster(masters=1, version="4.10.3").path, site.surroundings()).click(
+    user.start(site.cluster(masters=1, version="4.10.3").path, site.environment()).click(
         "Allow logins"
     )
     assert site.masters[0].logins == 0
@@ -201,7 +201,7 @@ def test_old_nodes_are_logged_in_to_only_after_a_yes(site, user):
 def test_a_changed_host_key_needs_a_deliberate_choice(site, user):
     site.cluster(masters=1).diagnose()
     site.masters[0].rebuild()
-    user.start(site.path, site.surroundings()).click("Review the host key")
+    user.start(site.path, site.environment()).click("Review the host key")
     user.sees("Offered  SHA256:")
     assert not user.form.buttons["Trust the new key"].isEnabled()
 
@@ -216,7 +216,7 @@ def test_a_new_bastion_shows_its_fingerprint_before_it_asks_for_a_password(site,
     stranger = SshKeyPair.generate().public
     bastion = site.bastion(options="PasswordAuthentication yes", keys=[stranger])
     site.ssh_config("Host 192.0.2.*\n ProxyJump core@203.0.113.5\n")
-    user.start(site.path, site.surroundings()).sees("Is this really 203.0.113.5?")
+    user.start(site.path, site.environment()).sees("Is this really 203.0.113.5?")
     user.sees(parse_public_keys(bastion.host_key.public)[0].fingerprint)
     assert not user.form.buttons["Trust this key"].isDefault()
 
@@ -227,7 +227,7 @@ def test_a_new_bastion_shows_its_fingerprint_before_it_asks_for_a_password(site,
 
 def test_strict_checking_is_met_by_reviewing_the_key(site, user):
     site.cluster(masters=0).ssh_config("StrictHostKeyChecking yes\n")
-    user.start(site.path, site.surroundings()).click("Review the host key")
+    user.start(site.path, site.environment()).click("Review the host key")
     user.sees("The host key of bootstrap is not confirmed")
     assert site.bootstrap.logins == 0
 

@@ -16,7 +16,7 @@ from tests.support.log_bundles import packed, under
 
 
 def changed_nothing(customer):
-    return not list(customer.cluster.surroundings.store.folder.rglob("fixes.jsonl"))
+    return not list(customer.cluster.environment.store.folder.rglob("fixes.jsonl"))
 
 
 def test_back_retraces_every_page_and_changes_nothing(customer):
@@ -109,7 +109,7 @@ def test_a_fix_cut_short_by_quitting_is_offered_after_a_restart(customer, user, 
 
 
 def test_consent_and_a_key_are_asked_for_only_until_they_are_given(customer, user, tmp_path):
-    ssh = customer.prepare("healthy").surroundings.home / ".ssh"
+    ssh = customer.prepare("healthy").environment.home / ".ssh"
     key = (ssh / "id_ed25519").rename(tmp_path / "the-key")
     (ssh / "id_ed25519.pub").unlink()
     (wrong := tmp_path / "another-key").write_bytes(SshKeyPair.generate().private)

@@ -9,7 +9,7 @@ from tests.support.cluster_files import INFRA_ID
 
 
 def guide(customer, site):
-    customer.user.start(None, site.surroundings(), timeout=1.0)
+    customer.user.start(None, site.environment(), timeout=1.0)
     customer.user.window.open_guided(str(site.path))
     customer.press("Continue")
 

@@ -15,7 +15,7 @@ import pytest
 import yaml
 from cryptography import x509
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.kube.client import Client
 from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.practice.directory import kubeconfig
@@ -93,7 +93,7 @@ class KubeServer:
     def client(self, **changes):
         """The product's client. It needs no lab."""
         config = read_kubeconfig(Data(self.kubeconfig(**changes)))
-        return Client(config, lambda cancel: (self._connect(), ()), 30, Cancel())
+        return Client(config, lambda cancel: (self._connect(), ()), 30, CancelToken())
 
     def serve_on(self, host, address="0.0.0.0"):
         """Let port 6443 of a lab host be the API."""

@@ -17,7 +17,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.practice import objects
 from tests.lab.kube import KubeServer
@@ -53,7 +53,7 @@ class Kubelet(socketserver.ThreadingUnixStreamServer):
         self.api = KubeServer(namespace, folder)
         self.host = None  # where commands run; with none, it hangs up on the API
         self.status = RUNNING  # what it reports of a new pod; with None, nothing
-        self._lifetime = Cancel()
+        self._lifetime = CancelToken()
         listen = f"OPENSSL-LISTEN:10250,fork,verify=0,cert={folder}/api.crt,key={folder}/api.key"
         onward = f"UNIX-CONNECT:{self.server_address}"
         namespace.spawn("socat", f"{listen},nodelay", onward, log=folder / "kubelet.log")

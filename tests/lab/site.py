@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.practice.pki import SshKeyPair
 from tests.lab.host import LabHost
 from tests.support.cluster_files import ClusterFiles, write_key
@@ -49,19 +49,19 @@ class Site:
     def ssh_config(self, text):
         (self.home / ".ssh/config").write_text(text)
 
-    def surroundings(self):
-        return replace(Surroundings.real(), system_ssh_config=None)
+    def environment(self):
+        return replace(Environment.real(), system_ssh_config=None)
 
-    def open(self, surroundings=None, path=None, prompter=None, **options):
+    def open(self, environment=None, path=None, prompter=None, **options):
         options = Options(**{"timeout": TIMEOUT, **options})
-        surroundings = surroundings or self.surroundings()
-        self._cases.append(Case.open(str(path or self.path), options, surroundings, None, prompter))
+        environment = environment or self.environment()
+        self._cases.append(Case.open(str(path or self.path), options, environment, None, prompter))
         return self._cases[-1]
 
     def diagnose(self, **options):
         case = self.open(**options)
         try:
-            return Seen(case.check(Cancel()))
+            return Seen(case.check(CancelToken()))
         finally:
             case.close()
 

@@ -13,9 +13,9 @@ from bootmedic.core.bundle.recording import as_json, recordable
 from bootmedic.core.bundle.report.page import html_report
 from bootmedic.core.bundle.summary import markdown_summary
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.bundle import Depth, Manifest
 from tests.core.fixes.practice import PracticeSite
 from tests.support.install_dirs import START
@@ -24,13 +24,13 @@ _MANIFEST = Manifest(1, "bootmedic", START, Depth.STANDARD, False, "", "", (), (
 
 
 def offline_case(path):
-    surroundings = replace(Surroundings.real(), system_ssh_config=None)
-    return closing(Case.open(str(path), Options(offline=True), surroundings))
+    environment = replace(Environment.real(), system_ssh_config=None)
+    return closing(Case.open(str(path), Options(offline=True), environment))
 
 
 def outputs_of(path):
     with offline_case(path) as case:
-        diagnosis = case.check(Cancel())
+        diagnosis = case.check(CancelToken())
         for host in diagnosis.snapshot.hosts:
             case.paths_to(diagnosis.snapshot, host.name)
         return {
@@ -48,7 +48,7 @@ def recording_of(scenario):
     """The files of a bundle that say what was seen in a practice cluster."""
     with PracticeSite(scenario) as site:
         case = site.open(timeout=0.5)
-        diagnosis = case.check(Cancel())
+        diagnosis = case.check(CancelToken())
         return {
             layout.SNAPSHOT: as_json(recordable(diagnosis.snapshot)),
             layout.FINDINGS: as_json(diagnosis.findings),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.model.history import Login
@@ -73,8 +73,8 @@ def test_corrupt_files_are_named_and_kept_whatever_is_saved(site, home):
 
     case = site.open()
     case.note_as_recent()
-    case.choices.add_host("192.0.2.10", Role.BOOTSTRAP)
-    diagnosis = case.check(Cancel())
+    case.settings.add_host("192.0.2.10", Role.BOOTSTRAP)
+    diagnosis = case.check(CancelToken())
 
     assert {Path(warning.file).name for warning in diagnosis.snapshot.warnings} == {*OWN_FILES}
     (told,) = (each for each in diagnosis.findings if each.id == "files-unreadable")

@@ -15,26 +15,26 @@ from pathlib import Path
 import pytest
 
 from bootmedic.core.bundle import layout
-from bootmedic.core.case.export.draft import Draft
-from bootmedic.core.case.tools.export import ssh_config
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
+from bootmedic.core.export.draft import Draft
 from bootmedic.core.keys.certificates import UserCertificate
 from bootmedic.core.keys.private import recognise
 from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.model.bundle import Request
-from bootmedic.core.reach.banner import read_banner
-from bootmedic.core.reach.jump_spec import parse_jumps
-from bootmedic.core.reach.known_hosts import read_known_hosts
-from bootmedic.core.reach.proxy import Proxies
-from bootmedic.core.reach.proxy_spec import Proxy, parse_proxy
-from bootmedic.core.reach.ssh_config import SshConfig
-from bootmedic.core.reach.stream import Failure
+from bootmedic.core.net.proxy import Proxies
+from bootmedic.core.net.proxy_spec import Proxy, parse_proxy
+from bootmedic.core.net.stream import Failure
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.redaction.stream import StreamRedactor, Uninspectable
 from bootmedic.core.sources.data import parse_yaml
+from bootmedic.core.ssh.banner import read_banner
+from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.jump_spec import parse_jumps
+from bootmedic.core.ssh.known_hosts import read_known_hosts
 from bootmedic.core.terminal.emulator import Emulator
 from bootmedic.core.terminal.keys import one_line
+from bootmedic.core.tunnels.openssh import ssh_config
 from tests.stress import samples
 from tests.stress.mutation import of_bytes, of_json, of_yaml
 from tests.stress.outputs import offline_case, outputs_of, recording_of
@@ -87,7 +87,7 @@ def test_the_samples_are_read_in_depth(tmp_path):
     }
     for name, (files, words) in kinds.items():
         with offline_case(d.write(tmp_path / name, files)) as case:
-            assert words in repr(case.check(Cancel())), name
+            assert words in repr(case.check(CancelToken())), name
 
 
 def test_install_directories(tmp_path):
@@ -103,8 +103,8 @@ def test_install_directories_made_into_bundles(tmp_path):
         folder = with_one_damaged(tmp_path / "demo", samples.FULL_DIRECTORY, chance)
         request = Request((), obfuscate=chance.random() < 0.5)
         with offline_case(folder) as case, closing(Draft(case, request)) as draft:
-            draft.collect(Cancel())
-            draft.write(tmp_path / "bundle.tar.gz", (), Cancel(), replace=True)
+            draft.collect(CancelToken())
+            draft.write(tmp_path / "bundle.tar.gz", (), CancelToken(), replace=True)
 
     fuzz(5, attempt)
 
@@ -284,7 +284,9 @@ def test_replies_of_proxies_and_banners():
         scheme, good = chance.choice(list(samples.PROXY_REPLIES.items()))
         dialer, proxy = Replying(of_bytes(good, chance)), Proxy(scheme, "proxy", 1, "me")
         with dialer.ours, dialer.theirs, suppress(Failure):
-            stream = Proxies(dialer, lambda *_: ["word"]).connect(proxy, "host", 22, 5, Cancel())
+            stream = Proxies(dialer, lambda *_: ["word"]).connect(
+                proxy, "host", 22, 5, CancelToken()
+            )
             assert read_banner(stream, 5)[0].startswith("SSH-")
 
     fuzz(200, attempt)

@@ -9,12 +9,12 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from bootmedic.core.case.tools.export import ssh_command, ssh_config
 from bootmedic.core.model.cloud import CloudFacts, Machine, Power
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.host import Role
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.hosts.live import with_machines
+from bootmedic.core.tunnels.openssh import ssh_command, ssh_config
 from tests.stress import hostile
 from tests.stress.hostile import CONTROL, MARKUP, TEXT, assert_runs_nothing_else
 from tests.stress.outputs import offline_case, outputs_of

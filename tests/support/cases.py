@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from tests.support.install_dirs import START, write
 from tests.support.seen import Seen
 
@@ -21,10 +21,10 @@ UNKNOWN = "Error: the widget table is corrupt"
 def diagnosed(folder, files, minute=24 * 60, **options):
     """As seen that many minutes after the attempt's start."""
     now = START + timedelta(minutes=minute)
-    surroundings = replace(Surroundings.real(), now=lambda: now)
+    environment = replace(Environment.real(), now=lambda: now)
     write(folder, files)
-    with closing(Case.open(str(folder), Options(offline=True, **options), surroundings)) as case:
-        return Seen(case.check(Cancel()))
+    with closing(Case.open(str(folder), Options(offline=True, **options), environment)) as case:
+        return Seen(case.check(CancelToken()))
 
 
 def at(minute, program, message, host="demo-bootstrap"):

@@ -4,11 +4,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
-from bootmedic.core.model.cloud import Asking, CloudReport
+from bootmedic.core.model.cloud import CloudReport, QueryState
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
-from bootmedic.core.model.observation import Attempt, Reach, RouteKind, Rung, State, Step
+from bootmedic.core.model.observation import (
+    Attempt,
+    ConnectStage,
+    HostReachability,
+    RouteKind,
+    State,
+    Step,
+)
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.core.practice.cloud import PracticeCloud
@@ -24,7 +31,7 @@ FAILED = Progress(Phase.BOOTSTRAP, Outcome.FAILED)
 @cache
 def healthy(platform="aws"):
     world = World(Scenario("", "", "", platform=platform, masters=1))
-    return PracticeCloud(world).survey(None, lambda facts: None, Cancel())
+    return PracticeCloud(world).survey(None, lambda facts: None, CancelToken())
 
 
 def changed(facts, collection, position=0, **changes):
@@ -52,16 +59,18 @@ def snapshot_of(
 
     def reach(host):
         if host.removed:
-            return Reach(host.name, State.REMOVED)
+            return HostReachability(host.name, State.REMOVED)
         route = () if host.name == "bootstrap" else ("bootstrap",)
         attempt = Attempt(host.addresses[0].address, 22, RouteKind.DIRECT, route, State.OK)
         if host.name == silent:
-            attempt = replace(attempt, state=State.TIMEOUT, steps=(Step(Rung.TCP, False, ""),))
+            attempt = replace(
+                attempt, state=State.TIMEOUT, steps=(Step(ConnectStage.TCP, False, ""),)
+            )
         elif silent in route:
             attempt = replace(attempt, state=State.NO_ROUTE, failed_hop=silent)
-        return Reach(host.name, attempt.state, attempt, (attempt,))
+        return HostReachability(host.name, attempt.state, attempt, (attempt,))
 
-    report = CloudReport(Asking.ANSWERED, facts, consoles=consoles)
+    report = CloudReport(QueryState.ANSWERED, facts, consoles=consoles)
     more = {"source_ip": LAPTOP, "cloud": report, **more}
     return Snapshot(
         datetime.now(UTC),

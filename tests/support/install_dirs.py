@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.practice.pki import SshKeyPair
 from bootmedic.core.sources.hosts.roster import roster
 from bootmedic.core.sources.install_dir import read_install_directory
@@ -228,7 +228,7 @@ def write(folder, files):
 
 
 def read(path):
-    return read_install_directory(locate(str(path), Cancel()), Cancel())
+    return read_install_directory(locate(str(path), CancelToken()), CancelToken())
 
 
 def hosts(directory, *added):

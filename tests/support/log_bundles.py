@@ -11,7 +11,7 @@ import tarfile
 import zipfile
 from dataclasses import dataclass
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import Omission
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.locating.location import Location
@@ -170,10 +170,10 @@ class Found:
 
 def found_in(where, since=None):
     """Every log at a path or location, by id."""
-    location = where if isinstance(where, Location) else locate(str(where), Cancel())
+    location = where if isinstance(where, Location) else locate(str(where), CancelToken())
     found = Found({}, {}, [])
-    for source in find_sources(location, since, Cancel()):
-        for file, stream in source.logs(found.omitted.append, Cancel()):
+    for source in find_sources(location, since, CancelToken()):
+        for file, stream in source.logs(found.omitted.append, CancelToken()):
             assert file.id not in found.files
             found.files[file.id], found.texts[file.id] = file, stream.read()
     return found

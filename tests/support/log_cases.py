@@ -3,7 +3,7 @@
 import io
 from datetime import UTC, datetime
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.logs import LogFile, LogKind
@@ -34,7 +34,7 @@ def findings_in(*logs, kind=LogKind.OTHER, progress=None, book=None, role=None, 
         scanner.scan(
             LogFile(f"log-{n}", f"log {n}", kind, role=role),
             io.BytesIO("\n".join(lines).encode()),
-            Cancel(),
+            CancelToken(),
         )
         for n, lines in enumerate(logs)
     )

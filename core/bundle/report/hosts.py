@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 from bootmedic.core.bundle.report.markup import Child, badge, icon, section, table, tag
 from bootmedic.core.diagnosis.paths.walk import paths_to
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.observation import Endpoint, Reach, State
-from bootmedic.core.model.path import Passage, Path
+from bootmedic.core.model.observation import Endpoint, HostReachability, State
+from bootmedic.core.model.path import Path, PathResult
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.model.status import Status, of_endpoint, of_reach, of_state
 from bootmedic.core.wording import count, host_port, latency
@@ -16,9 +16,9 @@ _HOSTS_IN_VIEW = 20
 _MOST_EXPLAINED = 12
 _HEADS = ("Host", "SSH", "Role", "Addresses", "Route", "Latency", "Machine")
 _PASSAGES = {
-    Passage.PASSED: Status("status-good", "good", "Open"),
-    Passage.BLOCKED: Status("status-bad", "bad", "Blocked"),
-    Passage.UNKNOWN: Status("status-unknown", "muted", "Not known"),
+    PathResult.PASSED: Status("status-good", "good", "Open"),
+    PathResult.BLOCKED: Status("status-bad", "bad", "Blocked"),
+    PathResult.UNKNOWN: Status("status-unknown", "muted", "Not known"),
 }
 
 
@@ -43,7 +43,7 @@ def services(snapshot: Snapshot) -> Element | None:
     return section("services", "The cluster's services", tag("div", listed, look="card"))
 
 
-def _row(snapshot: Snapshot, host: Host, reach: Reach) -> list[Child]:
+def _row(snapshot: Snapshot, host: Host, reach: HostReachability) -> list[Child]:
     best, machine = reach.best, snapshot.machine_of(host)
     addresses = ", ".join(address.address for address in host.addresses) or "no address"
     return [
@@ -89,7 +89,7 @@ def _failures(snapshot: Snapshot) -> Iterator[Element]:
             table(("Tried", "Outcome", "Route", "Detail"), tried) if reach.attempts else None,
             look="card failure",
         )
-        blocked = any(path.passage is Passage.BLOCKED for path in paths)
+        blocked = any(path.passage is PathResult.BLOCKED for path in paths)
         if reach is failing[0] or (blocked and reach.state is not State.NO_ROUTE):
             card.set("open", "")
         yield card

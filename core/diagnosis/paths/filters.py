@@ -3,10 +3,10 @@
 import ipaddress
 from collections.abc import Iterable, Sequence
 
-from bootmedic.core.diagnosis.paths.senders import Answer, Ip, Senders, holds
+from bootmedic.core.diagnosis.paths.senders import AddressSet, Answer, Ip, holds
 from bootmedic.core.diagnosis.paths.trip import (
-    End,
-    Trip,
+    Flow,
+    FlowEndpoint,
     blocked,
     passage_of,
     passed,
@@ -14,7 +14,7 @@ from bootmedic.core.diagnosis.paths.trip import (
     unread,
 )
 from bootmedic.core.model.cloud import Acl, Group, Rule
-from bootmedic.core.model.path import Gate, Passage, PathStep
+from bootmedic.core.model.path import PathResult, PathStage, PathStep
 from bootmedic.core.wording import listing
 
 Ports = tuple[int, int]
@@ -22,35 +22,39 @@ _ANY_CLIENTS_PORTS = (1024, 65535)  # a NAT on the way may pick any
 _LINUX_CLIENT_PORTS = (32768, 60999)
 
 
-def groups_admit(trip: Trip) -> PathStep:
-    step = _groups(trip, Gate.GROUPS, trip.to, trip.senders, (trip.port, trip.port), outbound=False)
+def groups_admit(trip: Flow) -> PathStep:
+    step = _groups(
+        trip, PathStage.GROUPS, trip.to, trip.senders, (trip.port, trip.port), outbound=False
+    )
     stateless = any(not group.stateful for group in _groups_of(trip, trip.to) or ())
-    if stateless and step.passage is not Passage.BLOCKED:
-        back = _groups(trip, Gate.GROUPS, trip.to, trip.senders, _client_ports(trip), outbound=True)
-        return step if back.passage is Passage.PASSED else back
+    if stateless and step.passage is not PathResult.BLOCKED:
+        back = _groups(
+            trip, PathStage.GROUPS, trip.to, trip.senders, _client_ports(trip), outbound=True
+        )
+        return step if back.passage is PathResult.PASSED else back
     return step
 
 
-def groups_let_out(trip: Trip) -> PathStep:
+def groups_let_out(trip: Flow) -> PathStep:
     assert trip.jump is not None
     ports = (trip.port, trip.port)
-    return _groups(trip, Gate.JUMP_GROUPS, trip.jump, _receiver(trip), ports, outbound=True)
+    return _groups(trip, PathStage.JUMP_GROUPS, trip.jump, _receiver(trip), ports, outbound=True)
 
 
-def acl_admits(trip: Trip) -> PathStep:
-    return _acl(trip, Gate.ACL, trip.to, trip.senders, request_leaves=False)
+def acl_admits(trip: Flow) -> PathStep:
+    return _acl(trip, PathStage.ACL, trip.to, trip.senders, request_leaves=False)
 
 
-def acl_lets_out(trip: Trip) -> PathStep:
+def acl_lets_out(trip: Flow) -> PathStep:
     assert trip.jump is not None
-    return _acl(trip, Gate.JUMP_ACL, trip.jump, _receiver(trip), request_leaves=True)
+    return _acl(trip, PathStage.JUMP_ACL, trip.jump, _receiver(trip), request_leaves=True)
 
 
-def _receiver(trip: Trip) -> Senders:
-    return Senders.exactly(ipaddress.ip_address(trip.to.binding.address))
+def _receiver(trip: Flow) -> AddressSet:
+    return AddressSet.exactly(ipaddress.ip_address(trip.to.binding.address))
 
 
-def _client_ports(trip: Trip) -> Ports:
+def _client_ports(trip: Flow) -> Ports:
     return _LINUX_CLIENT_PORTS if trip.jump else _ANY_CLIENTS_PORTS
 
 
@@ -65,12 +69,12 @@ def _port_samples(rules: Iterable[Rule], ports: Ports) -> list[int]:
     return sorted({ports[0], *(edge for edge in edges if ports[0] <= edge <= ports[1])})
 
 
-def _traffic(ports: Ports, peers: Senders, outbound: bool) -> str:
+def _traffic(ports: Ports, peers: AddressSet, outbound: bool) -> str:
     what = f"port {ports[0]}" if ports[0] == ports[1] else f"replies (ports {ports[0]}-{ports[1]})"
     return f"{what} {'to' if outbound else 'from'} {peers}"
 
 
-def _groups_of(trip: Trip, end: End) -> list[Group] | None:
+def _groups_of(trip: Flow, end: FlowEndpoint) -> list[Group] | None:
     ids = end.interface.groups
     if ids is None or trip.facts.groups is None:
         return None
@@ -78,7 +82,13 @@ def _groups_of(trip: Trip, end: End) -> list[Group] | None:
 
 
 def _groups(
-    trip: Trip, gate: Gate, end: End, peers: Senders, ports: Ports, *, outbound: bool
+    trip: Flow,
+    gate: PathStage,
+    end: FlowEndpoint,
+    peers: AddressSet,
+    ports: Ports,
+    *,
+    outbound: bool,
 ) -> PathStep:
     if not end.interface.filtered:
         return passed(gate, "port security is off, so no group applies")
@@ -105,12 +115,12 @@ def _groups(
         for answer in peers.answers(cidrs, lambda ip, port=port: allows(ip, port))  # type: ignore[misc]
     }
     traffic = _traffic(ports, peers, outbound)
-    if (passage := passage_of(answers)) is Passage.PASSED:
+    if (passage := passage_of(answers)) is PathResult.PASSED:
         group_id = min(allowing)
         return passed(gate, f"{group_id} allows {traffic} ({allowing[group_id]})", group_id)
     only = sorted({_peer(rule) for _, rule in rules if _covers(rule, ports[0])})
     allowed = f"; it is allowed only for {listing(only, 3)}" if only else ""
-    if passage is Passage.BLOCKED:
+    if passage is PathResult.BLOCKED:
         where = f"no rule of {listing(ids, 3, 'or')}" if ids else "there is no group, so nothing"
         return blocked(gate, f"{where} allows {traffic}{allowed}", *ids)
     if None in answers:
@@ -119,7 +129,7 @@ def _groups(
     return unknown(gate, detail, *ids, needs_source=peers.address is None)
 
 
-def _names(trip: Trip, rule: Rule, ip: Ip, other: End | None) -> Answer:
+def _names(trip: Flow, rule: Rule, ip: Ip, other: FlowEndpoint | None) -> Answer:
     """Whether the rule's peer is this address, which is `other`'s if that is a machine here."""
     if rule.ip_version not in (None, ip.version):
         return False
@@ -139,7 +149,9 @@ def _peer(rule: Rule) -> str:
     )
 
 
-def _acl(trip: Trip, gate: Gate, end: End, peers: Senders, *, request_leaves: bool) -> PathStep:
+def _acl(
+    trip: Flow, gate: PathStage, end: FlowEndpoint, peers: AddressSet, *, request_leaves: bool
+) -> PathStep:
     if trip.jump and trip.jump.binding.subnet == trip.to.binding.subnet is not None:
         return passed(gate, "none applies within one subnet")
     acl = next((acl for acl in trip.facts.acls or () if end.binding.subnet in acl.subnets), None)
@@ -149,13 +161,15 @@ def _acl(trip: Trip, gate: Gate, end: End, peers: Senders, *, request_leaves: bo
         _acl_one_way(gate, acl, peers, (trip.port, trip.port), request_leaves),
         _acl_one_way(gate, acl, peers, _client_ports(trip), not request_leaves),
     ]
-    for passage in (Passage.BLOCKED, Passage.UNKNOWN):
+    for passage in (PathResult.BLOCKED, PathResult.UNKNOWN):
         if worst := next((step for step in steps if step.passage is passage), None):
             return worst
     return passed(gate, f"{acl.id} allows port {trip.port} and its replies", acl.id)
 
 
-def _acl_one_way(gate: Gate, acl: Acl, peers: Senders, ports: Ports, outbound: bool) -> PathStep:
+def _acl_one_way(
+    gate: PathStage, acl: Acl, peers: AddressSet, ports: Ports, outbound: bool
+) -> PathStep:
     rules = sorted((r for r in acl.rules if r.outbound == outbound), key=lambda rule: rule.number)
     denying: set[int] = set()
 
@@ -171,9 +185,9 @@ def _acl_one_way(gate: Gate, acl: Acl, peers: Senders, ports: Ports, outbound: b
         for port in _port_samples(rules, ports)
     ]
     passage, traffic = passage_of(set().union(*by_port)), _traffic(ports, peers, outbound)
-    if passage is Passage.PASSED:
+    if passage is PathResult.PASSED:
         return passed(gate, f"{acl.id} allows {traffic}", acl.id)
-    if passage is Passage.BLOCKED:
+    if passage is PathResult.BLOCKED:
         return blocked(gate, f"{_denial(denying, acl, outbound)} {traffic}", acl.id)
     by_sender = any(len(answers) > 1 for answers in by_port)
     which = "for some senders only" if by_sender else "on some of those ports only"

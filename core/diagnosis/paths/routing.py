@@ -2,7 +2,7 @@
 
 from bootmedic.core.diagnosis.paths.senders import Answer, Ip, network
 from bootmedic.core.diagnosis.paths.trip import (
-    Trip,
+    Flow,
     blocked,
     passage_of,
     passed,
@@ -10,40 +10,42 @@ from bootmedic.core.diagnosis.paths.trip import (
     unread,
 )
 from bootmedic.core.model.cloud import Power, Route, RouteTable, Target
-from bootmedic.core.model.path import Gate, Passage, PathStep
+from bootmedic.core.model.path import PathResult, PathStage, PathStep
 
 
-def power(trip: Trip) -> PathStep:
+def power(trip: Flow) -> PathStep:
     machine = trip.to.machine
     detail = f"{machine.id} is {(machine.status or machine.power).lower()}"
     if machine.power is Power.RUNNING:
-        return passed(Gate.POWER, detail, machine.id)
+        return passed(PathStage.POWER, detail, machine.id)
     if machine.power is Power.UNKNOWN:
-        return unknown(Gate.POWER, detail, machine.id)
-    return blocked(Gate.POWER, detail + (f": {machine.fault}" if machine.fault else ""), machine.id)
+        return unknown(PathStage.POWER, detail, machine.id)
+    return blocked(
+        PathStage.POWER, detail + (f": {machine.fault}" if machine.fault else ""), machine.id
+    )
 
 
-def public_address(trip: Trip) -> PathStep:
+def public_address(trip: Flow) -> PathStep:
     if address := trip.to.binding.public:
-        return passed(Gate.PUBLIC_ADDRESS, address)
-    return blocked(Gate.PUBLIC_ADDRESS, f"{trip.to.machine.id} has none", trip.to.machine.id)
+        return passed(PathStage.PUBLIC_ADDRESS, address)
+    return blocked(PathStage.PUBLIC_ADDRESS, f"{trip.to.machine.id} has none", trip.to.machine.id)
 
 
-def route_table_of(trip: Trip) -> RouteTable | None:
+def route_table_of(trip: Flow) -> RouteTable | None:
     tables, end = trip.facts.route_tables or (), trip.to
     own = (table for table in tables if end.binding.subnet in table.subnets)
     main = (table for table in tables if table.main and table.network == end.interface.network)
     return next(own, None) or next(main, None)
 
 
-def route_back(trip: Trip) -> PathStep:
+def route_back(trip: Flow) -> PathStep:
     """Replies follow the subnet's routes, and only an internet gateway takes them back."""
     if not trip.to.binding.subnet or (table := route_table_of(trip)) is None:
-        return unread(Gate.ROUTE)
+        return unread(PathStage.ROUTE)
     # A gateway endpoint's list holds one service's addresses, and never a user's.
     routes = [r for r in table.routes if not (r.address_list and r.target.startswith("vpce-"))]
     if any(r.address_list and trip.address_list(r.address_list) is None for r in routes):
-        return unknown(Gate.ROUTE, f"a prefix list of {table.id} could not be read", table.id)
+        return unknown(PathStage.ROUTE, f"a prefix list of {table.id} could not be read", table.id)
     entries = [(c, r) for r in routes for c in trip.address_list(r.address_list) or (r.cidr,)]
     taken: list[tuple[int, Route | None]] = []
 
@@ -63,91 +65,93 @@ def route_back(trip: Trip) -> PathStep:
     ids = (table.id, subnet)
     if len(answers) > 1:
         detail = f"{whose} has an internet gateway for some senders only"
-        return unknown(Gate.ROUTE, detail, *ids, needs_source=True)
+        return unknown(PathStage.ROUTE, detail, *ids, needs_source=True)
     if route is None:
-        return blocked(Gate.ROUTE, f"{whose} has no route back to {trip.senders}", *ids)
+        return blocked(PathStage.ROUTE, f"{whose} has no route back to {trip.senders}", *ids)
     sends = f"{whose} sends {route.cidr or route.address_list} to {route.target}"
     if route.blackhole:
-        return blocked(Gate.ROUTE, f"{sends}, which is gone: a blackhole", *ids, route.target)
-    if (passage := passage_of(answers)) is Passage.BLOCKED:
-        return blocked(Gate.ROUTE, f"{sends}, which lets nothing in", *ids)
-    return PathStep(Gate.ROUTE, passage, sends, ids)
+        return blocked(PathStage.ROUTE, f"{sends}, which is gone: a blackhole", *ids, route.target)
+    if (passage := passage_of(answers)) is PathResult.BLOCKED:
+        return blocked(PathStage.ROUTE, f"{sends}, which lets nothing in", *ids)
+    return PathStep(PathStage.ROUTE, passage, sends, ids)
 
 
-def internet_gateway(trip: Trip) -> PathStep:
+def internet_gateway(trip: Flow) -> PathStep:
     vpc = trip.to.interface.network
     if trip.facts.gateways is None or vpc is None:
-        return unread(Gate.GATEWAY)
+        return unread(PathStage.GATEWAY)
     gateway = next((g for g in trip.facts.gateways if g.network == vpc), None)
     if gateway is None:
-        return blocked(Gate.GATEWAY, f"none is attached to {vpc}", vpc)
+        return blocked(PathStage.GATEWAY, f"none is attached to {vpc}", vpc)
     if (subnet := trip.subnet(trip.to)) and subnet.public_block:
         detail = (
             f"VPC Block Public Access is set to {subnet.public_block}: {gateway.id} lets nothing "
             f"in, unless {subnet.id} or {vpc} has an exclusion"
         )
-        return unknown(Gate.GATEWAY, detail, gateway.id, subnet.id)
-    return passed(Gate.GATEWAY, f"{gateway.id} is attached to {vpc}", gateway.id)
+        return unknown(PathStage.GATEWAY, detail, gateway.id, subnet.id)
+    return passed(PathStage.GATEWAY, f"{gateway.id} is attached to {vpc}", gateway.id)
 
 
-def floating_ip(trip: Trip) -> PathStep:
+def floating_ip(trip: Flow) -> PathStep:
     binding, port = trip.to.binding, trip.to.interface.id
     if _needs_no_router(trip):
-        return passed(Gate.FLOATING_IP, f"none is needed: {binding.address} is reached as it is")
+        return passed(
+            PathStage.FLOATING_IP, f"none is needed: {binding.address} is reached as it is"
+        )
     known = next((ip for ip in trip.facts.floating_ips or () if ip.address == binding.public), None)
     if known and known.fault:
-        return blocked(Gate.FLOATING_IP, f"{known.address}: {known.fault}", known.id)
+        return blocked(PathStage.FLOATING_IP, f"{known.address}: {known.fault}", known.id)
     if binding.public:
         return passed(
-            Gate.FLOATING_IP, f"{binding.public} is attached", *([known.id] if known else [])
+            PathStage.FLOATING_IP, f"{binding.public} is attached", *([known.id] if known else [])
         )
     if trip.facts.floating_ips is None or trip.subnet(trip.to) is None:
-        return unread(Gate.FLOATING_IP)
-    return blocked(Gate.FLOATING_IP, f"none is attached to port {port}", port)
+        return unread(PathStage.FLOATING_IP)
+    return blocked(PathStage.FLOATING_IP, f"none is attached to port {port}", port)
 
 
-def router_out(trip: Trip) -> PathStep:
+def router_out(trip: Flow) -> PathStep:
     subnet = trip.to.binding.subnet or ""
     if (own := trip.subnet(trip.to)) and own.external:
-        return passed(Gate.ROUTER, "none is needed on a provider network")
+        return passed(PathStage.ROUTER, "none is needed on a provider network")
     if trip.facts.routers is None or not subnet:
-        return unread(Gate.ROUTER)
+        return unread(PathStage.ROUTER)
     routers = [router for router in trip.facts.routers if subnet in router.subnets]
     if not routers:
-        return blocked(Gate.ROUTER, f"no router has an interface in subnet {subnet}", subnet)
+        return blocked(PathStage.ROUTER, f"no router has an interface in subnet {subnet}", subnet)
     used = {
         ip.router for ip in trip.facts.floating_ips or () if ip.address == trip.to.binding.public
     }
     router = min(routers, key=lambda r: (r.id not in used, not r.external_network, bool(r.fault)))
     if not router.external_network:
-        return blocked(Gate.ROUTER, f"router {router.id} has no external gateway", router.id)
+        return blocked(PathStage.ROUTER, f"router {router.id} has no external gateway", router.id)
     if router.fault:
-        return blocked(Gate.ROUTER, f"router {router.id}: {router.fault}", router.id)
+        return blocked(PathStage.ROUTER, f"router {router.id}: {router.fault}", router.id)
     return passed(
-        Gate.ROUTER, f"{router.name or router.id} joins the subnet to the outside", router.id
+        PathStage.ROUTER, f"{router.name or router.id} joins the subnet to the outside", router.id
     )
 
 
-def port_state(trip: Trip) -> PathStep:
+def port_state(trip: Flow) -> PathStep:
     port = trip.to.interface
     if port.fault:
-        return blocked(Gate.PORT, f"port {port.id}: {port.fault}", port.id)
-    return passed(Gate.PORT, f"port {port.id} is up", port.id)
+        return blocked(PathStage.PORT, f"port {port.id}: {port.fault}", port.id)
+    return passed(PathStage.PORT, f"port {port.id} is up", port.id)
 
 
-def route_inside(trip: Trip) -> PathStep:
+def route_inside(trip: Flow) -> PathStep:
     """For a sender that comes by the private address."""
     if trip.jump is None:
-        return unknown(Gate.ROUTE, "a VPN or another network leads here, which cannot be seen")
+        return unknown(PathStage.ROUTE, "a VPN or another network leads here, which cannot be seen")
     if trip.jump.interface.network == trip.to.interface.network is not None:
-        return passed(Gate.ROUTE, "both are on one network")
+        return passed(PathStage.ROUTE, "both are on one network")
     subnets = {trip.jump.binding.subnet, trip.to.binding.subnet}
     for router in trip.facts.routers or ():
         if subnets <= set(router.subnets) and not router.fault:
-            return passed(Gate.ROUTE, f"router {router.id} joins their subnets", router.id)
-    return unknown(Gate.ROUTE, "they are on different networks")
+            return passed(PathStage.ROUTE, f"router {router.id} joins their subnets", router.id)
+    return unknown(PathStage.ROUTE, "they are on different networks")
 
 
-def _needs_no_router(trip: Trip) -> bool:
+def _needs_no_router(trip: Flow) -> bool:
     subnet, binding = trip.subnet(trip.to), trip.to.binding
     return bool(subnet and subnet.external) or binding.public == binding.address

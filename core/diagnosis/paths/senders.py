@@ -27,17 +27,17 @@ def holds(cidr: str | None, ip: Ip) -> bool:
 
 
 @dataclass(frozen=True)
-class Senders:
+class AddressSet:
     within: str
     but_not: tuple[str, ...] = ()
     address: str | None = None  # when it is known
 
     @classmethod
-    def exactly(cls, ip: Ip) -> "Senders":
+    def exactly(cls, ip: Ip) -> "AddressSet":
         return cls(str(ip), address=str(ip))
 
     @classmethod
-    def outside(cls, version: int, own: Iterable[str], *, internet: bool) -> "Senders":
+    def outside(cls, version: int, own: Iterable[str], *, internet: bool) -> "AddressSet":
         """Anybody who is not in the cluster's `own` ranges."""
         return cls(_EVERYONE[version], (*own, *_NO_SENDER, *(_NOT_ON_THE_INTERNET * internet)))
 

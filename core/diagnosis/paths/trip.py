@@ -2,51 +2,51 @@
 
 from dataclasses import dataclass
 
-from bootmedic.core.diagnosis.paths.senders import Answer, Senders
+from bootmedic.core.diagnosis.paths.senders import AddressSet, Answer
 from bootmedic.core.model.cloud import Binding, CloudFacts, Interface, Machine, Subnet
-from bootmedic.core.model.path import Gate, Passage, PathStep
+from bootmedic.core.model.path import PathResult, PathStage, PathStep
 
 
 @dataclass(frozen=True)
-class End:
+class FlowEndpoint:
     machine: Machine
     interface: Interface
     binding: Binding
 
 
 @dataclass(frozen=True)
-class Trip:
+class Flow:
     facts: CloudFacts
-    to: End
+    to: FlowEndpoint
     port: int
-    senders: Senders
-    jump: End | None = None  # the sender, if it is a machine on the cloud's own network
+    senders: AddressSet
+    jump: FlowEndpoint | None = None  # the sender, if it is a machine on the cloud's own network
     public: bool = False  # it comes in by the public address, if there is one
 
-    def subnet(self, end: End) -> Subnet | None:
+    def subnet(self, end: FlowEndpoint) -> Subnet | None:
         return next((s for s in self.facts.subnets or () if s.id == end.binding.subnet), None)
 
     def address_list(self, list_id: str | None) -> tuple[str, ...] | None:
         return next((a.cidrs for a in self.facts.address_lists if a.id == list_id), None)
 
 
-def passed(gate: Gate, detail: str, *resources: str) -> PathStep:
-    return PathStep(gate, Passage.PASSED, detail, resources)
+def passed(gate: PathStage, detail: str, *resources: str) -> PathStep:
+    return PathStep(gate, PathResult.PASSED, detail, resources)
 
 
-def blocked(gate: Gate, detail: str, *resources: str) -> PathStep:
-    return PathStep(gate, Passage.BLOCKED, detail, resources)
+def blocked(gate: PathStage, detail: str, *resources: str) -> PathStep:
+    return PathStep(gate, PathResult.BLOCKED, detail, resources)
 
 
-def unknown(gate: Gate, detail: str, *resources: str, needs_source: bool = False) -> PathStep:
-    return PathStep(gate, Passage.UNKNOWN, detail, resources, needs_source)
+def unknown(gate: PathStage, detail: str, *resources: str, needs_source: bool = False) -> PathStep:
+    return PathStep(gate, PathResult.UNKNOWN, detail, resources, needs_source)
 
 
-def unread(gate: Gate) -> PathStep:
+def unread(gate: PathStage) -> PathStep:
     return unknown(gate, "could not be read")
 
 
-def passage_of(answers: set[Answer]) -> Passage:
+def passage_of(answers: set[Answer]) -> PathResult:
     if answers == {True}:
-        return Passage.PASSED
-    return Passage.BLOCKED if answers == {False} else Passage.UNKNOWN
+        return PathResult.PASSED
+    return PathResult.BLOCKED if answers == {False} else PathResult.UNKNOWN

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from bootmedic.core.diagnosis.paths import filters, routing
-from bootmedic.core.diagnosis.paths.senders import Senders
-from bootmedic.core.diagnosis.paths.trip import End, Trip
+from bootmedic.core.diagnosis.paths.senders import AddressSet
+from bootmedic.core.diagnosis.paths.trip import Flow, FlowEndpoint
 from bootmedic.core.model.cloud import CloudFacts, Machine, Power, Target
 from bootmedic.core.model.host import Host, Role, parse_ip
 from bootmedic.core.model.path import Path, PathStep
 from bootmedic.core.model.snapshot import Snapshot
 
-Check = Callable[[Trip], PathStep]
+Check = Callable[[Flow], PathStep]
 
 # For each platform: what only a packet from outside meets, what only one from a jump meets, and
 # what every packet meets.
@@ -30,7 +30,7 @@ _CHECKS: dict[str, tuple[tuple[Check, ...], tuple[Check, ...], tuple[Check, ...]
 }
 
 
-def walk(trip: Trip) -> tuple[PathStep, ...]:
+def walk(trip: Flow) -> tuple[PathStep, ...]:
     from_outside, from_jump, always = _CHECKS[trip.facts.platform]
     way_in = (
         from_outside if trip.public else (*(from_jump if trip.jump else ()), routing.route_inside)
@@ -81,7 +81,7 @@ def path_from(
         jump = None
     else:
         source = jump.binding.address if jump else None
-    trip = Trip(facts, to, port, _senders(facts, to, source or None, public), jump, public)
+    trip = Flow(facts, to, port, _senders(facts, to, source or None, public), jump, public)
     address = (public and to.binding.public) or to.binding.address
     return Path(host.name, origin, address, port, walk(trip), trip.senders.address)
 
@@ -95,9 +95,9 @@ def source_address(snapshot: Snapshot, version: int) -> str | None:
     return next((str(ip) for ip in candidates if ip and ip.version == version), None)
 
 
-def _senders(facts: CloudFacts, to: End, source: str | None, public: bool) -> Senders:
+def _senders(facts: CloudFacts, to: FlowEndpoint, source: str | None, public: bool) -> AddressSet:
     if source:
-        return Senders.exactly(ipaddress.ip_address(source))
+        return AddressSet.exactly(ipaddress.ip_address(source))
     own = [
         c
         for s in facts.subnets or ()
@@ -111,14 +111,14 @@ def _senders(facts: CloudFacts, to: End, source: str | None, public: bool) -> Se
         if table.network == to.interface.network and route.kind is Target.LOCAL and route.cidr
     )
     # OpenStack's floating addresses are often in private ranges, and so are their users.
-    return Senders.outside(_version(to), own, internet=public and facts.platform == "aws")
+    return AddressSet.outside(_version(to), own, internet=public and facts.platform == "aws")
 
 
-def _version(end: End) -> int:
+def _version(end: FlowEndpoint) -> int:
     return 6 if ":" in end.binding.address else 4
 
 
-def _ends(snapshot: Snapshot, host: Host | None) -> Iterator[End]:
+def _ends(snapshot: Snapshot, host: Host | None) -> Iterator[FlowEndpoint]:
     if host is None:
         return
     machine = _behind_virtual_ip(snapshot) if host.last_resort else snapshot.machine_of(host)
@@ -128,7 +128,7 @@ def _ends(snapshot: Snapshot, host: Host | None) -> Iterator[End]:
         for binding in interface.bindings:
             if parse_ip(binding.address):
                 public = host.addresses[0].address if host.last_resort else binding.public
-                yield End(machine, interface, replace(binding, public=public))
+                yield FlowEndpoint(machine, interface, replace(binding, public=public))
 
 
 def _behind_virtual_ip(snapshot: Snapshot) -> Machine | None:

@@ -4,7 +4,7 @@ import shlex
 
 from bootmedic.core.diagnosis.kube_facts import name_of
 from bootmedic.core.fixes.errors import NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import api_answers, api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import object_path
@@ -26,7 +26,7 @@ def _our_record(snapshot: Snapshot, host: str) -> str:
     return f"bootmedic has never logged in to {host} from this computer."
 
 
-def _plan(situation: Situation) -> FixPlan:
+def _plan(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     nodes = {name_of(snapshot, node): node for node in api_report(snapshot, Part.NODES).nodes}
     marked = {
@@ -63,10 +63,10 @@ def _plan(situation: Situation) -> FixPlan:
     )
 
 
-def _set_mark(change: Change, work: Work, value: str | None) -> bool:
+def _set_mark(change: Change, work: RunContext, value: str | None) -> bool:
     """False if it was so already, or the node is gone."""
     path = object_path(paths.NODES, change.resource)
-    with work.hands.api(work.cancel) as api:
+    with work.context.api(work.cancel) as api:
         node = api.find(path)
         if node is None or node["metadata"]["annotations"][ACCESSED].value == value:
             return False
@@ -74,17 +74,17 @@ def _set_mark(change: Change, work: Work, value: str | None) -> bool:
     return True
 
 
-def _clear(change: Change, work: Work) -> str | None:
+def _clear(change: Change, work: RunContext) -> str | None:
     return "It was removed." if _set_mark(change, work, None) else None
 
 
-def _put_back(change: Change, work: Work) -> None:
+def _put_back(change: Change, work: RunContext) -> None:
     _set_mark(change, work, "accessed")
 
 
-def _are_clear(work: Work) -> str:
-    work.hands.look([Source.API], None, work.cancel)
-    nodes = api_report(work.hands.diagnosis().snapshot, Part.NODES).nodes
+def _are_clear(work: RunContext) -> str:
+    work.context.look([Source.API], None, work.cancel)
+    nodes = api_report(work.context.diagnosis().snapshot, Part.NODES).nodes
     if still := [
         n.name for n in nodes if n.marked_accessed and n.name in work.plan.expected("node")
     ]:
@@ -101,7 +101,7 @@ FIXES = (
         _are_clear,
         api_answers,
         (Source.API,),
-        {"clear-mark": Maker(_clear, _put_back)},
+        {"clear-mark": ChangeHandler(_clear, _put_back)},
         acts_on=Source.API,
     ),
 )

@@ -7,7 +7,7 @@ from bootmedic.core.diagnosis.paths.walk import path_from, source_address
 from bootmedic.core.errors import BootmedicError, Refusal
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo
 from bootmedic.core.fixes.guides import export, guide
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,
@@ -20,9 +20,9 @@ from bootmedic.core.model.cloud import CloudFacts, Interface, Target
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Asked, Change, FixPlan, FixQuestion, Risk, parameters
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.path import Gate, Passage
+from bootmedic.core.model.path import PathResult, PathStage
 from bootmedic.core.model.snapshot import Snapshot
-from bootmedic.core.reach.jump_spec import parse_jumps
+from bootmedic.core.ssh.jump_spec import parse_jumps
 
 _TROUBLE = "a host that this computer has no way to"
 _SHUT_OUT = (
@@ -47,12 +47,12 @@ def _bastions(snapshot: Snapshot) -> list[Host]:
     return [host for host, reach in snapshot.rows.values() if host.suggested and reach.state.works]
 
 
-def _plan_use(situation: Situation) -> FixPlan:
+def _plan_use(situation: PlanContext) -> FixPlan:
     snapshot, answer = situation.snapshot, situation.request.answer.strip()
     host = named_host(situation) if answer else unreachable_host(situation, _TROUBLE)
     if answer:
         parse_jumps(answer)
-        if answer == situation.hands.jump and snapshot.rows[host.name][1].state.works:
+        if answer == situation.context.jump and snapshot.rows[host.name][1].state.works:
             raise NothingToDo(f"{host.name} is reached through {answer} already.")
         name, jumps, caution = answer, [answer], "Only bootmedic's own setting changes."
     elif found := _bastions(snapshot):
@@ -72,7 +72,7 @@ def _plan_use(situation: Situation) -> FixPlan:
         f"Reach {host.name} through {name}, and remember that way for this cluster",
         "bootmedic's settings",
         shlex.join(["bootmedic", "diagnose", snapshot.path, "--jump", jumps[0]]),
-        parameters(jumps="\n".join(jumps), host=host.name, before=situation.hands.jump),
+        parameters(jumps="\n".join(jumps), host=host.name, before=situation.context.jump),
         undoable=True,
     )
     return FixPlan(
@@ -90,23 +90,23 @@ def _plan_use(situation: Situation) -> FixPlan:
     )
 
 
-def _remember(change: Change, work: Work) -> str:
+def _remember(change: Change, work: RunContext) -> str:
     troubles: list[BootmedicError] = []
     for jump in change["jumps"].split("\n"):
         work.say(f"Trying {jump}…")
         try:
-            work.hands.try_jump(jump, change["host"], work.cancel)
+            work.context.try_jump(jump, change["host"], work.cancel)
         except BootmedicError as error:
             troubles.append(error)
         else:
-            work.hands.remember_jump(jump)
+            work.context.remember_jump(jump)
             return f"The jump host is {jump}."
     raise Refusal(troubles[0].cause, f"{troubles[0].next_step} Or name another bastion or user.")
 
 
-def _forget(change: Change, work: Work) -> None:
-    if work.hands.jump in change["jumps"].split("\n"):  # or the user has chosen another since
-        work.hands.remember_jump(change["before"])
+def _forget(change: Change, work: RunContext) -> None:
+    if work.context.jump in change["jumps"].split("\n"):  # or the user has chosen another since
+        work.context.remember_jump(change["before"])
 
 
 def _interface(snapshot: Snapshot, host: Host) -> Interface:
@@ -127,7 +127,7 @@ def _public_subnet(facts: CloudFacts, network: str | None) -> str | None:
     return None
 
 
-def _plan_launch(situation: Situation) -> FixPlan:
+def _plan_launch(situation: PlanContext) -> FixPlan:
     snapshot, host = situation.snapshot, unreachable_host(situation, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     subnet = _public_subnet(facts, interface.network)
@@ -161,19 +161,19 @@ def _plan_launch(situation: Situation) -> FixPlan:
     )
 
 
-def _plan_shared(situation: Situation) -> FixPlan:
+def _plan_shared(situation: PlanContext) -> FixPlan:
     snapshot, host = situation.snapshot, unreachable_host(situation, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     path = path_from(snapshot, host, None, 22)
-    blocked = {s.gate: s for s in (path.steps if path else ()) if s.passage is Passage.BLOCKED}
-    step = blocked.get(Gate.ROUTE) or blocked.get(Gate.ACL)
+    blocked = {s.gate: s for s in (path.steps if path else ()) if s.passage is PathResult.BLOCKED}
+    step = blocked.get(PathStage.ROUTE) or blocked.get(PathStage.ACL)
     if step is None or not step.resources:
         raise NotApplicable("No route table or network ACL blocks the direct way.")
     rules = next((acl.rules for acl in facts.acls or () if acl.id == step.resources[0]), ())
     gateways = (g.id for g in facts.gateways or () if g.network == interface.network)
     first = min((rule.number for rule in rules), default=100)
     steps = guide(
-        "open-network-acl" if step.gate is Gate.ACL else "route-to-one-address",
+        "open-network-acl" if step.gate is PathStage.ACL else "route-to-one-address",
         resource=step.resources[0],
         region=snapshot.cluster.region or "REGION",
         source=single(source_address(snapshot, 4) or "YOUR-ADDRESS"),
@@ -205,7 +205,7 @@ FIXES = (
         _SHUT_OUT,
         _plan_use,
         host_answers,
-        makers={"remember-jump": Maker(_remember, _forget)},
+        handlers={"remember-jump": ChangeHandler(_remember, _forget)},
         patience=10,
     ),
     Fix(

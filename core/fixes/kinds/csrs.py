@@ -6,7 +6,7 @@ from contextlib import suppress
 from bootmedic.core.diagnosis.kube_csrs import waiting
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import api_answers, api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import object_path
@@ -61,7 +61,7 @@ def _offered(snapshot: Snapshot, finding: Finding) -> bool:
     )
 
 
-def _plan(situation: Situation) -> FixPlan:
+def _plan(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     approvable, doubts = _sorted_out(snapshot, api_report(snapshot, Part.CSRS))
     if only := situation.request.host:
@@ -111,15 +111,15 @@ def _plan(situation: Situation) -> FixPlan:
     )
 
 
-def _fresh(work: Work, part: Part = Part.CSRS) -> tuple[Snapshot, KubeReport]:
-    work.hands.look([Source.API], None, work.cancel)
-    snapshot = work.hands.diagnosis().snapshot
+def _fresh(work: RunContext, part: Part = Part.CSRS) -> tuple[Snapshot, KubeReport]:
+    work.context.look([Source.API], None, work.cancel)
+    snapshot = work.context.diagnosis().snapshot
     return snapshot, api_report(snapshot, part)
 
 
-def _require_plain(name: str, request: Data, work: Work) -> None:
+def _require_plain(name: str, request: Data, work: RunContext) -> None:
     """A kubelet chooses its request's name, so the one read now may not be the one shown."""
-    snapshot = work.hands.diagnosis().snapshot
+    snapshot = work.context.diagnosis().snapshot
     csr = next(iter(records_of(Part.CSRS, [request])), None)
     why = "it is not the request that the plan showed"
     if isinstance(csr, Csr) and csr.node in work.plan.expected("node"):
@@ -128,14 +128,14 @@ def _require_plain(name: str, request: Data, work: Work) -> None:
         raise Refusal(f"{name} was not approved, because {why}.", "Find out whose it is.")
 
 
-def _approve_named(name: str, work: Work) -> str | None:
+def _approve_named(name: str, work: RunContext) -> str | None:
     with suppress(Conflict):  # the cluster's own approver may have come first
         return _read_and_approve(name, work)
     return _read_and_approve(name, work)
 
 
-def _read_and_approve(name: str, work: Work) -> str | None:
-    with work.hands.api(work.cancel) as api:
+def _read_and_approve(name: str, work: RunContext) -> str | None:
+    with work.context.api(work.cancel) as api:
         collection = api.served(*paths.CSRS)
         if collection is None:
             raise KubeError("The API has no certificate requests.")
@@ -160,7 +160,7 @@ def _read_and_approve(name: str, work: Work) -> str | None:
     return f"{name} was approved."
 
 
-def _approve_serving(change: Change, work: Work) -> str | None:
+def _approve_serving(change: Change, work: RunContext) -> str | None:
     for _ in work.tries(3):
         snapshot, report = _fresh(work)
         own = [c for c in report.csrs if c.node == change.resource and c.kind is CsrKind.SERVING]
@@ -175,7 +175,7 @@ def _approve_serving(change: Change, work: Work) -> str | None:
     )
 
 
-def _have_joined(work: Work) -> str:
+def _have_joined(work: RunContext) -> str:
     nodes = work.plan.expected("node")
     work.say("Waiting for the nodes…")
     for _ in work.tries(3):
@@ -199,8 +199,8 @@ FIXES = (
         _offered,
         (Source.API,),
         {
-            "approve": Maker(lambda change, work: _approve_named(change.resource, work)),
-            "approve-serving": Maker(_approve_serving),
+            "approve": ChangeHandler(lambda change, work: _approve_named(change.resource, work)),
+            "approve-serving": ChangeHandler(_approve_serving),
         },
         acts_on=Source.API,
         patience=180,

@@ -4,11 +4,11 @@ import re
 import shlex
 from collections.abc import Callable
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.kube_facts import name_of
 from bootmedic.core.errors import BootmedicError, Refusal, UnusableInput
 from bootmedic.core.fixes.errors import NotApplicable, Unproven
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import Body, Client
@@ -34,7 +34,7 @@ _OTHER_IMAGE = "Name an image that the node can pull, with `bootmedic debug --im
 _OTHER_NODE = "Try another node, or read this one's kubelet journal."
 
 
-def _node(situation: Situation) -> tuple[str, Node]:
+def _node(situation: PlanContext) -> tuple[str, Node]:
     snapshot, host = situation.snapshot, situation.request.host
     nodes = {name_of(snapshot, node): node for node in api_report(snapshot, Part.NODES).nodes}
     if host is None or host not in nodes:
@@ -51,18 +51,18 @@ def _node(situation: Situation) -> tuple[str, Node]:
     return host, nodes[host]
 
 
-def _image(situation: Situation, node: Node) -> tuple[str, str]:
+def _image(situation: PlanContext, node: Node) -> tuple[str, str]:
     if image := situation.request.answer.strip():
         origin = "the one that you named"
     else:
-        with situation.hands.api(Cancel()) as api:
+        with situation.context.api(CancelToken()) as api:
             image, origin = usual_image(api, node.name)
     if not _IMAGE.fullmatch(image):
         raise UnusableInput(f"{image[:100]!r} is not the name of an image.", _OTHER_IMAGE)
     return image, origin
 
 
-def _plan(situation: Situation) -> FixPlan:
+def _plan(situation: PlanContext) -> FixPlan:
     host, node = _node(situation)
     image, origin = _image(situation, node)
     changes = (
@@ -113,9 +113,9 @@ def _create(api: Client, place: PodPlace, collection: str, path: str, manifest: 
             raise
 
 
-def _create_namespace(change: Change, work: Work) -> str:
+def _create_namespace(change: Change, work: RunContext) -> str:
     place = PodPlace(work.run)
-    with work.hands.api(work.cancel) as api:
+    with work.context.api(work.cancel) as api:
         if missing := place.missing_rights(api):
             raise Refusal(
                 "The user in auth/kubeconfig may not run a debug pod.",
@@ -126,10 +126,10 @@ def _create_namespace(change: Change, work: Work) -> str:
     return f"The namespace is {place.namespace}."
 
 
-def _create_pod(change: Change, work: Work) -> str:
+def _create_pod(change: Change, work: RunContext) -> str:
     place = PodPlace(work.run)
     manifest = place.pod_manifest(change.resource, change["image"])
-    with work.hands.api(work.cancel) as api:
+    with work.context.api(work.cancel) as api:
         for _ in work.tries(_PAUSE, min(_SETTLING_SECONDS, work.patience)):
             try:
                 _create(api, place, place.pods_path, place.pod_path, manifest)
@@ -141,10 +141,10 @@ def _create_pod(change: Change, work: Work) -> str:
     raise Refusal(cause, "The cluster's controllers are not at work yet. Try again later.")
 
 
-def _remover(path_of: Callable[[PodPlace], str]) -> Callable[[Change, Work], None]:
-    def remove(change: Change, work: Work) -> None:
+def _remover(path_of: Callable[[PodPlace], str]) -> Callable[[Change, RunContext], None]:
+    def remove(change: Change, work: RunContext) -> None:
         place = PodPlace(work.run)
-        with work.hands.api(work.cancel) as api:
+        with work.context.api(work.cancel) as api:
             found = api.find(path_of(place))
             if found is None or not place.owns(found):
                 return
@@ -161,7 +161,7 @@ def _words(state: Data) -> str:
     return " ".join(printable(said).split())[:400].rstrip(".")
 
 
-def _await_start(api: Client, work: Work) -> None:
+def _await_start(api: Client, work: RunContext) -> None:
     host, path = work.plan.host, PodPlace(work.run).pod_path
     work.say(f"Waiting for {host} to start the pod…")
     for _ in work.tries(_PAUSE):
@@ -179,8 +179,8 @@ def _await_start(api: Client, work: Work) -> None:
     raise Unproven(f"{host} has not started the pod in {work.patience:g} s ({why}).", _OTHER_NODE)
 
 
-def _runs_commands(work: Work) -> str:
-    with work.hands.api(work.cancel) as api:
+def _runs_commands(work: RunContext) -> str:
+    with work.context.api(work.cancel) as api:
         _await_start(api, work)
         try:
             PodPlace(work.run).try_out(api, _COMMAND_SECONDS, work.cancel)
@@ -189,7 +189,7 @@ def _runs_commands(work: Work) -> str:
     return f"The pod runs commands on {work.plan.host}."
 
 
-def _no_commands(work: Work, error: BootmedicError) -> Unproven:
+def _no_commands(work: RunContext, error: BootmedicError) -> Unproven:
     kubelet = (
         "The API must reach the node's kubelet on port 10250, and the kubelet needs its serving "
         "certificate: approve any pending request."
@@ -207,10 +207,12 @@ FIXES = (
         (),
         _plan,
         _runs_commands,
-        rests_on=(Source.API,),
-        makers={
-            "create-namespace": Maker(_create_namespace, _remover(lambda at: at.namespace_path)),
-            "create-pod": Maker(_create_pod, _remover(lambda at: at.pod_path)),
+        depends_on=(Source.API,),
+        handlers={
+            "create-namespace": ChangeHandler(
+                _create_namespace, _remover(lambda at: at.namespace_path)
+            ),
+            "create-pod": ChangeHandler(_create_pod, _remover(lambda at: at.pod_path)),
         },
         acts_on=Source.API,
         patience=300,  # the tools image is large

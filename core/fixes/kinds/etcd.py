@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import guide
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import cluster_account, first_host
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.errors import NotFound, Unavailable, Unreachable
@@ -44,7 +44,7 @@ def _too_few(snapshot: Snapshot, finding: Finding | None = None) -> bool:
     return (snapshot.cluster.control_plane or 3) < 3 and (release is None or release >= (4, 4))
 
 
-def _plan_override(situation: Situation) -> FixPlan:
+def _plan_override(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     if not _too_few(snapshot):
         raise NotApplicable(
@@ -77,11 +77,11 @@ def _plan_override(situation: Situation) -> FixPlan:
     )
 
 
-def _object_appears(change: Change, work: Work) -> None:
+def _object_appears(change: Change, work: RunContext) -> None:
     trouble: BootmedicError | None = None
     for _ in work.tries(1):
         try:
-            with work.hands.api(work.cancel) as api:
+            with work.context.api(work.cancel) as api:
                 api.get(_ETCD)
                 return
         except _NOT_YET as error:
@@ -97,12 +97,12 @@ def _object_appears(change: Change, work: Work) -> None:
     )
 
 
-def _is_ours(etcd: Data, work: Work) -> bool:
+def _is_ours(etcd: Data, work: RunContext) -> bool:
     return etcd["metadata"]["annotations"][_MARK].text == work.mark
 
 
-def _override(change: Change, work: Work) -> str | None:
-    with work.hands.api(work.cancel) as api:
+def _override(change: Change, work: RunContext) -> str | None:
+    with work.context.api(work.cancel) as api:
         etcd = api.get(_ETCD)
         if not _overridden(etcd):
             api.patch(_ETCD, _patch(True) | {"metadata": {"annotations": {_MARK: work.mark}}})
@@ -111,23 +111,23 @@ def _override(change: Change, work: Work) -> str | None:
     return "It is set."
 
 
-def _remove_override(change: Change, work: Work) -> None:
-    with work.hands.api(work.cancel) as api:
+def _remove_override(change: Change, work: RunContext) -> None:
+    with work.context.api(work.cancel) as api:
         etcd = api.find(_ETCD)
         if etcd and _is_ours(etcd, work):
             api.patch(_ETCD, _patch(None) | {"metadata": {"annotations": {_MARK: None}}})
 
 
-def _etcd_proceeds(work: Work) -> str:
+def _etcd_proceeds(work: RunContext) -> str:
     seen = ""
     for _ in work.tries(3):
         try:
-            with work.hands.api(work.cancel) as api:
+            with work.context.api(work.cancel) as api:
                 seen = _holdup(api.get(_ETCD), api.find(_OPERATOR))
         except _NOT_YET as error:  # the API moves from the bootstrap host to the node meanwhile
             seen = error.cause
         if not seen:
-            work.hands.look([Source.API], None, work.cancel)
+            work.context.look([Source.API], None, work.cancel)
             return "The etcd operator is available, and bootstrapping goes on."
         work.say(seen)
     raise Unproven(seen, "Check again in a few minutes.")
@@ -156,7 +156,7 @@ def _moved(snapshot: Snapshot, host: str | None) -> tuple[str, str] | None:
     return None
 
 
-def _plan_address(situation: Situation) -> FixPlan:
+def _plan_address(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     host = first_host(snapshot, situation.finding) if situation.finding else None
     moved = _moved(snapshot, situation.request.host or (host.name if host else None))
@@ -190,7 +190,7 @@ def _plan_address(situation: Situation) -> FixPlan:
     )
 
 
-def _plan_confirmation(situation: Situation) -> FixPlan:
+def _plan_confirmation(situation: PlanContext) -> FixPlan:
     """The steps were taken between two runs, and only the old log lines still complain."""
     snapshot = situation.snapshot
     restored = [
@@ -214,12 +214,12 @@ def _plan_confirmation(situation: Situation) -> FixPlan:
     )
 
 
-def _has_address(work: Work) -> str:
+def _has_address(work: RunContext) -> str:
     host, (address,) = work.plan.host or "", work.plan.expected("address")
     work.say(f"Looking at the addresses of {host}…")
-    if (state := work.hands.probe(host, work.cancel, log_in=True).state) is not State.OK:
+    if (state := work.context.probe(host, work.cancel, log_in=True).state) is not State.OK:
         raise Unproven(f"bootmedic could not log in to {host} ({state.label.lower()}).")
-    inspections = work.hands.diagnosis().snapshot.inspections
+    inspections = work.context.diagnosis().snapshot.inspections
     if not any(each.host == host and address in each.addresses for each in inspections):
         raise Unproven(f"{host} does not have the address {address} yet.", "Take the steps above.")
     return f"{host} has the address {address} again."
@@ -233,7 +233,7 @@ FIXES = (
         _plan_override,
         _etcd_proceeds,
         _too_few,
-        makers={"override-etcd": Maker(_override, _remove_override, _object_appears)},
+        handlers={"override-etcd": ChangeHandler(_override, _remove_override, _object_appears)},
         acts_on=Source.API,
         patience=1800,
     ),

@@ -9,7 +9,7 @@ from bootmedic.core.diagnosis.cloud_machines import leaked_floating_ips
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,
@@ -24,13 +24,13 @@ from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import count, listing
 
 if TYPE_CHECKING:
-    from bootmedic.core.clouds.protocol import FloatingIpChanges
+    from bootmedic.core.platforms.protocol import FloatingIpChanges
 
 _MISDIALLED = "installer-used-private-address"
 
 
-def _neutron(work: Work) -> FloatingIpChanges:
-    from bootmedic.core.clouds.protocol import FloatingIpChanges
+def _neutron(work: RunContext) -> FloatingIpChanges:
+    from bootmedic.core.platforms.protocol import FloatingIpChanges
 
     if isinstance(changes := work.cloud(), FloatingIpChanges):
         return changes
@@ -42,7 +42,7 @@ def _public(host: Host | None) -> str | None:
     return next((a.address for a in addresses if a.scope is Scope.PUBLIC), None)
 
 
-def _plan_use(situation: Situation) -> FixPlan:
+def _plan_use(situation: PlanContext) -> FixPlan:
     host = named_host(situation)
     if (address := _public(host)) is None:
         raise NotApplicable(
@@ -68,7 +68,7 @@ def _can_attach(snapshot: Snapshot, finding: Finding) -> bool:
     return known and snapshot.cluster.platform == "openstack" and _public(host) is None
 
 
-def _plan_attach(situation: Situation) -> FixPlan:
+def _plan_attach(situation: PlanContext) -> FixPlan:
     snapshot, host = situation.snapshot, named_host(situation)
     facts, machine = cloud_facts(snapshot), snapshot.machine_of(host)
     if address := _public(host):
@@ -115,20 +115,20 @@ def _plan_attach(situation: Situation) -> FixPlan:
     )
 
 
-def _attach(change: Change, work: Work) -> str:
+def _attach(change: Change, work: RunContext) -> str:
     address = _neutron(work).attach(
         change.resource, change["address"], change["network"], work.mark, work.cancel
     )
     return f"The new address is {address}."
 
 
-def _detach(change: Change, work: Work) -> None:
+def _detach(change: Change, work: RunContext) -> None:
     if not _neutron(work).detach(change.resource, work.mark, work.cancel):
         work.accept_as_gone(f"the floating IP or its port {change.resource}")
 
 
-def _answers_at_new_address(work: Work) -> str:
-    work.hands.look([Source.CLOUD], None, work.cancel)
+def _answers_at_new_address(work: RunContext) -> str:
+    work.context.look([Source.CLOUD], None, work.cancel)
     try:
         return host_answers(work)
     except Unproven as error:
@@ -138,7 +138,7 @@ def _answers_at_new_address(work: Work) -> str:
         raise Unproven(error.cause, advice) from None
 
 
-def _plan_release(situation: Situation) -> FixPlan:
+def _plan_release(situation: PlanContext) -> FixPlan:
     facts = cloud_facts(situation.snapshot)
     if facts.floating_ips is None or facts.machines is None:
         why = f": {facts.gaps[0].why}" if facts.gaps else "."
@@ -168,18 +168,18 @@ def _plan_release(situation: Situation) -> FixPlan:
     )
 
 
-def _release(change: Change, work: Work) -> str | None:
+def _release(change: Change, work: RunContext) -> str | None:
     if _neutron(work).release(change.resource, work.cancel):
         return "It was released."
     work.accept_as_gone(f"the floating IP {change.resource}")
     return None
 
 
-def _are_gone(work: Work) -> str:
+def _are_gone(work: RunContext) -> str:
     work.say("Asking the cloud again…")
     for _ in work.tries(2):
-        work.hands.look([Source.CLOUD], None, work.cancel)
-        held = cloud_facts(work.hands.diagnosis().snapshot).floating_ips
+        work.context.look([Source.CLOUD], None, work.cancel)
+        held = cloud_facts(work.context.diagnosis().snapshot).floating_ips
         if held is not None and not any(ip.id in work.plan.expected("gone") for ip in held):
             return "The project no longer holds it."
     raise Unproven("The cloud still lists it, or could not be asked.", "Check again in a minute.")
@@ -202,7 +202,7 @@ FIXES = (
         _answers_at_new_address,
         _can_attach,
         (Source.CLOUD,),
-        {"attach-floating-ip": Maker(_attach, _detach)},
+        {"attach-floating-ip": ChangeHandler(_attach, _detach)},
         acts_on=Source.CLOUD,
         afterwards=lambda snapshot: (export(snapshot), gather(snapshot)),
     ),
@@ -212,8 +212,8 @@ FIXES = (
         ("floating-ip-leaked",),
         _plan_release,
         _are_gone,
-        rests_on=(Source.CLOUD,),
-        makers={"release-floating-ip": Maker(_release)},
+        depends_on=(Source.CLOUD,),
+        handlers={"release-floating-ip": ChangeHandler(_release)},
         acts_on=Source.CLOUD,
         patience=10,
     ),

@@ -11,7 +11,7 @@ from bootmedic.core.diagnosis.missing_evidence import export
 from bootmedic.core.errors import Refusal, UnusableInput, reason
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import guide
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.fix import (
     Asked,
@@ -45,7 +45,7 @@ def _holds(file: Path, digest: str) -> bool:
         return False
 
 
-def _folder(situation: Situation) -> Path:
+def _folder(situation: PlanContext) -> Path:
     old = Path(situation.snapshot.path)
     if not (answer := situation.request.answer.strip()):
         like = old if old.is_dir() and old.name else Path.home() / "install"
@@ -63,9 +63,9 @@ def _folder(situation: Situation) -> Path:
     return folder
 
 
-def _plan(situation: Situation) -> FixPlan:
+def _plan(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
-    if not (inputs := situation.hands.install_inputs()):
+    if not (inputs := situation.context.install_inputs()):
         raise NotApplicable(
             "This directory no longer holds the whole install config.",
             "Write it anew with `openshift-install create install-config`, in a new directory.",
@@ -123,9 +123,9 @@ def _by_hand(snapshot: Snapshot, file: Path) -> str:
     )[0].command
 
 
-def _write(change: Change, work: Work) -> str:
+def _write(change: Change, work: RunContext) -> str:
     file = Path(change.resource)
-    content = work.hands.install_inputs().get(file.name, b"")
+    content = work.context.install_inputs().get(file.name, b"")
     if _digest(content) != change["sha256"]:
         raise Refusal("The old directory has changed since the plan was made.", "Plan it again.")
     try:
@@ -143,7 +143,7 @@ def _write(change: Change, work: Work) -> str:
     return "It was written."
 
 
-def _remove(change: Change, work: Work) -> None:
+def _remove(change: Change, work: RunContext) -> None:
     file = Path(change.resource)
     try:
         if _holds(file, change["sha256"]):
@@ -155,7 +155,7 @@ def _remove(change: Change, work: Work) -> None:
             file.parent.rmdir()
 
 
-def _are_there(work: Work) -> str:
+def _are_there(work: RunContext) -> str:
     files = [Path(name) for name in work.plan.expected("file")]
     for file in files:
         digest = next((c["sha256"] for c in work.plan.changes if c.resource == str(file)), None)
@@ -173,7 +173,7 @@ FIXES = (
         _plan,
         _are_there,
         lambda snapshot, finding: snapshot.config is not None,
-        makers={"write-input": Maker(_write, _remove)},
+        handlers={"write-input": ChangeHandler(_write, _remove)},
         needs_network=False,
     ),
 )

@@ -6,9 +6,9 @@ from pathlib import Path
 from bootmedic.core.errors import Refusal, UnusableInput
 from bootmedic.core.fixes.errors import Needs, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import first_host, key_file
-from bootmedic.core.keys.kept import PassphraseNeeded
+from bootmedic.core.keys.stored_keys import PassphraseNeeded
 from bootmedic.core.model.fix import Asked, Change, FixPlan, FixQuestion, Risk, parameters
 from bootmedic.core.model.keys import KeyOrigin, KeyStatus
 from bootmedic.core.model.observation import State
@@ -28,7 +28,7 @@ def _is_kept(snapshot: Snapshot, fingerprint: str) -> bool:
     )
 
 
-def _file(situation: Situation) -> Path:
+def _file(situation: PlanContext) -> Path:
     if answer := situation.request.answer.strip():
         return Path(answer).expanduser().absolute()
     snapshot = situation.snapshot
@@ -45,10 +45,10 @@ def _file(situation: Situation) -> Path:
     raise Needs(FixQuestion(Asked.KEY_FILE, "Private key", explanation))
 
 
-def _plan(situation: Situation) -> FixPlan:
+def _plan(situation: PlanContext) -> FixPlan:
     snapshot, file = situation.snapshot, _file(situation)
     try:
-        public = situation.hands.key_in(file, situation.request.passphrase)
+        public = situation.context.key_in(file, situation.request.passphrase)
     except PassphraseNeeded as error:
         raise Needs(FixQuestion(Asked.PASSPHRASE, "Passphrase", error.cause)) from None
     wanted = {key.fingerprint for key in snapshot.cluster.ssh_keys or ()}
@@ -85,27 +85,27 @@ def _plan(situation: Situation) -> FixPlan:
     )
 
 
-def _keep(change: Change, work: Work) -> str | None:
+def _keep(change: Change, work: RunContext) -> str | None:
     try:
-        return work.hands.keep_key(Path(change["file"]), work.passphrase)
+        return work.context.keep_key(Path(change["file"]), work.passphrase)
     except PassphraseNeeded as error:  # after a restart: a passphrase is never recorded
-        if _is_kept(work.hands.diagnosis().snapshot, change["fingerprint"]):
+        if _is_kept(work.context.diagnosis().snapshot, change["fingerprint"]):
             return None
         raise Refusal(error.cause, "Start this fix anew, to give its passphrase.") from None
 
 
-def _forget(change: Change, work: Work) -> None:
+def _forget(change: Change, work: RunContext) -> None:
     file = None if change["chosen"] == "True" else Path(change["file"])  # the user's own choice
-    work.hands.forget_key(file, change["fingerprint"])
+    work.context.forget_key(file, change["fingerprint"])
 
 
-def _logs_in(work: Work) -> str:
+def _logs_in(work: RunContext) -> str:
     if (host := work.plan.host) is None:
         raise Unproven("No host is known on which to try the key.", "Add one, and check again.")
     if not work.plan.changes:  # the user was to import it
-        work.hands.look([Source.EVERYTHING], None, work.cancel)
+        work.context.look([Source.EVERYTHING], None, work.cancel)
     work.say(f"Logging in to {host}…")
-    state = work.hands.probe(host, work.cancel, log_in=True).state
+    state = work.context.probe(host, work.cancel, log_in=True).state
     if state is State.OK:
         return f"bootmedic logged in to {host}."
     if state is State.OPEN:
@@ -123,6 +123,6 @@ FIXES = (
         _plan,
         _logs_in,
         lambda snapshot, finding: snapshot.cluster.ssh_keys != (),
-        makers={"keep-key": Maker(_keep, _forget)},
+        handlers={"keep-key": ChangeHandler(_keep, _forget)},
     ),
 )

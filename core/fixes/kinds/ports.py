@@ -8,7 +8,7 @@ from bootmedic.core.diagnosis.paths.walk import path_from
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,
@@ -29,7 +29,7 @@ from bootmedic.core.model.fix import (
     parameters,
 )
 from bootmedic.core.model.host import Host, Role, parse_ip
-from bootmedic.core.model.path import Gate, Passage, Path
+from bootmedic.core.model.path import Path, PathResult, PathStage
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import listing
 
@@ -53,7 +53,9 @@ def _path(snapshot: Snapshot, host: Host, port: int) -> Path | None:
 
 def _other_blocks(path: Path) -> list[str]:
     return [
-        s.detail for s in path.steps if s.passage is Passage.BLOCKED and s.gate is not Gate.GROUPS
+        s.detail
+        for s in path.steps
+        if s.passage is PathResult.BLOCKED and s.gate is not PathStage.GROUPS
     ]
 
 
@@ -62,15 +64,15 @@ def _offered(snapshot: Snapshot, finding: Finding) -> bool:
     path = _path(snapshot, host, SSH) if host else None
     if path is None or _other_blocks(path):
         return False
-    step = next((step for step in path.steps if step.gate is Gate.GROUPS), None)
+    step = next((step for step in path.steps if step.gate is PathStage.GROUPS), None)
     if step is None or finding.id == _CLOSED:
-        return step is not None and step.passage is not Passage.PASSED
+        return step is not None and step.passage is not PathResult.PASSED
     # Only this computer's address is missing to tell, and the fix asks for that.
     from_outside = path.origin is None and not snapshot.on_network
-    return step.passage is Passage.UNKNOWN and step.needs_source and from_outside
+    return step.passage is PathResult.UNKNOWN and step.needs_source and from_outside
 
 
-def _plan(port: int, situation: Situation) -> FixPlan:
+def _plan(port: int, situation: PlanContext) -> FixPlan:
     snapshot, host = _with_answer(situation), named_host(situation)
     facts = cloud_facts(snapshot)
     if port == SSH and snapshot.rows[host.name][1].state.works:
@@ -82,8 +84,8 @@ def _plan(port: int, situation: Situation) -> FixPlan:
         raise NotApplicable(f"The cloud does not know {host.name}.")
     if blocks := _other_blocks(path):
         raise NotApplicable(f"A new rule would not help. {blocks[0]}", "Mend that first.")
-    step = next(step for step in path.steps if step.gate is Gate.GROUPS)
-    if step.passage is Passage.PASSED:
+    step = next(step for step in path.steps if step.gate is PathStage.GROUPS)
+    if step.passage is PathResult.PASSED:
         if port == SSH:
             raise not_the_trouble(situation, host, "a closed security group")
         raise NothingToDo(f"The security groups admit port {port} already.")
@@ -95,12 +97,12 @@ def _plan(port: int, situation: Situation) -> FixPlan:
                 raise UnusableInput(mismatch, f"Give this computer's {other} address.")
             raise Needs(replace(_WHICH_ADDRESS, explanation=mismatch))
         raise Needs(_WHICH_ADDRESS)
-    if path.source is None or step.passage is Passage.UNKNOWN:
+    if path.source is None or step.passage is PathResult.UNKNOWN:
         raise NotApplicable(f"It is not certain that a rule is missing. {step.detail}")
     return _opening(snapshot, facts, path, step.resources)
 
 
-def _with_answer(situation: Situation) -> Snapshot:
+def _with_answer(situation: PlanContext) -> Snapshot:
     if not (answer := situation.request.answer.strip()):
         return situation.snapshot
     ip = parse_ip(answer)
@@ -167,33 +169,33 @@ def _members(facts: CloudFacts, group: Group) -> list[str]:
     )
 
 
-def _admit(change: Change, work: Work) -> str | None:
+def _admit(change: Change, work: RunContext) -> str | None:
     port = int(change["port"])
     added = work.cloud().admit(change.resource, change["cidr"], port, work.mark, work.cancel)
     return f"The rule is described as “{work.mark}”." if added else None
 
 
-def _withdraw(change: Change, work: Work) -> None:
+def _withdraw(change: Change, work: RunContext) -> None:
     if not work.cloud().withdraw(change.resource, work.mark, work.cancel):
         work.accept_as_gone(f"the security group {change.resource}")
 
 
-def _ssh_answers(work: Work) -> str:
-    work.hands.look([Source.CLOUD], None, work.cancel)  # or the findings would miss the new rule
+def _ssh_answers(work: RunContext) -> str:
+    work.context.look([Source.CLOUD], None, work.cancel)  # or the findings would miss the new rule
     return host_answers(work)
 
 
-def _gateway_answers(work: Work) -> str:
-    work.hands.look([Source.CLOUD], None, work.cancel)
+def _gateway_answers(work: RunContext) -> str:
+    work.context.look([Source.CLOUD], None, work.cancel)
     host = work.plan.host or ""
     work.say(f"Waiting for port {JOURNAL} of {host}…")
     for _ in work.tries(2):
-        if work.hands.port_opens(host, JOURNAL, work.cancel):
+        if work.context.port_opens(host, JOURNAL, work.cancel):
             return f"The journal gateway of {host} answers."
     raise Unproven(f"Port {JOURNAL} of {host} still does not answer.", "Undo this, or wait.")
 
 
-_MAKERS = {"admit": Maker(_admit, _withdraw)}
+_MAKERS = {"admit": ChangeHandler(_admit, _withdraw)}
 FIXES = (
     Fix(
         "allow-ssh",
@@ -212,8 +214,8 @@ FIXES = (
         (),  # on request only
         partial(_plan, JOURNAL),
         _gateway_answers,
-        rests_on=(Source.CLOUD,),
-        makers=_MAKERS,
+        depends_on=(Source.CLOUD,),
+        handlers=_MAKERS,
         acts_on=Source.CLOUD,
     ),
 )

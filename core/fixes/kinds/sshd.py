@@ -3,7 +3,7 @@
 from bootmedic.core.diagnosis import platforms
 from bootmedic.core.fixes.errors import NotApplicable
 from bootmedic.core.fixes.guides import export, gather, guide
-from bootmedic.core.fixes.protocol import Fix, Maker, Situation, Source, Work
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,
@@ -24,7 +24,7 @@ _RESTART = "systemctl restart sshd"
 _PROOF = "bootmedic waits until SSH answers, and logs in."
 
 
-def _plan_restart(situation: Situation) -> FixPlan:
+def _plan_restart(situation: PlanContext) -> FixPlan:
     host = unreachable_host(situation, f"{_TROUBLE}, while a connection is still open")
     summary = f"Restart sshd on {host.name}, over the connection that is still open"
     return FixPlan(
@@ -41,15 +41,15 @@ def _plan_restart(situation: Situation) -> FixPlan:
     )
 
 
-def _still_resets(host: str, work: Work) -> bool:
+def _still_resets(host: str, work: RunContext) -> bool:
     """After an interruption the change may be under way or over, and must not come twice."""
-    return work.hands.probe(host, work.cancel, log_in=False).state is State.RESET
+    return work.context.probe(host, work.cancel, log_in=False).state is State.RESET
 
 
-def _restart(change: Change, work: Work) -> str | None:
+def _restart(change: Change, work: RunContext) -> str | None:
     if not _still_resets(change.resource, work):
         return None
-    work.hands.run_as_root(change.resource, _RESTART, work.cancel)
+    work.context.run_as_root(change.resource, _RESTART, work.cancel)
     return "sshd was restarted."
 
 
@@ -89,7 +89,7 @@ def _reboot_caution(snapshot: Snapshot, host: Host) -> str:
     )
 
 
-def _plan_reboot(situation: Situation) -> FixPlan:
+def _plan_reboot(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     account = cloud_facts(snapshot).account
     host = unreachable_host(situation, _TROUBLE)
@@ -120,14 +120,14 @@ def _plan_reboot(situation: Situation) -> FixPlan:
     )
 
 
-def _reboot(change: Change, work: Work) -> str | None:
+def _reboot(change: Change, work: RunContext) -> str | None:
     if not _still_resets(change["host"], work):
         return None
     work.cloud().reboot(change.resource, work.cancel)
     return "The cloud accepted the reboot."
 
 
-def _plan_by_hand(situation: Situation) -> FixPlan:
+def _plan_by_hand(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     host, cluster = unreachable_host(situation, _TROUBLE), snapshot.cluster
     reboot = platforms.command(cluster, host, "reboot")
@@ -159,7 +159,7 @@ FIXES = (
         host_answers,
         _can_restart,
         (Source.HOST,),
-        {"restart-sshd": Maker(_restart)},
+        {"restart-sshd": ChangeHandler(_restart)},
     ),
     Fix(
         "reboot-host",
@@ -169,7 +169,7 @@ FIXES = (
         host_answers,
         _can_reboot,
         (Source.CLOUD, Source.HOST),
-        {"reboot": Maker(_reboot)},
+        {"reboot": ChangeHandler(_reboot)},
         acts_on=Source.CLOUD,
         patience=600,  # EC2 gives a guest four minutes before it pulls the plug
     ),

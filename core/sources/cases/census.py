@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases import clues
 from bootmedic.core.sources.cases.identity import Identity
@@ -17,7 +17,7 @@ from bootmedic.core.sources.cases.sample import Sample
 from bootmedic.core.sources.cases.share import folders_above
 from bootmedic.core.sources.logs import content, layout, naming
 from bootmedic.core.sources.logs.content import Content
-from bootmedic.core.sources.logs.members import Allowance, Member, PastLimit
+from bootmedic.core.sources.logs.members import Member, PastLimit, UnpackLimits
 from bootmedic.core.sources.logs.opening import unpacked
 from bootmedic.core.sources.tree import FileTree
 
@@ -47,7 +47,7 @@ _LOGS = (Content.JOURNAL, Content.JOURNAL_EXPORT, Content.JOURNAL_JSON, Content.
 
 
 class Census:
-    def __init__(self, cancel: Cancel, *, glimpse: bool = False) -> None:
+    def __init__(self, cancel: CancelToken, *, glimpse: bool = False) -> None:
         """A glimpse misses what lies deep in a large tar, so no logs may be read on its word."""
         self.is_complete = True
         self._cancel = cancel
@@ -145,7 +145,7 @@ class Census:
         name, passed = posixpath.basename(archive.path), 0
         known = len(self._kinds)
         with suppress(PastLimit):  # reading its logs will say so
-            allowance = Allowance(archive.path, archive.size, self._cancel)
+            allowance = UnpackLimits(archive.path, archive.size, self._cancel)
             for member in unpacked(archive, allowance, 0, lambda *_: None):
                 self.note(member)
                 passed += 0 if member.zipped else member.size

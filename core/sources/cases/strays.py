@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources import names
@@ -13,7 +13,12 @@ from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.cases.piece import Piece
 from bootmedic.core.sources.cases.share import Share, folders_above
 from bootmedic.core.sources.logs import naming
-from bootmedic.core.sources.logs.holding import Holding, file_in, files_under, in_install_directory
+from bootmedic.core.sources.logs.location import (
+    LogLocation,
+    file_in,
+    files_under,
+    in_install_directory,
+)
 from bootmedic.core.sources.tree import Entry, FileTree, listing
 from bootmedic.core.text import printable
 
@@ -26,7 +31,7 @@ class Strays:
 
     _known: dict[tuple[Entry, ...], list[Piece]] = field(default_factory=dict)
 
-    def find(self, holding: Holding, cluster: Cluster, cancel: Cancel) -> Share:
+    def find(self, holding: LogLocation, cluster: Cluster, cancel: CancelToken) -> Share:
         """The directory without them."""
         tree, own_files = holding.tree, (names.LOG, names.CLUSTER_API, holding.installers_log)
         known = {}
@@ -63,7 +68,7 @@ def left_out(paths: Iterable[str]) -> tuple[FileWarning, ...]:
     return tuple(FileWarning(printable(path), NOT_ITS_OWN, Omission.PASSED_OVER) for path in paths)
 
 
-def _pieces_in(tree: FileTree, entry: Entry, cancel: Cancel) -> list[Piece]:
+def _pieces_in(tree: FileTree, entry: Entry, cancel: CancelToken) -> list[Piece]:
     census = Census(cancel)
     if entry.is_folder:
         for file in files_under(tree, entry.name, lambda _: None, cancel):

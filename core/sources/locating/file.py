@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import replace
 from functools import partial
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources.archives import is_archive, read_archive
@@ -15,16 +15,16 @@ from bootmedic.core.sources.locating.installs import LOOKED_FOR, install_directo
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
 from bootmedic.core.sources.logs import naming
-from bootmedic.core.sources.logs.holding import Form, Holding, file_in
 from bootmedic.core.sources.logs.kept import KeptLogs
-from bootmedic.core.sources.logs.members import MOST_MEMBERS, Allowance
+from bootmedic.core.sources.logs.location import Form, LogLocation, file_in
+from bootmedic.core.sources.logs.members import MOST_MEMBERS, UnpackLimits
 from bootmedic.core.sources.logs.survey import Survey, check_single_log
 from bootmedic.core.sources.tree import FileTree, NoFiles, Subtree, WithFile, listing
 
 
-def in_file(holding: Holding, label: str, part: str | None, cancel: Cancel) -> Location:
+def in_file(holding: LogLocation, label: str, part: str | None, cancel: CancelToken) -> Location:
     file = file_in(holding.tree, "", holding.tree.entries()[0])
-    allowance = Allowance(file.path, file.size, cancel)
+    allowance = UnpackLimits(file.path, file.size, cancel)
     if not is_archive(file):
         survey = check_single_log(file, label, allowance)
         return with_logs(Location(NoFiles(), label, archive=True), holding, survey)
@@ -43,7 +43,7 @@ def in_file(holding: Holding, label: str, part: str | None, cancel: Cancel) -> L
     location = Location(NoFiles(), label, archive=True, recording=recording_in(archive))
     location, share = narrowed(location, archive, grouped(census.pieces(installs)), part, None)
     if inner := _inner_archive(archive, share):
-        return in_file(Holding(inner, Form.ONE_LOG), location.label, None, cancel)
+        return in_file(LogLocation(inner, Form.ONE_LOG), location.label, None, cancel)
     holding = replace(holding, share=share)
     if found := [install for install in installs if share.owns(install)]:
         newest = max(found, key=lambda prefix: max(e.modified for e in archive.entries(prefix)))

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import replace
 from pathlib import Path
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources import names
@@ -27,13 +27,13 @@ from bootmedic.core.sources.locating.installs import (
 )
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
-from bootmedic.core.sources.logs.holding import Form, Holding, files_under
+from bootmedic.core.sources.logs.location import Form, LogLocation, files_under
 from bootmedic.core.sources.logs.survey import survey_folder
 from bootmedic.core.sources.tree import FileTree, FolderTree, NoFiles
 from bootmedic.core.text import printable
 
 
-def in_folder(folder: Path, part: str | None, cancel: Cancel) -> Location:
+def in_folder(folder: Path, part: str | None, cancel: CancelToken) -> Location:
     tree = FolderTree(folder)
     installs = [] if recording_in(tree, depth=0) else installs_under(folder, cancel)
     if installs == [""] and part is None:
@@ -53,10 +53,10 @@ def in_folder(folder: Path, part: str | None, cancel: Cancel) -> Location:
         group = chosen(groups, part, str(folder), folder)
         if own := [install for install in installs if install in group.paths(Kind.INSTALL)]:
             return in_install((folder / own[0]).resolve(), cancel)
-        holding = Holding(tree, Form.FOLDER, folder)
+        holding = LogLocation(tree, Form.FOLDER, folder)
         survey = survey_folder(holding, cancel)
     else:
-        holding, census = Holding(tree, Form.FOLDER, folder), Census(cancel)
+        holding, census = LogLocation(tree, Form.FOLDER, folder), Census(cancel)
         survey = survey_folder(holding, cancel, census)
         if not (survey.found_logs or recording_in(tree)):
             raise UnusableInput(f"{folder} holds no OpenShift install and no logs.", LOOKED_FOR)
@@ -69,12 +69,12 @@ def in_folder(folder: Path, part: str | None, cancel: Cancel) -> Location:
     return with_logs(location, replace(holding, share=share), survey)
 
 
-def in_install(folder: Path, cancel: Cancel) -> Location:
+def in_install(folder: Path, cancel: CancelToken) -> Location:
     location = Location(FolderTree(folder), str(folder), folder)
     if (folder / names.LOG).exists():
         return location
     # Mail and ticket systems drop the dot, so the log may be here under another name.
-    holding = Holding(location.tree, Form.INSTALL, folder)
+    holding = LogLocation(location.tree, Form.INSTALL, folder)
     if (survey := survey_folder(holding, cancel)).installers_log(holding):
         by_its_files = describe_cluster(Assets(Files(location.tree)), latest_attempt([]))
         location = location.without_strays(by_its_files, cancel)
@@ -82,7 +82,7 @@ def in_install(folder: Path, cancel: Cancel) -> Location:
 
 
 def _groups_around(
-    installs: list[str], tree: FileTree, census: Census, cancel: Cancel
+    installs: list[str], tree: FileTree, census: Census, cancel: CancelToken
 ) -> list[Group]:
     """What lies in an install directory is looked at only when that is opened."""
     for file in files_under(tree, "", lambda _: None, cancel):
@@ -94,7 +94,7 @@ def _groups_around(
     return [group for group in groups if any(piece.is_notable for piece in group.pieces)]
 
 
-def _install_among(group: Group, folder: Path, install: str, cancel: Cancel) -> Location:
+def _install_among(group: Group, folder: Path, install: str, cancel: CancelToken) -> Location:
     outside = [p for p in group.pieces if p.is_notable and not is_within(p.path, install)]
     warnings = tuple(
         FileWarning(
@@ -108,10 +108,10 @@ def _install_among(group: Group, folder: Path, install: str, cancel: Cancel) -> 
     return replace(location, warnings=(*location.warnings, *warnings))
 
 
-def _is_one_attachment(install: Path, opened: Path, cancel: Cancel) -> bool:
+def _is_one_attachment(install: Path, opened: Path, cancel: CancelToken) -> bool:
     """A lone log or config in a subfolder must not hide the logs that lie beside that folder."""
     return (
         opened in install.parents
         and certainty(FolderTree(install)) < CLUSTER_FILES
-        and survey_folder(Holding(FolderTree(opened), Form.INSTALL), cancel).found_logs
+        and survey_folder(LogLocation(FolderTree(opened), Form.INSTALL), cancel).found_logs
     )

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources import names
 from bootmedic.core.sources.files import Files
 from bootmedic.core.sources.logs.members import DEEPEST_MEMBER
@@ -34,7 +34,7 @@ _WRITTEN = {
 
 
 def install_directories(
-    tree: FileTree, cancel: Cancel, searched: Callable[[str], bool], most_folders: int
+    tree: FileTree, cancel: CancelToken, searched: Callable[[str], bool], most_folders: int
 ) -> list[str]:
     """The folders in the tree that are most surely install directories."""
     tree.entries()  # an unreadable root is an error, not an empty search
@@ -53,7 +53,7 @@ def install_directories(
     return [folder for folder in found if found[folder] == surest > 0]
 
 
-def installs_under(folder: Path, cancel: Cancel) -> list[str]:
+def installs_under(folder: Path, cancel: CancelToken) -> list[str]:
     """One that links also lead to counts once, by its own name."""
     found: dict[Path, str] = {}
     for prefix in install_directories(FolderTree(folder), cancel, near_enough, _MOST_FOLDERS):

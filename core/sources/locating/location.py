@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.strays import Strays, left_out
 from bootmedic.core.sources.logs import layout
-from bootmedic.core.sources.logs.holding import Form, Holding
+from bootmedic.core.sources.logs.location import Form, LogLocation
 from bootmedic.core.sources.logs.reading import open_installers_log
 from bootmedic.core.sources.logs.survey import Survey
 from bootmedic.core.sources.tree import Entry, FileTree, WithFile, listing
@@ -23,7 +23,7 @@ class Location:
     folder: Path | None = None  # where it is on this computer, if it is an install directory here
     archive: bool = False  # only files, from which nothing is dialled
     warnings: tuple[FileWarning, ...] = ()
-    logs: Holding | None = None  # None: they lie in `tree`, as in any install directory
+    logs: LogLocation | None = None  # None: they lie in `tree`, as in any install directory
     remote_folder: str | None = None  # where it is on its server
     recording: FileTree | None = None  # the top folder of a bundle that bootmedic made
     strays: tuple[FileWarning, ...] = ()  # what is another cluster's, and is not read
@@ -34,18 +34,18 @@ class Location:
         """Changes when the installer writes here. It is cheap to ask."""
         return [] if self.archive else listing(self.tree)
 
-    def without_strays(self, cluster: Cluster, cancel: Cancel) -> "Location":
+    def without_strays(self, cluster: Cluster, cancel: CancelToken) -> "Location":
         """An install directory can gain one at any time. Those in an archive are known already."""
         if self.archive:
             return self
-        holding = self.logs or Holding(self.tree, Form.INSTALL, self.folder)
+        holding = self.logs or LogLocation(self.tree, Form.INSTALL, self.folder)
         share = self._finder.find(holding, cluster, cancel)
         if share == holding.share:
             return self
         return replace(self, logs=replace(holding, share=share), strays=left_out(share.others))
 
 
-def with_logs(location: Location, holding: Holding, survey: Survey) -> Location:
+def with_logs(location: Location, holding: LogLocation, survey: Survey) -> Location:
     """Whichever log is the installer's also appears in the tree, under its usual name."""
     location = replace(location, secrets=frozenset(survey.secrets))
     if holding.install is not None:

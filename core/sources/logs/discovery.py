@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.sources import names
 from bootmedic.core.sources.locating.location import Location
 from bootmedic.core.sources.logs import naming
 from bootmedic.core.sources.logs.age import is_older
-from bootmedic.core.sources.logs.holding import Form, Holding, file_in, in_install_directory
+from bootmedic.core.sources.logs.location import Form, LogLocation, file_in, in_install_directory
 from bootmedic.core.sources.logs.omissions import Reason
 from bootmedic.core.sources.logs.reading import WHOLE_FOLDER, StoredLogs
 from bootmedic.core.sources.logs.source import LogSource, Warn
@@ -26,7 +26,7 @@ class Unopened:
     stamp: tuple[FileWarning, ...]
     id = "/"  # no file has this name
 
-    def logs(self, warn: Warn, cancel: Cancel) -> Iterator[tuple[LogFile, IO[bytes]]]:
+    def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
         for warning in self.stamp:
             warn(warning)
         return iter(())
@@ -35,10 +35,12 @@ class Unopened:
         return None
 
 
-def find_sources(location: Location, since: datetime | None, cancel: Cancel) -> list[LogSource]:
+def find_sources(
+    location: Location, since: datetime | None, cancel: CancelToken
+) -> list[LogSource]:
     """`since` is when the latest attempt began, in the zone in which the installer logged it."""
     cancel.check()
-    holding = location.logs or Holding(location.tree, Form.INSTALL, location.folder)
+    holding = location.logs or LogLocation(location.tree, Form.INSTALL, location.folder)
     entries = listing(holding.tree)
     if holding.form is Form.FOLDER:
         return [StoredLogs(holding, WHOLE_FOLDER, tuple(entries))]
@@ -64,7 +66,7 @@ def find_sources(location: Location, since: datetime | None, cancel: Cancel) -> 
 
 
 def _is_leftover(
-    holding: Holding, entry: Entry, inside: tuple[Entry, ...], since: datetime | None
+    holding: LogLocation, entry: Entry, inside: tuple[Entry, ...], since: datetime | None
 ) -> bool:
     if entry.name == names.CLUSTER_API:
         logs = [file_in(holding.tree, entry.name, e) for e in inside if e.name.endswith(".log")]

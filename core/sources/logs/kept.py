@@ -7,7 +7,7 @@ from functools import partial
 from typing import IO
 
 from bootmedic.core.sources.logs import age, layout, naming
-from bootmedic.core.sources.logs.members import Allowance, Member, all_members
+from bootmedic.core.sources.logs.members import Member, UnpackLimits, all_members
 from bootmedic.core.sources.logs.omissions import Reason
 from bootmedic.core.sources.logs.streams import Damaged, stream_of
 from bootmedic.core.sources.tree import Entry, FileTree
@@ -54,7 +54,9 @@ class KeptLogs:
     def forget(self) -> None:
         self._kept, self._others = None, []
 
-    def members(self, archive: Member, allowance: Allowance, damaged: Damaged) -> Iterator[Member]:
+    def members(
+        self, archive: Member, allowance: UnpackLimits, damaged: Damaged
+    ) -> Iterator[Member]:
         """Those that are or may hold logs can be opened. Raises PastLimit."""
         same = (archive.size, archive.modified) == (self.archive.size, self.archive.modified)
         if (kept := self._kept) is None or not same:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Self, cast
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput, reason
 from bootmedic.core.sources.logs import streams
 from bootmedic.core.sources.logs.omissions import Reason
@@ -62,10 +62,10 @@ class Member:
             yield from streams.chunks_of(stream)
 
 
-class Allowance:
+class UnpackLimits:
     """What one file, with all that is nested in it, may unpack to."""
 
-    def __init__(self, name: str, size: int, cancel: Cancel) -> None:
+    def __init__(self, name: str, size: int, cancel: CancelToken) -> None:
         self._name = name
         self.cancel = cancel
         self._most_bytes = min(MOST_BYTES, max(FREE_EXPANSION, size * MOST_EXPANSION))
@@ -103,12 +103,12 @@ def is_tar(head: bytes) -> bool:
     return False
 
 
-def members(archive: Member, allowance: Allowance, damaged: Damaged) -> Iterator[Member]:
+def members(archive: Member, allowance: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
     """Those of `all_members` that can be opened."""
     return (member for member in all_members(archive, allowance, damaged) if not member.unread)
 
 
-def all_members(archive: Member, allowance: Allowance, damaged: Damaged) -> Iterator[Member]:
+def all_members(archive: Member, allowance: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
     """Raises PastLimit. Damage ends the archive early, and may be reported more than once."""
     try:
         with archive.open() as file:
@@ -119,7 +119,7 @@ def all_members(archive: Member, allowance: Allowance, damaged: Damaged) -> Iter
                 yield from _in_zip(file if in_place else _held(raw, archive.size), allowance)
             else:
                 plain = streams.salvaged(streams.decompressed(raw), damaged)
-                yield from _in_tar(_Tape(plain, allowance), allowance)
+                yield from _in_tar(_ForwardOnlyReader(plain, allowance), allowance)
     except streams.DAMAGE as error:
         damaged(error)
 
@@ -134,7 +134,7 @@ def _held(chunks: Chunks, size: int) -> IO[bytes]:
     return held
 
 
-def _in_zip(file: IO[bytes], allowance: Allowance) -> Iterator[Member]:
+def _in_zip(file: IO[bytes], allowance: UnpackLimits) -> Iterator[Member]:
     with zipfile.ZipFile(file) as archive:
         listed = archive.infolist()
         allowance.spend(sum(info.file_size for info in listed), len(listed))
@@ -151,7 +151,7 @@ def _in_zip(file: IO[bytes], allowance: Allowance) -> Iterator[Member]:
                 yield Member(path, info.file_size, modified, opener, is_folder, True, unread)
 
 
-def _in_tar(tape: "_Tape", allowance: Allowance) -> Iterator[Member]:
+def _in_tar(tape: "_ForwardOnlyReader", allowance: UnpackLimits) -> Iterator[Member]:
     with tarfile.TarFile(fileobj=cast("IO[bytes]", tape), tarinfo=_StrictHeader) as archive:
         while info := archive.next():
             vars(archive)["members"].clear()  # it would keep every header
@@ -184,10 +184,10 @@ def _misplaced(path: str) -> Reason | None:
     return Reason.TOO_DEEP if len(parts) > DEEPEST_MEMBER else None
 
 
-class _Tape:
+class _ForwardOnlyReader:
     """A file for tarfile that winds only forward. Its own streaming mode copies too much."""
 
-    def __init__(self, chunks: Chunks, allowance: Allowance) -> None:
+    def __init__(self, chunks: Chunks, allowance: UnpackLimits) -> None:
         self._chunks = chunks
         self._allowance = allowance
         self._chunk = b""

@@ -9,10 +9,10 @@ from bootmedic.core.model.logs import LogKind
 from bootmedic.core.sources import names
 from bootmedic.core.sources.logs import content, layout, naming, notes, streams
 from bootmedic.core.sources.logs.content import Content
-from bootmedic.core.sources.logs.holding import Form
 from bootmedic.core.sources.logs.journal_export import render_journal, render_json_journal
 from bootmedic.core.sources.logs.layout import Place
-from bootmedic.core.sources.logs.members import Allowance, Member, all_members
+from bootmedic.core.sources.logs.location import Form
+from bootmedic.core.sources.logs.members import Member, UnpackLimits, all_members
 from bootmedic.core.sources.logs.omissions import Reason
 from bootmedic.core.sources.logs.service_records import render_record
 from bootmedic.core.sources.logs.streams import Chunks
@@ -45,7 +45,7 @@ class OpenLog:
     may_hold_prose: bool = False
 
 
-def unpacked(file: Member, allowance: Allowance, depth: int, report: Report) -> Iterator[Member]:
+def unpacked(file: Member, allowance: UnpackLimits, depth: int, report: Report) -> Iterator[Member]:
     """The file, or if it is named as an archive all that it holds. Raises PastLimit."""
     if file.unread or not naming.is_archive(file.path):
         yield file
@@ -68,7 +68,7 @@ def place_of(file: Member, form: Form) -> Place | None:
 
 
 def open_log(
-    file: Member, place: Place, form: Form, allowance: Allowance, report: Report
+    file: Member, place: Place, form: Form, allowance: UnpackLimits, report: Report
 ) -> OpenLog | Reason:
     """The log, or why it is not read. Raises PastLimit, also while the log is read."""
     if file.unread:

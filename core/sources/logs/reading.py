@@ -9,18 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.sources import names
 from bootmedic.core.sources.logs import age, layout, naming, notes, streams
-from bootmedic.core.sources.logs.holding import Form, Holding, file_in, files_under
 from bootmedic.core.sources.logs.kept import KeptLogs
 from bootmedic.core.sources.logs.layout import Place
+from bootmedic.core.sources.logs.location import Form, LogLocation, file_in, files_under
 from bootmedic.core.sources.logs.members import (
-    Allowance,
     Member,
     PastLimit,
+    UnpackLimits,
     all_members,
     describe_damage,
 )
@@ -37,7 +37,7 @@ _KNOWN_TIMES = (946_684_800, 32_503_680_000)  # the years 2000 to 3000
 class StoredLogs:
     """A LogSource over one entry at the top of a holding's tree."""
 
-    holding: Holding
+    holding: LogLocation
     entry: Entry
     stamp: object = None
     since: datetime | None = None  # when the latest attempt began
@@ -48,7 +48,7 @@ class StoredLogs:
         name = self.entry.name
         return names.LOG if name == self.holding.installers_log else shown(name) or "."
 
-    def logs(self, warn: Warn, cancel: Cancel) -> Iterator[tuple[LogFile, IO[bytes]]]:
+    def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
         def warn_of_own(warning: FileWarning) -> None:
             if self.holding.share.holds(warning.file.rstrip("/")):  # never name another's files
                 warn(warning)
@@ -58,7 +58,7 @@ class StoredLogs:
             for _, log, stream in reading.logs(file):
                 yield log, stream
 
-    def earlier_bundles(self, cancel: Cancel) -> set[str]:
+    def earlier_bundles(self, cancel: CancelToken) -> set[str]:
         """Those whose stamp may be of another zone, and in which no log reaches this attempt."""
         if (since := self.since) is None:
             return set()
@@ -72,7 +72,7 @@ class StoredLogs:
                     return doubted
         return doubted
 
-    def _bundles(self, cancel: Cancel) -> set[str]:
+    def _bundles(self, cancel: CancelToken) -> set[str]:
         holding = self.holding
         if isinstance(holding.tree, KeptLogs):
             return set() if holding.install is None else holding.tree.bundles
@@ -83,17 +83,17 @@ class StoredLogs:
     def local_path(self, log_id: str) -> Path | None:
         if self.holding.folder is None or self.holding.form is Form.ARCHIVE:
             return None
-        cancel = Cancel()
+        cancel = CancelToken()
         for file in self.files(lambda _: None, cancel):
             place = place_of(file, self.holding.form)
             if place and self.id_of(file, place) == log_id and not naming.is_archive(file.path):
-                allowance = Allowance(file.path, file.size, cancel)
+                allowance = UnpackLimits(file.path, file.size, cancel)
                 log = open_log(file, place, self.holding.form, allowance, lambda *_: None)
                 if isinstance(log, OpenLog):
                     return self.holding.folder / file.path if log.as_stored else None
         return None
 
-    def files(self, warn: Warn, cancel: Cancel) -> Iterator[Member]:
+    def files(self, warn: Warn, cancel: CancelToken) -> Iterator[Member]:
         if self.entry.is_folder:
             yield from files_under(self.holding.tree, self.entry.name, warn, cancel)
         else:
@@ -109,7 +109,7 @@ class StoredLogs:
 
 class _Reading:
     def __init__(
-        self, source: StoredLogs, warn: Warn, cancel: Cancel, earlier: Collection[str] = ()
+        self, source: StoredLogs, warn: Warn, cancel: CancelToken, earlier: Collection[str] = ()
     ) -> None:
         self._source = source
         self._holding = source.holding
@@ -121,7 +121,7 @@ class _Reading:
 
     def logs(self, file: Member) -> Iterator[tuple[str, LogFile, IO[bytes]]]:
         """Each with its path, in which an archive counts as a folder."""
-        allowance = Allowance(file.path, file.size, self._cancel)
+        allowance = UnpackLimits(file.path, file.size, self._cancel)
         try:
             for member in self._members(file, allowance):
                 if member.path in self._source.without:
@@ -137,12 +137,12 @@ class _Reading:
         except PastLimit as limit:
             self._report(file.path, limit)
 
-    def _opened(self, member: Member, allowance: Allowance) -> OpenLog | Reason:
+    def _opened(self, member: Member, allowance: UnpackLimits) -> OpenLog | Reason:
         if place := place_of(member, self._holding.form):
             return open_log(member, place, self._form_at(member), allowance, self._report)
         return Reason.NO_LOG
 
-    def _members(self, file: Member, allowance: Allowance) -> Iterator[Member]:
+    def _members(self, file: Member, allowance: UnpackLimits) -> Iterator[Member]:
         if self._holding.form is Form.ONE_LOG:
             yield file
         elif self._holding.form is not Form.ARCHIVE:
@@ -155,7 +155,7 @@ class _Reading:
                 if not member.is_folder and self._is_wanted(member):
                     yield from self._unpacked(member, allowance, 1)
 
-    def _unpacked(self, file: Member, allowance: Allowance, depth: int) -> Iterator[Member]:
+    def _unpacked(self, file: Member, allowance: UnpackLimits, depth: int) -> Iterator[Member]:
         """The case's own of a file's contents. A file that is all another's is not opened."""
         share = self._holding.share
         if share.holds(file.path):
@@ -234,7 +234,7 @@ class _Reading:
             self._warn(FileWarning(shown(path), detail))
 
 
-def open_installers_log(holding: Holding) -> IO[bytes]:
+def open_installers_log(holding: LogLocation) -> IO[bytes]:
     """As plain text, however deep it is packed."""
     if holding.form in (Form.ARCHIVE, Form.ONE_LOG):
         files = (file_in(holding.tree, "", entry) for entry in listing(holding.tree))
@@ -242,7 +242,7 @@ def open_installers_log(holding: Holding) -> IO[bytes]:
         files = (file for file in _along(holding) if not file.is_folder)
 
     def chunks() -> streams.Chunks:
-        reading = _Reading(StoredLogs(holding, WHOLE_FOLDER), lambda _: None, Cancel())
+        reading = _Reading(StoredLogs(holding, WHOLE_FOLDER), lambda _: None, CancelToken())
         for file in files:
             for _, log, stream in reading.logs(file):
                 if log.id == names.LOG:
@@ -253,7 +253,7 @@ def open_installers_log(holding: Holding) -> IO[bytes]:
     return streams.stream_of(chunks())
 
 
-def _along(holding: Holding) -> Iterator[Member]:
+def _along(holding: LogLocation) -> Iterator[Member]:
     """The folders that lead to the installer's log, and the file that is or holds it."""
     folder = ""
     for name in holding.installers_log.split("/"):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Protocol
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile
 
@@ -21,7 +21,7 @@ class LogSource(Protocol):
     def stamp(self) -> object:
         """While it stays equal, the source need not be read again."""
 
-    def logs(self, warn: Warn, cancel: Cancel) -> Iterator[tuple[LogFile, IO[bytes]]]:
+    def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
         """In one pass. Each stream is plain text, and is valid until the next is asked for.
 
         Every other file gets a warning, or its folder or archive does. So does damage, which

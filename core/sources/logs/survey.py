@@ -4,20 +4,20 @@ import posixpath
 from contextlib import suppress
 from itertools import takewhile
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.census import Census
 from bootmedic.core.sources.logs import layout, naming, streams
-from bootmedic.core.sources.logs.holding import (
+from bootmedic.core.sources.logs.location import (
     Form,
-    Holding,
+    LogLocation,
     file_in,
     files_under,
     in_install_directory,
 )
-from bootmedic.core.sources.logs.members import Allowance, Member, PastLimit
+from bootmedic.core.sources.logs.members import Member, PastLimit, UnpackLimits
 from bootmedic.core.sources.logs.omissions import Reason
 from bootmedic.core.sources.logs.opening import OpenLog, open_log, place_of, unpacked
 from bootmedic.core.sources.secrets import secrets_of_member
@@ -46,7 +46,7 @@ class Survey:
         levels = (set(level) for level in zip(*self._folders, strict=False))
         return tuple(level.pop() for level in takewhile(lambda level: len(level) == 1, levels))
 
-    def installers_log(self, holding: Holding) -> Member | None:
+    def installers_log(self, holding: LogLocation) -> Member | None:
         """The install's own, else the one with the usual name, else the newest."""
         own = posixpath.join(holding.install or "", names.LOG)
         return max(
@@ -55,7 +55,7 @@ class Survey:
             default=None,
         )
 
-    def inspect(self, file: Member, allowance: Allowance, depth: int = 0) -> None:
+    def inspect(self, file: Member, allowance: UnpackLimits, depth: int = 0) -> None:
         """Raises PastLimit. Damage is reported when the logs are read."""
         readable = (each for each in unpacked(file, allowance, depth, _ignore) if not each.unread)
         for member in map(self.count, readable):
@@ -84,7 +84,9 @@ class Survey:
         self._folders.add(folders)
 
 
-def survey_folder(holding: Holding, cancel: Cancel, census: Census | None = None) -> Survey:
+def survey_folder(
+    holding: LogLocation, cancel: CancelToken, census: Census | None = None
+) -> Survey:
     survey, tree = Survey(holding.form, census), holding.tree
     if holding.form is Form.INSTALL:
         files = (file_in(tree, "", entry) for entry in in_install_directory(listing(tree)))
@@ -103,11 +105,11 @@ def survey_folder(holding: Holding, cancel: Cancel, census: Census | None = None
             if naming.is_archive(name) and naming.is_bundle(name):  # even a damaged one
                 survey.note_logs_in(layout.tidy(file.path.split("/")))
             with suppress(PastLimit):  # here that is only a warning
-                survey.inspect(file, Allowance(file.path, file.size, cancel))
+                survey.inspect(file, UnpackLimits(file.path, file.size, cancel))
     return survey
 
 
-def check_single_log(file: Member, label: str, allowance: Allowance) -> Survey:
+def check_single_log(file: Member, label: str, allowance: UnpackLimits) -> Survey:
     """Raises UnusableInput."""
     errors: list[Exception] = []
     place = layout.loose_place(file.path)

@@ -6,7 +6,7 @@ from functools import cache
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.observation import State
@@ -18,9 +18,9 @@ from bootmedic.core.practice.scenarios import scenario_named
 def practised(scenario):
     with (
         closing(PracticeCluster(scenario_named(scenario))) as cluster,
-        closing(Case.open(str(cluster.path), Options(), cluster.surroundings)) as case,
+        closing(Case.open(str(cluster.path), Options(), cluster.environment)) as case,
     ):
-        return case.check(Cancel())
+        return case.check(CancelToken())
 
 
 def crowded(diagnosis):

@@ -7,21 +7,21 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
-from bootmedic.core.case.live import LiveCase
-from bootmedic.core.case.watch import Cadence
+from bootmedic.core.case.runner import CaseRunner
+from bootmedic.core.case.watch import PollIntervals
 from bootmedic.core.practice.pki import SshKeyPair
 from tests.support.seen import Seen
 from tests.support.waiting import wait_until
 
-BRISK = Cadence(working=0.3, failing=0.3, service=0.5, surroundings=0.2)
-NEVER = Cadence(working=999, failing=999, service=999, surroundings=0.2)
+BRISK = PollIntervals(working=0.3, failing=0.3, service=0.5, environment=0.2)
+NEVER = PollIntervals(working=999, failing=999, service=999, environment=0.2)
 
 
 class Watcher:
-    def __init__(self, case, cadence):
+    def __init__(self, case, intervals):
         self.seen, self.errors = None, []
-        self.live = LiveCase(
-            case, lambda d: setattr(self, "seen", Seen(d)), self.errors.append, cadence
+        self.live = CaseRunner(
+            case, lambda d: setattr(self, "seen", Seen(d)), self.errors.append, intervals
         )
         self.live.begin()
 
@@ -42,8 +42,8 @@ class Watcher:
 def watch(site):
     watchers = []
 
-    def start(cadence=BRISK, **options):
-        watchers.append(Watcher(site.open(**options), cadence))
+    def start(intervals=BRISK, **options):
+        watchers.append(Watcher(site.open(**options), intervals))
         return watchers[-1]
 
     yield start
@@ -110,8 +110,8 @@ def test_a_vpn_coming_up_is_noticed_at_once(site, watch):
 def test_waking_from_sleep_is_noticed_at_once(site, watch):
     site.cluster(masters=1)
     slept = [timedelta()]
-    surroundings = replace(site.surroundings(), now=lambda: datetime.now(UTC) + slept[0])
-    watcher = watch(NEVER, surroundings=surroundings)
+    environment = replace(site.environment(), now=lambda: datetime.now(UTC) + slept[0])
+    watcher = watch(NEVER, environment=environment)
     watcher.until("ok", "ok")
     site.masters[0].stop_sshd()
 
@@ -138,7 +138,7 @@ def test_a_new_jump_host_takes_effect_without_a_restart(site, watch):
     watcher = watch()
     watcher.until("timeout", "no-route")
 
-    watcher.live.case.choices.set_route("core@203.0.113.5")
+    watcher.live.case.settings.set_route("core@203.0.113.5")
     watcher.live.check_again()
 
     watcher.until("ok", "ok", "ok")

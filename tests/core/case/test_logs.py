@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.case.watch import Cadence
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.case.watch import PollIntervals
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from tests.support.cluster_files import REGISTRY_TOKEN, ClusterFiles
@@ -23,7 +23,7 @@ INVALID = (
     'failed to fetch Master Machines: failed to load asset "Install Config": invalid '
     '"install-config.yaml" file: baseDomain: Invalid value: "": name is required'
 )
-BRISK = Cadence(surroundings=0.1, service=0.3)
+BRISK = PollIntervals(environment=0.1, service=0.3)
 
 
 def areas(report):
@@ -80,23 +80,23 @@ def test_a_users_rule_is_found_in_the_data_folder(home):
 
 def test_a_log_that_appears_while_watching_offline_raises_its_cause_redacted(home):
     files = ClusterFiles(home / "demo", "")
-    case = Case.open(str(files.path), Options(offline=True), Surroundings.real())
-    assert Seen(case.check(Cancel())).causes == []
+    case = Case.open(str(files.path), Options(offline=True), Environment.real())
+    assert Seen(case.check(CancelToken())).causes == []
 
-    with Cancel().scope() as cancel:
+    with CancelToken().scope() as cancel:
         spawn(lambda: case.watch(cancel, BRISK), "watch")
         (files.path / "bootkube.log").write_text(f"quiet\n{REFUSED} {REGISTRY_TOKEN}\n")
         wait_until(lambda: Seen(case.diagnosis()).causes)
 
     (line,) = case.diagnosis().findings[0].evidence
     assert line.line == 2 and line.text.endswith("[redacted]")
-    assert case.logs.open(line.log, Cancel()).read_at(0, 6) == b"quiet\n"
+    assert case.logs.open(line.log, CancelToken()).read_at(0, 6) == b"quiet\n"
 
 
 def test_a_running_install_raises_a_cause_from_the_bootstrap_host_with_no_new_login():
     cluster = PracticeCluster(scenario_named("healthy"))
-    case = Case.open(str(cluster.path), Options(), cluster.surroundings)
-    with Cancel().scope() as cancel:
+    case = Case.open(str(cluster.path), Options(), cluster.environment)
+    with CancelToken().scope() as cancel:
         assert Seen(case.check(cancel)).causes == []
         logins = case.history.made
         spawn(lambda: case.watch(cancel, BRISK), "watch")

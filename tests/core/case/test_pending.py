@@ -10,9 +10,9 @@ from bootmedic.core.case.inspector import Inspector
 from bootmedic.core.case.kube import CaseKube
 from bootmedic.core.case.observer import Observer
 from bootmedic.core.case.pending import PendingChecks
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.fixes.itinerary import is_checking
+from bootmedic.core.fixes.wizard.steps import is_checking
 from bootmedic.core.model.finding import Verdict
 from bootmedic.core.practice.cloud import PracticeCloud
 from tests.core.fixes.practice import PracticeSite
@@ -42,7 +42,7 @@ def hold_up(monkeypatch, owner, method):
 @pytest.mark.parametrize(("owner", "method"), [(CaseKube, "ask"), (CaseCloud, "read_consoles")])
 def test_nothing_is_called_fine_before_the_last_answer(case, monkeypatch, owner, method):
     reached, released = hold_up(monkeypatch, owner, method)
-    check = spawn(lambda: case.check(Cancel()), "check")
+    check = spawn(lambda: case.check(CancelToken()), "check")
     assert reached.wait(30)
     wait_until(lambda: not (case.snapshot().checking or case.logs.reading))
     wait_until(lambda: case.cloud.report.asking == "answered")
@@ -56,7 +56,7 @@ def test_nothing_is_called_fine_before_the_last_answer(case, monkeypatch, owner,
 
 @pytest.mark.parametrize(("owner", "method"), [(Observer, "_check"), (PracticeCloud, "survey")])
 def test_a_cancelled_check_leaves_nothing_busy(case, monkeypatch, owner, method):
-    (reached, _), cancel = hold_up(monkeypatch, owner, method), Cancel()
+    (reached, _), cancel = hold_up(monkeypatch, owner, method), CancelToken()
     check = spawn(lambda: case.check(cancel), "check")
     assert reached.wait(30)
     cancel.cancel()
@@ -88,7 +88,7 @@ def test_hosts_that_turn_up_late_cost_no_inspection(case, monkeypatch):
     monkeypatch.setattr(
         case.network, "let_logins_end", lambda cancel: (replanning.set(), let_logins_end(cancel))
     )
-    check = spawn(lambda: case.check(Cancel()), "check")
+    check = spawn(lambda: case.check(CancelToken()), "check")
     assert replanning.wait(30)
     wait([check], 0.2)  # time for a plan that does not wait to call the inspections off
     released.set()

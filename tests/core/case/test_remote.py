@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from bootmedic.core.case.remote import parse_remote
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
-from bootmedic.core.reach.jump_spec import JumpSpec
+from bootmedic.core.ssh.jump_spec import JumpSpec
 from tests.support.seen import Seen
 from tests.support.typist import Typist
 
@@ -36,7 +36,7 @@ def server(site):
 )
 def test_the_server_is_the_first_jump_and_is_logged_in_to_once(site, server, path):
     case = site.open(path=path)
-    seen = Seen(case.check(Cancel()))
+    seen = Seen(case.check(CancelToken()))
 
     assert seen.snapshot.cluster.version == "4.18.5"
     assert set(seen.states.values()) == {"ok"}
@@ -49,15 +49,15 @@ def test_the_server_is_the_first_jump_and_is_logged_in_to_once(site, server, pat
 def test_the_log_is_followed_and_a_lost_server_loses_nothing(site, server):
     case = site.open(path=REMOTE)
     server.stop_sshd()
-    case.reload(Cancel())
+    case.reload(CancelToken())
     assert [host.name for host in case.diagnosis().snapshot.hosts][1:] == ["bootstrap", "master-0"]
 
     server.start_sshd()
     for n in range(30_000):  # several blocks
         site.files.log("debug", f"Still waiting, as for the last {n} seconds: {'.' * 60}")
     site.files.log("error", "Bootstrap failed to complete: timed out waiting for the condition")
-    case.router.try_again()
-    case.reload(Cancel())
+    case.connections.try_again()
+    case.reload(CancelToken())
 
     assert case.diagnosis().snapshot.progress.outcome == "failed"
 

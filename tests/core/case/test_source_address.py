@@ -3,7 +3,7 @@
 import pytest
 
 from bootmedic.core.practice.pki import CertKey
-from bootmedic.core.reach.source_address import LOOKUP_SERVICE
+from bootmedic.core.routing.source_address import LOOKUP_SERVICE
 from tests.lab.network import LAPTOP
 
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from tests.lab.aws import SECRET, moto_account, rule
 from tests.lab.network import LAPTOP
 from tests.support.program import bootmedic
@@ -66,7 +66,7 @@ def test_a_slow_cloud_does_not_hold_up_the_hosts(site, aws):
     aws.intercept = lambda action, form: answer.wait(30) and None
     case = site.open()
 
-    check = spawn(lambda: case.check(Cancel()), "check")
+    check = spawn(lambda: case.check(CancelToken()), "check")
     wait_until(
         lambda: "All 2 hosts can be reached. The cloud is still" in case.diagnosis().verdict.detail
     )
@@ -124,7 +124,7 @@ def test_a_typed_login_is_used_and_never_stored_in_the_clear(site, aws):
     key_id, secret = (field.name for field in case.cloud.login_choices().fields[:2])
 
     case.cloud.type_login({key_id: "typed", secret: "canary-typed-secret"})
-    case.check(Cancel())
+    case.check(CancelToken())
 
     assert aws.key_ids == {"typed"}
     assert not any(b"canary-typed" in p.read_bytes() for p in site.home.rglob("*") if p.is_file())

@@ -301,7 +301,7 @@ def test_balancers_records_quotas_and_gaps():
             ),
         ),
         quotas=(cloud.Quota("cores", 24, 24), cloud.Quota("ports", 3, 50)),
-        gaps=(cloud.Gap("network ACLs", "denied", "ec2:DescribeNetworkAcls"),),
+        gaps=(cloud.UnreadResource("network ACLs", "denied", "ec2:DescribeNetworkAcls"),),
     )
     api = Endpoint("API", "api.demo.example.com", 6443, state=State.DNS)
 

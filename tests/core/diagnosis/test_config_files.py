@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
 from tests.support import install_dirs as d
 
 CONFIG = "install-config.yaml"
@@ -23,7 +23,7 @@ REFUSED = [
 def found(tmp_path):
     def findings(files):
         path = str(d.write(tmp_path / "demo", files))
-        with closing(Case.open(path, Options(offline=True), Surroundings.real())) as case:
+        with closing(Case.open(path, Options(offline=True), Environment.real())) as case:
             return {finding.id: finding for finding in case.diagnosis().findings}
 
     return findings

@@ -9,7 +9,7 @@ from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import Certificate, ConfigFacts
 from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.inspection import Answer, Disk, Inspection, Lookup, Probe
-from bootmedic.core.model.observation import Reach, State
+from bootmedic.core.model.observation import HostReachability, State
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Mode, Snapshot
 
@@ -31,7 +31,7 @@ NODE = replace(BOOT, host="master-0", role=Role.MASTER)
 def found(progress, *inspections, platform="none", config=CONFIG):
     cluster = Cluster(DirectoryKind.CLUSTER_API, domain="demo.example.com", platform=platform)
     hosts = tuple(Host(each.host, each.role) for each in inspections)
-    reaches = tuple(Reach(host.name, State.OK) for host in hosts)
+    reaches = tuple(HostReachability(host.name, State.OK) for host in hosts)
     snapshot = Snapshot(NOW, "d", Mode.LIVE, cluster, progress, hosts, reaches)
     snapshot = replace(snapshot, config=config, inspections=inspections)
     return [finding for rule in host_checks.RULES for finding in rule(snapshot)]

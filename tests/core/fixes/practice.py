@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.core.practice.world import LAPTOP
@@ -16,10 +16,10 @@ class PracticeSite(ExitStack):
         super().__init__()
         self.cluster = self.enter_context(closing(PracticeCluster(scenario_named(scenario))))
         self.world, self.path = self.cluster.world, self.cluster.path
-        self.store = self.cluster.surroundings.store
+        self.store = self.cluster.environment.store
 
     def open(self, **options):
-        case = Case.open(str(self.path), Options(**options), self.cluster.surroundings)
+        case = Case.open(str(self.path), Options(**options), self.cluster.environment)
         return self.enter_context(closing(case))
 
 
@@ -31,7 +31,7 @@ class ClosedGroup(Scene):
 
     def look(self, case):
         """Not at the host, whose silence takes a while."""
-        case.cloud.ask(lambda: None, Cancel())
+        case.cloud.ask(lambda: None, CancelToken())
 
 
 class Leaked(Scene):

@@ -7,12 +7,12 @@ from itertools import count
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
-from bootmedic.core.model.fix import FixRequest, Happened, RunState
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.model.fix import FixEventKind, FixRequest, RunState
 
 # The server has changed, and the history does not say so yet.
-UNRECORDED = (Happened.MADE, Happened.REVERTED)
-_ENDINGS = (Happened.VERIFIED, Happened.UNDONE)
+UNRECORDED = (FixEventKind.MADE, FixEventKind.REVERTED)
+_ENDINGS = (FixEventKind.VERIFIED, FixEventKind.UNDONE)
 
 
 class Killed(BaseException):
@@ -24,15 +24,15 @@ def quiet(text):
 
 
 def apply(case, request, plan=None):
-    return case.fixes.apply(request, plan or case.fixes.plan(request), quiet, Cancel())
+    return case.fixes.apply(request, plan or case.fixes.plan(request), quiet, CancelToken())
 
 
 def finish(case, run, request=None):
-    return case.fixes.finish(run.id, request, quiet, Cancel())
+    return case.fixes.finish(run.id, request, quiet, CancelToken())
 
 
 def undo(case, run):
-    return case.fixes.undo(run.id, quiet, Cancel())
+    return case.fixes.undo(run.id, quiet, CancelToken())
 
 
 def as_version_1(case):
@@ -83,7 +83,7 @@ class Scene:
         """Do what the real world would after a change: filter packets, boot, ask again."""
 
     def look(self, case):
-        case.check(Cancel())
+        case.check(CancelToken())
 
     def request(self, **changes):
         return FixRequest(**{"fix": self.fix, "answer": self.answer, **changes})

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Cancelled, UnusableInput
 from bootmedic.core.fixes.errors import NotApplicable
 from bootmedic.core.fixes.history import folded
 from bootmedic.core.model.codec import encode
-from bootmedic.core.model.fix import FixEvent, FixPlan, Happened, RunState
+from bootmedic.core.model.fix import FixEvent, FixEventKind, FixPlan, RunState
 from bootmedic.core.practice.changes import PracticeChanges
 from bootmedic.core.storage.ledger import Ledger
 from bootmedic.core.storage.store import Store
@@ -53,7 +53,7 @@ def test_the_intent_is_on_the_disk_before_the_change(scene, monkeypatch):
 
     run = scene.apply(case)
 
-    assert [(each.plan, each.changes) for each in seen] == [(run.plan, (Happened.BEGUN,))]
+    assert [(each.plan, each.changes) for each in seen] == [(run.plan, (FixEventKind.BEGUN,))]
 
 
 def test_nothing_is_changed_that_cannot_be_recorded(scene):
@@ -132,7 +132,7 @@ def test_a_case_that_is_not_connected_gets_the_steps():
     with PracticeSite("single-node-etcd") as site:
         scene = ClosedGroup(site)
         case = site.open(offline=True)
-        case.check(Cancel())
+        case.check(CancelToken())
         (offer,) = case.fixes.offers(finding(case, "etcd-needs-three-nodes"))
 
         plan = case.fixes.plan(scene.request(fix=offer.fix))
@@ -143,7 +143,7 @@ def test_a_case_that_is_not_connected_gets_the_steps():
 
 
 def test_a_cancelled_proof_leaves_the_change_on_record(scene):
-    case, cancel = scene.ready(), Cancel()
+    case, cancel = scene.ready(), CancelToken()
     scene.react = cancel.cancel
 
     with pytest.raises(Cancelled):
@@ -190,7 +190,7 @@ def test_unknown_names_are_errors(scene):
     not_planned(case, scene.request(fix="allow-all"), UnusableInput, "allow-ssh")
     not_planned(case, scene.request(host="gone"), NotApplicable, "no host gone")
     with pytest.raises(UnusableInput, match="has no fix"):
-        case.fixes.undo("../other", quiet, Cancel())
+        case.fixes.undo("../other", quiet, CancelToken())
 
 
 def test_format_1_opens_whole_and_its_unfinished_fix_can_be_finished(scene):
@@ -237,10 +237,10 @@ def test_format_2_opens_whole_and_keeps_its_fix_to_its_account(scene):
 def test_events_that_fit_no_run_are_passed_over():
     now, plan = datetime.now(UTC), FixPlan("allow-ssh", "Allow")
     events = [
-        FixEvent(now, "../a", Happened.INTENDED, plan=plan),
-        FixEvent(now, "lost", Happened.MADE, 0),
-        FixEvent(now, "b", Happened.INTENDED, plan=plan),
-        FixEvent(now, "b", Happened.MADE, 7),
+        FixEvent(now, "../a", FixEventKind.INTENDED, plan=plan),
+        FixEvent(now, "lost", FixEventKind.MADE, 0),
+        FixEvent(now, "b", FixEventKind.INTENDED, plan=plan),
+        FixEvent(now, "b", FixEventKind.MADE, 7),
     ]
 
     assert [(run.id, run.state) for run in folded(events)] == [("b", RunState.INTERRUPTED)]

@@ -8,11 +8,11 @@ from string import Formatter
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.fixes.catalogue import FIXES, fix_named, offers
 from bootmedic.core.fixes.errors import Needs
 from bootmedic.core.fixes.guides import guide
-from bootmedic.core.fixes.protocol import Situation
+from bootmedic.core.fixes.protocol import PlanContext
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.fix import FixRequest
 from bootmedic.core.model.progress import Progress
@@ -53,7 +53,7 @@ def test_each_name_in_a_command_is_one_quoted_word(name):
 def test_whatever_a_practice_cluster_offers_can_be_planned(scenario):
     with PracticeSite(scenario) as site:
         case = site.open(timeout=2, login=True)
-        findings = case.check(Cancel()).findings
+        findings = case.check(CancelToken()).findings
 
         for finding in findings:
             for offer in case.fixes.offers(finding):
@@ -78,7 +78,7 @@ def test_every_log_rule_has_a_step_to_take():
         for finding in findings_in([rule.matches[0]] * rule.min_count, book=book, **options):
             diagnosis = Diagnosis(SNAPSHOT, (finding,), None)
             (offer,) = offers(finding)
-            situation = Situation(diagnosis, FixRequest(offer.fix), finding, None)
+            situation = PlanContext(diagnosis, FixRequest(offer.fix), finding, None)
             assert fix_named(offer.fix, diagnosis).plan(situation).instructions[0].text, finding.id
             checked += finding.id == rule.id
     assert checked > 100

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bootmedic.core.diagnosis.decision import decide
-from bootmedic.core.fixes.itinerary import Kind, next_stop
-from bootmedic.core.fixes.recap import recap
-from bootmedic.core.model.cloud import Asking, CloudReport
+from bootmedic.core.fixes.wizard.steps import Kind, next_stop
+from bootmedic.core.fixes.wizard.summary import recap
+from bootmedic.core.model.cloud import CloudReport, QueryState
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.finding import (
     Action,
@@ -20,12 +20,12 @@ from bootmedic.core.model.finding import (
     Verdict,
 )
 from bootmedic.core.model.fix import FixPlan, FixRun, RunState
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
 
 NOW = datetime(2025, 3, 1, 12, tzinfo=UTC)
-JOURNEY = Journey("/demo", "demo-x7k2p", "demo", NOW)
+JOURNEY = WizardState("/demo", "demo-x7k2p", "demo", NOW)
 FAILED = Progress(Phase.BOOTSTRAP, Outcome.FAILED)
 UNDER_WAY = Progress(Phase.BOOTSTRAP, Outcome.UNFINISHED)
 COMPLETE = Progress(Phase.DONE, Outcome.COMPLETE)
@@ -137,7 +137,8 @@ def test_skipping_every_page_ends_at_the_summary(name):
 
 
 @pytest.mark.parametrize(
-    "busy", [{"checking": True}, {"reading_logs": True}, {"cloud": CloudReport(Asking.UNDER_WAY)}]
+    "busy",
+    [{"checking": True}, {"reading_logs": True}, {"cloud": CloudReport(QueryState.UNDER_WAY)}],
 )
 def test_nothing_is_proposed_while_checks_run(busy):
     assert next_stop(seen(ETCD, **busy), JOURNEY).kind is Kind.CHECKS

@@ -8,14 +8,13 @@ import threading
 import pytest
 from botocore.loaders import Loader
 
-from bootmedic.core.clouds.aws import changes
-from bootmedic.core.clouds.protocol import NotOurs
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.accounts import OtherAccount
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, WorldChanged
-from bootmedic.core.model.fix import Asked, Happened, Risk, RunState
-from tests.core.clouds.aws.asking import opened
+from bootmedic.core.model.fix import Asked, FixEventKind, Risk, RunState
+from bootmedic.core.platforms.aws import changes
+from bootmedic.core.platforms.protocol import NotOurs
 from tests.core.fixes.scene import (
     Scene,
     apply,
@@ -30,6 +29,7 @@ from tests.core.fixes.scene import (
     without_waiting,
 )
 from tests.core.fixes.sshd_scene import ReplacedSshd
+from tests.core.platforms.aws.asking import opened
 from tests.lab.aws import INFRA_ID, SECRET, moto_account, refusal, rule
 from tests.lab.network import LAPTOP
 from tests.support.cluster_files import KUBEADMIN_PASSWORD, REGISTRY_TOKEN
@@ -161,9 +161,9 @@ def test_ssh_is_opened_to_one_address_listed_as_open_and_closed_again(closed, aw
 def test_an_ipv6_address_gets_a_128(closed, aws):
     cloud = opened().changes
 
-    assert cloud.admit(closed.group, "2001:db8:1::7/128", 22, "bootmedic a1", Cancel())
+    assert cloud.admit(closed.group, "2001:db8:1::7/128", 22, "bootmedic a1", CancelToken())
     assert admitted(aws, closed.group)[22, "2001:db8:1::7/128"] == "bootmedic a1"
-    cloud.withdraw(closed.group, "bootmedic a1", Cancel())
+    cloud.withdraw(closed.group, "bootmedic a1", CancelToken())
     assert closed.made() == 0
 
 
@@ -192,7 +192,7 @@ def test_a_rule_that_somebody_adds_meanwhile_is_theirs(closed, aws):
 
     run = closed.apply(case)
 
-    assert (run.state, run.changes) == (RunState.VERIFIED, (Happened.FOUND,))
+    assert (run.state, run.changes) == (RunState.VERIFIED, (FixEventKind.FOUND,))
     assert not run.can_undo and not run.is_open
     assert admitted(aws, closed.group)[22, MINE] == ""
 
@@ -234,9 +234,9 @@ def test_what_is_not_this_clusters_gets_instructions_only(site, aws):
 
     assert plan.changes == () and MINE in plan.instructions[0].command
     with pytest.raises(NotOurs):
-        opened().changes.admit(scene.group, MINE, 22, "bootmedic a1", Cancel())
+        opened().changes.admit(scene.group, MINE, 22, "bootmedic a1", CancelToken())
     with pytest.raises(NotOurs):
-        opened().changes.reboot(stranger, Cancel())
+        opened().changes.reboot(stranger, CancelToken())
     assert aws.writes == []
 
 

@@ -7,7 +7,7 @@ import stat
 import pytest
 import yaml
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.fixes.errors import Needs, NothingToDo
 from bootmedic.core.model.fix import Asked, RunState
@@ -55,7 +55,7 @@ class Restart(ReplacedSshd):
     def ready(self, **options):
         self.site.bootstrap.start_sshd()
         case = self.open(**options)
-        self.link = case.connect(case.host("bootstrap"), Purpose.TERMINAL, Cancel())
+        self.link = case.connect(case.host("bootstrap"), Purpose.TERMINAL, CancelToken())
         self.spoil()
         self.look(case)
         return case
@@ -69,7 +69,7 @@ class ShutOut(Scene):
         self.bastion = site.bastion()
 
     def made(self):
-        files = self.site.surroundings().store.folder.glob("clusters/*/settings.json")
+        files = self.site.environment().store.folder.glob("clusters/*/settings.json")
         return sum(json.loads(file.read_text())["jump"] == self.answer for file in files)
 
 
@@ -84,7 +84,7 @@ class KeyElsewhere(Scene):
         self.answer = str(site.key_file.rename(self.file))
 
     def made(self):
-        vault = self.site.surroundings().store.folder / "vault.json"
+        vault = self.site.environment().store.folder / "vault.json"
         return len(json.loads(vault.read_text())["entries"]) if vault.exists() else 0
 
 
@@ -157,16 +157,16 @@ def test_a_bastion_is_remembered_only_once_the_way_through_it_is_proved(site):
     assert not_planned(case, scene.request(answer="me:hunter2@gate"), UnusableInput)
 
     run = scene.apply(case, answer="nobody-here@203.0.113.5")
-    assert (run.state, run.standing, site.open().choices.jump) == (RunState.FAILED, [], "")
+    assert (run.state, run.standing, site.open().settings.jump) == (RunState.FAILED, [], "")
 
     run = scene.apply(case)
     assert run.state is RunState.VERIFIED and "203.0.113.5" in run.detail
     assert site.diagnose().routes["bootstrap"] == ["203.0.113.5"]
     not_planned(case, scene.request(), NothingToDo)
 
-    case.choices.set_route("gate.example.com")
+    case.settings.set_route("gate.example.com")
     assert undo(case, run).state is RunState.UNDONE
-    assert site.open().choices.jump == "gate.example.com"
+    assert site.open().settings.jump == "gate.example.com"
 
 
 def test_a_dead_bastion_is_not_proved_by_a_way_that_avoids_it(site):
@@ -200,7 +200,7 @@ def test_the_key_is_checked_unlocked_kept_and_used(site, keyring):
 
     scene.file.unlink()
     assert bootmedic("ssh", site.path, "bootstrap", "--", "hostname").out == "bootstrap\n"
-    case.reload(Cancel())
+    case.reload(CancelToken())
     assert "only copy" in undo(case, run).detail and scene.made() == 1
 
 
@@ -211,8 +211,8 @@ def test_without_a_keyring_the_keys_file_is_remembered(site):
     run = scene.apply(case)
 
     assert run.state is RunState.VERIFIED and "no keyring" in run.receipts[0]
-    assert site.open().choices.key_files == [scene.file]
-    assert undo(case, run).state is RunState.UNDONE and site.open().choices.key_files == []
+    assert site.open().settings.key_files == [scene.file]
+    assert undo(case, run).state is RunState.UNDONE and site.open().settings.key_files == []
 
 
 def test_undo_leaves_a_key_file_that_the_user_had_chosen(site, keyring):
@@ -221,7 +221,7 @@ def test_undo_leaves_a_key_file_that_the_user_had_chosen(site, keyring):
     case.keys.add_file(scene.file)
 
     assert undo(case, scene.apply(case)).state is RunState.UNDONE
-    assert (scene.made(), site.open().choices.key_files) == (0, [scene.file])
+    assert (scene.made(), site.open().settings.key_files) == (0, [scene.file])
 
 
 def test_the_config_is_recovered_privately_into_an_empty_folder(expired):

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.fixes.accounts import OtherAccount
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, WorldChanged
 from bootmedic.core.kube.client import Client
-from bootmedic.core.model.fix import Happened, Risk, RunState
+from bootmedic.core.model.fix import FixEventKind, Risk, RunState
 from bootmedic.core.model.kube import ACCESSED
 from bootmedic.core.practice import objects
 from bootmedic.core.practice.pki import CertKey
@@ -50,7 +50,7 @@ class OnTheApi(Scene):
         site.lab.set_dns({API_NAME: ["203.0.113.250"]})
 
     def look(self, case):
-        case.kube.ask(Cancel())
+        case.kube.ask(CancelToken())
 
     def only_reading(self):
         rbac, named = "/apis/rbac.authorization.k8s.io/v1", {"metadata": {"name": "onlooker"}}
@@ -169,7 +169,7 @@ def test_a_refusal_names_the_permission(site, kube, scene):
 def test_the_mark_is_explained_cleared_on_one_node_and_put_back(site, kube):
     scene = Marked(site, kube)
     case = scene.ready()
-    case.take_up_hosts()
+    case.refresh_hosts()
     case.plan()
     assert finding(case, "node-marked-accessed").fixes == ("clear-accessed-mark",)
 
@@ -205,7 +205,9 @@ def test_the_override_waits_for_the_api_and_then_for_its_object(site, kube):
         "Waiting for the etcd object…": lambda: kube.add(etcd),
     }
 
-    run = case.fixes.apply(scene.request(), plan, lambda text: coming.pop(text, str)(), Cancel())
+    run = case.fixes.apply(
+        scene.request(), plan, lambda text: coming.pop(text, str)(), CancelToken()
+    )
 
     assert (run.state, scene.made(), coming) == (RunState.VERIFIED, 1, {})
     assert finding(case, "etcd-needs-three-nodes").mended
@@ -216,7 +218,7 @@ def test_the_override_waits_for_the_api_and_then_for_its_object(site, kube):
 def test_a_wait_for_an_api_that_never_comes_can_be_given_up(site, kube):
     scene = OneNode(site, kube)
     scene.balancer.filter("tcp dport 6443 reject with tcp reset")
-    case, cancel = scene.ready(), Cancel()
+    case, cancel = scene.ready(), CancelToken()
     plan = case.fixes.plan(scene.request())
 
     with pytest.raises(Cancelled):
@@ -235,7 +237,11 @@ def test_an_override_that_the_user_set_is_watched_but_never_undone(site, kube):
 
     run = scene.apply(case, patience=0)
 
-    assert (run.state, run.changes, run.can_undo) == (RunState.UNVERIFIED, (Happened.FOUND,), False)
+    assert (run.state, run.changes, run.can_undo) == (
+        RunState.UNVERIFIED,
+        (FixEventKind.FOUND,),
+        False,
+    )
     OneNode.react(scene)
     assert finish(case, run).state is RunState.VERIFIED
 

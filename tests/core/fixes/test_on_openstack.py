@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from bootmedic.core.clouds.protocol import NotOurs
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NothingToDo, WorldChanged
 from bootmedic.core.model.fix import RunState
+from bootmedic.core.platforms.protocol import NotOurs
 from tests.core.fixes.scene import (
     Scene,
     apply,
@@ -165,14 +165,14 @@ def test_allow_ssh(site, openstack):
     assert scene.rules() == {"192.0.2.0/24": "", MINE: f"bootmedic {run.id}"}
     assert run.plan.changes[0].command.startswith("openstack security group rule create")
     changes, group = open_cloud().changes, openstack.group.id
-    assert not changes.admit(group, MINE, 22, "bootmedic other", Cancel())
-    assert changes.admit(group, "2001:db8:1::7/128", 22, "bootmedic other", Cancel())
+    assert not changes.admit(group, MINE, 22, "bootmedic other", CancelToken())
+    assert changes.admit(group, "2001:db8:1::7/128", 22, "bootmedic other", CancelToken())
     assert undo(case, run).state is RunState.UNDONE
     assert set(scene.rules()) == {"192.0.2.0/24", "2001:db8:1::7/128"}
-    changes.withdraw(group, "bootmedic other", Cancel())
+    changes.withdraw(group, "bootmedic other", CancelToken())
     foreign = openstack.api.network.create_security_group(name="theirs")
     with pytest.raises(NotOurs):
-        changes.admit(foreign.id, MINE, 22, "bootmedic other", Cancel())
+        changes.admit(foreign.id, MINE, 22, "bootmedic other", CancelToken())
 
     survives_every_kill(scene, only_unrecorded=True)
 
@@ -181,7 +181,7 @@ def test_reboot_host(site, openstack):
     scene = Reboot(site, openstack)
     refuses_a_reader(scene, openstack, "os_compute_api:servers:reboot")
     with pytest.raises(NotOurs):
-        open_cloud(infra_id="other-abcde").changes.reboot(scene.server.id, Cancel())
+        open_cloud(infra_id="other-abcde").changes.reboot(scene.server.id, CancelToken())
 
     survives_every_kill(scene, only_unrecorded=True)
 
@@ -225,7 +225,7 @@ def test_release_floating_ip(site, openstack):
     changes = open_cloud(api_floating_ip=API, ingress_floating_ip=INGRESS).changes
     for spared in (*scene.spared, scene.leaked.id):
         with pytest.raises(Refusal):
-            changes.release(spared, Cancel())
+            changes.release(spared, CancelToken())
     neutron.update_ip(scene.leaked, port_id=None)
 
     assert (apply(case, scene.request(), plan).state, scene.made()) == (RunState.VERIFIED, 1)

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 from paramiko import Message
 
-from bootmedic.core.case.surroundings import Surroundings
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.keys import agent
 from bootmedic.core.keys.agent import OPENSSH_PIPE, PAGEANT, agent_keys, agent_places
 from bootmedic.core.practice.pki import SshKeyPair
-from bootmedic.core.reach.ssh_config import SshConfig
+from bootmedic.core.ssh.config import SshConfig
 from tests.support.keyring_keys import make_key
 from tests.support.systems import posix_only
 from tests.support.waiting import wait_until
@@ -56,7 +56,7 @@ def test_the_agent_that_ssh_config_names_is_asked_too(stack, sockets, home, monk
     monkeypatch.setenv("SSH_AUTH_SOCK", str(sockets / "usual"))
     (home / ".ssh/config").write_text(f'Host *\n IdentityAgent "{sockets}/named"\n')
 
-    keys = Surroundings.real().key_sources.agent()
+    keys = Environment.real().key_sources.agent()
 
     assert [key.comment for key in keys] == ["named", "usual"]
     for key in keys:

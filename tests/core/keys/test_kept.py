@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.keys.kept import PassphraseNeeded
 from bootmedic.core.keys.private import UnusableKey
+from bootmedic.core.keys.stored_keys import PassphraseNeeded
 from bootmedic.core.keys.vault import user_vault
 from bootmedic.core.model.host import Role
 from tests.support.cluster_files import ClusterFiles
@@ -26,7 +26,7 @@ def launcher(home, public):
 
     def launch():
         user_vault.cache_clear()
-        return Case.open(str(files.path), Options(ask_before_connecting=True), Surroundings.real())
+        return Case.open(str(files.path), Options(ask_before_connecting=True), Environment.real())
 
     return launch
 

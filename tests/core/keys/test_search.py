@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
 from bootmedic.core.keys.private import NotAKey, UnusableKey, WrongPassphrase, recognise
 from bootmedic.core.keys.public import parse_public_keys
 from bootmedic.core.model.host import Role
@@ -20,7 +20,7 @@ FINGERPRINT = parse_public_keys(KEY.public)[0].fingerprint
 def open_case(home, ssh_key=KEY.public, **options):
     files = ClusterFiles(home / "work/demo", ssh_key)
     files.machine("bootstrap", "203.0.113.10")
-    return lambda: Case.open(str(files.path), Options(**options), Surroundings.real())
+    return lambda: Case.open(str(files.path), Options(**options), Environment.real())
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import pytest
 
-from bootmedic.core.case.shells.pod_shell import PodShell
-from bootmedic.core.case.shells.shell import Stage
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.core.kube import execution, paths
 from bootmedic.core.kube.debug_pod import RUN_LABEL, SUPPORT_TOOLS, PodPlace
 from bootmedic.core.model.fix import FixRequest, RunState
 from bootmedic.core.model.observation import State
+from bootmedic.core.net.stream import Failure
 from bootmedic.core.practice.pki import CertKey
-from bootmedic.core.reach.stream import Failure
+from bootmedic.core.shells.pod_shell import PodShell
+from bootmedic.core.shells.shell import Stage
 from tests.lab.kube import API_NAME, PROGRAMS
 from tests.lab.kubelet import ADDRESS, NODE, RUNNING, Kubelet, PodNamespace
 from tests.lab.network import why_unavailable
@@ -55,13 +55,13 @@ def kubelet(started_kubelet, site):
 
 def planned(site, request=None, **options):
     case, request = site.open(timeout=15, **options), request or FixRequest("debug-pod", NODE)
-    case.pods.learn_nodes(Cancel())
+    case.pods.learn_nodes(CancelToken())
     return case, request, case.fixes.plan(request)
 
 
 def started(site, request=None):
     case, request, plan = planned(site, request)
-    return case, case.fixes.apply(request, plan, print, Cancel())
+    return case, case.fixes.apply(request, plan, print, CancelToken())
 
 
 def test_the_pod_is_that_of_oc_debug_and_goes_when_the_case_closes(site, kubelet):
@@ -69,7 +69,7 @@ def test_the_pod_is_that_of_oc_debug_and_goes_when_the_case_closes(site, kubelet
     assert plan.changes[1].command.startswith(f"oc debug node/master-0 --image={SUPPORT_TOOLS} ")
     assert kubelet.namespaces() == []
 
-    run = case.fixes.apply(request, plan, print, Cancel())
+    run = case.fixes.apply(request, plan, print, CancelToken())
 
     (pod,), (namespace,) = kubelet.pods(), kubelet.namespaces()
     spec, labels = pod["spec"], namespace["metadata"]["labels"]
@@ -109,21 +109,21 @@ def test_hosts_have_a_route_only_while_the_pod_runs(site, kubelet):
     case, run = started(site)
     pod = case.pods.get(run.id)
 
-    case.router.probe("master-1", Cancel())
+    case.connections.probe("master-1", CancelToken())
     best = case.snapshot().rows["master-1"][1].best
     assert (best.state, best.route) == (State.OPEN, ROUTE)
     with pytest.raises(Failure, match=r"^connection refused \(says a debug pod") as refused:
-        pod.forward("192.0.2.21", 23, 15, Cancel())
+        pod.forward("192.0.2.21", 23, 15, CancelToken())
     assert refused.value.state is State.REFUSED
 
     def relay_runs():
         return "cat" in kubelet.host.namespace.sh("grep -h . /proc/[0-9]*/comm || true").split()
 
     wait_until(lambda: not relay_runs())  # the probe's would hold one of sshd's few free places
-    stream = pod.forward("192.0.2.21", 22, 15, Cancel())
+    stream = pod.forward("192.0.2.21", 22, 15, CancelToken())
     wait_until(relay_runs)
-    assert case.fixes.undo(run.id, print, Cancel()).state is RunState.UNDONE
-    assert (stream.closed, case.network.stepping_stones) == (True, [])
+    assert case.fixes.undo(run.id, print, CancelToken()).state is RunState.UNDONE
+    assert (stream.closed, case.network.connectors) == (True, [])
 
 
 def test_a_command_gets_its_input_and_gives_its_output_and_status(site, kubelet):
@@ -138,13 +138,13 @@ def test_input_ends_without_the_newer_protocol_and_need_not_end(site, kubelet, m
     case, run = started(site)
     pod = case.pods.get(run.id)
 
-    with closing(pod.shell(None, None, "dumb", Cancel())) as script:
+    with closing(pod.shell(None, None, "dumb", CancelToken())) as script:
         for piece in (b"echo $((6 *", b"", b" 7))\n"):
             script.send(piece)
         script.shutdown_write()
         assert script.status_event.wait(30)
         assert (script.recv(100), script.exit_status) == (b"42\n", 0)
-    with closing(pod.shell("exit 3", None, "dumb", Cancel())) as deaf:
+    with closing(pod.shell("exit 3", None, "dumb", CancelToken())) as deaf:
         assert (deaf.status_event.wait(30), deaf.exit_status) == (True, 3)
     case.close()
 
@@ -205,7 +205,7 @@ def test_after_a_kill_the_pod_is_listed_and_undo_removes_it(site, kubelet, statu
 
 
 def test_a_cancel_while_it_starts_removes_it(site, kubelet):
-    kubelet.status, cancel = None, Cancel()
+    kubelet.status, cancel = None, CancelToken()
     case, request, plan = planned(site)
     applying = spawn(lambda: case.fixes.apply(request, plan, print, cancel), "apply")
     wait_until(kubelet.pods)
@@ -275,7 +275,7 @@ def test_a_pod_that_cannot_be_removed_stays_listed(site, kubelet):
     site.lab.set_dns({API_NAME: ["203.0.113.250"]})
     later = site.open(timeout=15)
     assert [each.is_open for each in later.fixes.history.runs] == [True]
-    assert later.fixes.undo(run.id, print, Cancel()).state is RunState.UNDONE
+    assert later.fixes.undo(run.id, print, CancelToken()).state is RunState.UNDONE
 
 
 def test_an_image_that_is_on_the_node_is_preferred_to_a_registry_s(site, kubelet):

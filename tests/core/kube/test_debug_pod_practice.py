@@ -8,7 +8,7 @@ import pytest
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.errors import NotApplicable
 from bootmedic.core.kube import paths, websocket
@@ -17,7 +17,7 @@ from bootmedic.core.model.history import Purpose
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.objects import failure
 from bootmedic.core.practice.scenarios import scenario_named
-from bootmedic.core.reach.session import output_of
+from bootmedic.core.ssh.session import output_of
 
 REQUEST = FixRequest("debug-pod", "master-0")
 
@@ -31,34 +31,34 @@ def cluster():
 
 @pytest.fixture
 def case(cluster):
-    with closing(Case.open(str(cluster.path), Options(timeout=15), cluster.surroundings)) as opened:
+    with closing(Case.open(str(cluster.path), Options(timeout=15), cluster.environment)) as opened:
         yield opened
 
 
 def planned(case, request=REQUEST):
-    case.pods.learn_nodes(Cancel())
+    case.pods.learn_nodes(CancelToken())
     return case.fixes.plan(request)
 
 
 def started(case):
-    return case.fixes.apply(REQUEST, planned(case), print, Cancel())
+    return case.fixes.apply(REQUEST, planned(case), print, CancelToken())
 
 
 def test_a_command_runs_and_is_recorded(cluster, case):
     pod = case.pods.get(started(case).id)
-    with closing(pod.shell("hostname; exit 4", None, "dumb", Cancel())) as shell:
+    with closing(pod.shell("hostname; exit 4", None, "dumb", CancelToken())) as shell:
         assert shell.status_event.wait(30)
         assert (shell.recv(100), shell.exit_status) == (b"ip-192-0-2-20\n", 4)
-    with closing(Case.open(str(cluster.path), Options(), cluster.surroundings)) as later:
+    with closing(Case.open(str(cluster.path), Options(), cluster.environment)) as later:
         assert (case.history.made, len(later.history.read()), later.history.latest) == (1, 1, ())
 
 
 def test_a_host_that_nothing_else_reaches_is_logged_in_to_over_the_pod(cluster, case):
     cluster.world.dropped.add(cluster.world.bootstrap.public)
     started(case)
-    with closing(case.connect(case.host("bootstrap"), Purpose.COMMAND, Cancel())) as link:
+    with closing(case.connect(case.host("bootstrap"), Purpose.COMMAND, CancelToken())) as link:
         assert link.attempt.route == ("a debug pod on master-0",)
-        assert output_of(link, "hostname", 30, Cancel()) == b"ip-192-0-2-10\n"
+        assert output_of(link, "hostname", 30, CancelToken()) == b"ip-192-0-2-10\n"
 
 
 def test_a_new_namespace_is_given_time_to_get_its_service_account(cluster, case, monkeypatch):
@@ -96,7 +96,7 @@ def test_a_login_over_a_chosen_pod_takes_no_other_way(cluster, case):
     pod = case.pods.get(started(case).id)
     cluster.world.api.pods.kubelet = None
     with pytest.raises(BootmedicError, match=r"pod on master-0 could not be used: .*no kubelet"):
-        pod.connect(case.host("bootstrap"), Purpose.COMMAND, Cancel())
+        pod.connect(case.host("bootstrap"), Purpose.COMMAND, CancelToken())
 
 
 def test_a_connection_that_dies_in_silence_is_noticed(cluster, case, monkeypatch):
@@ -104,7 +104,7 @@ def test_a_connection_that_dies_in_silence_is_noticed(cluster, case, monkeypatch
     cluster.world.api.pods.kubelet = lambda *asked: int(over.wait())
     monkeypatch.setattr(websocket, "_PING_SECONDS", 0.05)
     monkeypatch.setattr(websocket, "_DEAD_SECONDS", 0.2)
-    shell = pod.shell(None, (80, 24), "dumb", Cancel())
+    shell = pod.shell(None, (80, 24), "dumb", CancelToken())
     noticed = shell.status_event.wait(30)
     over.set()
     assert (noticed, shell.exit_status) == (True, -1)

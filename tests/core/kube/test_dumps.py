@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from bootmedic.core.case import kube as case_kube
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.kube import CaseKube
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.kube.dumps import latest, read_dumps
 from bootmedic.core.model.codec import decode, encode
 from bootmedic.core.model.kube import KubeReport, Part
@@ -29,7 +29,7 @@ GATHERED = "must-gather/cluster-scoped-resources"
 
 
 def opened(path, **options):
-    return closing(Case.open(str(path), Options(**options), Surroundings.real()))
+    return closing(Case.open(str(path), Options(**options), Environment.real()))
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_a_bundles_addresses_are_never_dialled(recorded, tmp_path):
     assert len(recorded.with_nodes(())) == 2
     with opened(tmp_path / "demo") as case:
         live = CaseKube(case)
-        live.ask(Cancel())
+        live.ask(CancelToken())
         assert live.report is None  # there is no kubeconfig
         take(live, "resources/nodes.json", NODES)
         assert live.with_nodes(()) == ()

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.surroundings import Surroundings
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.cluster_identity import described
 from bootmedic.core.kube.objects import records_of
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
@@ -52,8 +52,8 @@ def checked(folder, files):
     for name, content in (files | {"gather.log": "Gathering"}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text((json.dumps if ".json" in name else yaml.safe_dump)(content))
-    with closing(Case.open(str(folder), Options(offline=True), Surroundings.real())) as case:
-        return case.check(Cancel()).snapshot
+    with closing(Case.open(str(folder), Options(offline=True), Environment.real())) as case:
+        return case.check(CancelToken()).snapshot
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ from contextlib import suppress
 import pytest
 from cryptography import x509
 
-from bootmedic.core.concurrency import Cancel, spawn
+from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.kube import errors, paths
 from bootmedic.core.kube.client import Client
 from bootmedic.core.kube.config import Kubeconfig
+from bootmedic.core.net.dialer import SocketStream
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.web import server_context
-from bootmedic.core.reach.dialer import SocketStream
 
 NAME = "api.example.com"
 FINE = (200, {"kind": "Status"}, "")
@@ -39,7 +39,7 @@ def scripted(*answers):
         spawn(lambda: serve(theirs), "scripted API")
         return SocketStream(ours), ()
 
-    return Client(Kubeconfig(NAME, 6443, "", NAME, trusting), dial, 60, Cancel()), asked
+    return Client(Kubeconfig(NAME, 6443, "", NAME, trusting), dial, 60, CancelToken()), asked
 
 
 def page(name, token=""):

@@ -10,7 +10,7 @@ import pytest
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.kube import CaseKube
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.kube_findings import RULES
 from bootmedic.core.kube import errors, paths
 from bootmedic.core.model.kube import ACCESSED, CsrState
@@ -28,12 +28,12 @@ def cluster():
 
 @pytest.fixture
 def case(cluster):
-    with closing(Case.open(str(cluster.path), Options(), cluster.surroundings)) as opened:
+    with closing(Case.open(str(cluster.path), Options(), cluster.environment)) as opened:
         yield opened
 
 
 def findings(case, kube):
-    kube.ask(Cancel())
+    kube.ask(CancelToken())
     snapshot = replace(case.snapshot(), kube=kube.report)
     return [(finding.id, finding.hosts) for rule in RULES for finding in rule(snapshot)]
 
@@ -42,7 +42,7 @@ def test_the_marked_node_is_found_and_can_be_cleared(case):
     kube, hosts = CaseKube(case), case.snapshot().hosts
     assert findings(case, kube) == [("node-marked-accessed", ("master-1",))]
     assert kube.with_nodes(hosts) == hosts
-    with kube.client(Cancel()) as client:
+    with kube.client(CancelToken()) as client:
         path = f"{paths.NODES}/ip-192-0-2-21"
         client.patch(path, {"metadata": {"annotations": {ACCESSED: None}}})
         with pytest.raises(errors.Conflict):
@@ -56,11 +56,11 @@ def test_an_old_release_approves_through_v1beta1(cluster, case):
     world.api.reactions.append(changed.append)
     approved = {"status": {"conditions": [{"type": "Approved"}]}}
     states = []
-    with kube.client(Cancel()) as client:
+    with kube.client(CancelToken()) as client:
         path = f"{client.served(*paths.CSRS)}/csr-a"
         for end in ("", "/approval"):
             client.patch(path + end, approved)
-            kube.ask(Cancel())
+            kube.ask(CancelToken())
             states.append(kube.report.csrs[0].state)
     assert ("v1beta1" in path, len(changed)) == (True, 2)
     assert states == [CsrState.PENDING, CsrState.APPROVED]
@@ -69,27 +69,27 @@ def test_an_old_release_approves_through_v1beta1(cluster, case):
 def test_a_live_answer_outranks_a_bundle_even_before_the_crd_exists(cluster, case):
     del cluster.world.api.objects["clusteroperators"]
     kube = CaseKube(case)
-    dump = json.dumps(objects.operator("dns", case.surroundings.now(), "Down")).encode()
+    dump = json.dumps(objects.operator("dns", case.environment.now(), "Down")).encode()
     kube.take_resource(LogFile("co.json", "co", LogKind.RESOURCE), io.BytesIO(dump))
     assert kube.status_log()
     case.changed.clear()
-    kube.ask(Cancel())
+    kube.ask(CancelToken())
     assert (kube.status_log(), kube.report.unread, case.changed.is_set()) == (b"", (), True)
 
 
 def test_offline_nothing_is_asked(cluster):
     options = Options(offline=True)
-    with closing(Case.open(str(cluster.path), options, cluster.surroundings)) as case:
+    with closing(Case.open(str(cluster.path), options, cluster.environment)) as case:
         kube = CaseKube(case)
-        kube.ask(Cancel())
+        kube.ask(CancelToken())
         assert kube.report is None
-        with pytest.raises(errors.KubeError, match="not connected"), kube.client(Cancel()):
+        with pytest.raises(errors.KubeError, match="not connected"), kube.client(CancelToken()):
             pass
 
 
 def test_an_api_that_connects_but_never_answers_is_given_up(cluster):
-    with closing(Case.open(str(cluster.path), Options(timeout=0.5), cluster.surroundings)) as case:
+    with closing(Case.open(str(cluster.path), Options(timeout=0.5), cluster.environment)) as case:
         kube = CaseKube(case)
         with cluster.world.api._lock:  # as when etcd hangs
-            kube.ask(Cancel())
+            kube.ask(CancelToken())
     assert [(gap.part, gap.unreachable) for gap in kube.report.unread] == [(None, True)]

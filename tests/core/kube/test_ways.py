@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bootmedic.core.case.kube import CaseKube
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.kube import paths
 from bootmedic.core.model.kube import CsrKind, Part
@@ -23,7 +23,7 @@ def ask(site, kube):
     def run(kubeconfig=None, **options):
         kube.write_kubeconfig(site.path, **kubeconfig or {})
         asked = CaseKube(site.open(**{"timeout": 6, **options}))
-        asked.ask(Cancel())
+        asked.ask(CancelToken())
         return asked
 
     return run
@@ -116,12 +116,12 @@ def test_a_silent_api_is_given_up_and_its_last_answer_kept(site, kube, ask):
     site.lab.set_dns({API_NAME: ["203.0.113.250"]})
     asked = ask(timeout=2)
     server.drop_packets()
-    asked.ask(Cancel())
+    asked.ask(CancelToken())
     assert [(gap.unreachable, "no answer" in gap.trouble) for gap in asked.report.unread] == [
         (True, True)
     ]
     assert len(asked.report.nodes) == 1
-    cancel = Cancel()
+    cancel = CancelToken()
     cancel.cancel()
     with pytest.raises(Cancelled):
         asked.ask(cancel)
@@ -132,7 +132,7 @@ def test_a_client_outlives_a_change_of_plan(site, kube):
     kube.serve_on(site.bootstrap, "127.0.0.1")
     kube.write_kubeconfig(site.path)
     case = site.open(timeout=6)
-    with CaseKube(case).client(Cancel()) as client:
+    with CaseKube(case).client(CancelToken()) as client:
         case.plan()
         client.post(paths.NODES, objects.node("worker-b", "worker", "192.0.2.31", NOW))
     assert kube.call("GET", f"{paths.NODES}/worker-b")["kind"] == "Node"

@@ -7,7 +7,7 @@ import pytest
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.model.codec import decode, encode
 from bootmedic.core.model.snapshot import Snapshot
@@ -49,11 +49,11 @@ def outcome(snapshot):
 def test_a_practice_cluster_gives_the_same_findings(scenario):
     with (
         closing(PracticeCluster(scenario)) as cluster,
-        closing(Case.open(str(cluster.path), Options(timeout=1), cluster.surroundings)) as case,
+        closing(Case.open(str(cluster.path), Options(timeout=1), cluster.environment)) as case,
     ):
-        case.check(Cancel())
+        case.check(CancelToken())
         real = case.snapshot()
-    aliases = Aliases(identifiers_of(real, ["healthy", "aws"], cluster.surroundings.home), seed=1)
+    aliases = Aliases(identifiers_of(real, ["healthy", "aws"], cluster.environment.home), seed=1)
 
     stored = json.dumps(encode(aliases.record(real)))
 

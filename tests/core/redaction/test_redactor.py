@@ -12,11 +12,11 @@ from bootmedic.core.model.finding import Evidence
 from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus, PublicKey
 from bootmedic.core.model.observation import (
     Attempt,
+    ConnectStage,
     HostKeyChange,
+    HostReachability,
     Journal,
-    Reach,
     RouteKind,
-    Rung,
     Step,
 )
 from bootmedic.core.model.safe_text import Name
@@ -189,13 +189,13 @@ def records(text):
         "192.0.2.1",
         22,
         RouteKind.DIRECT,
-        steps=(Step(Rung.BANNER, False, text),),
+        steps=(Step(ConnectStage.BANNER, False, text),),
         detail=text,
         accepts=(text,),
         host_key_change=HostKeyChange("192.0.2.1", key, "SHA256:def", text),
     )
     return (
-        Reach("master-0", best=attempt, attempts=(attempt,)),
+        HostReachability("master-0", best=attempt, attempts=(attempt,)),
         Journal("bootstrap", True, text, latest=(Evidence(text, text, 3),)),
         FoundKey(text, KeyOrigin.AGENT, KeyStatus.READY, key, detail=text),
         FileWarning(text, text),

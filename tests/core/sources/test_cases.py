@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import SeveralCases, UnusableInput
 from bootmedic.core.sources.cases import census, clues
 from bootmedic.core.sources.cases.identity import Identity
@@ -42,7 +42,7 @@ def read_of(location):
 
 def cases(path):
     """Whose logs each of the listed paths gives."""
-    return [read_of(d.read(choice.path).location) for choice in cases_in(str(path), Cancel())]
+    return [read_of(d.read(choice.path).location) for choice in cases_in(str(path), CancelToken())]
 
 
 @pytest.mark.parametrize("form", ["folder", "tar:gz"])
@@ -74,7 +74,7 @@ def test_a_case_whose_pieces_lie_among_anothers_has_them_all(queue):
         files |= e.placed(f"must-gather-{name}", e.must_gather(name), "folder")
         files[f"{name}.log"] = e.installers_log(name)
 
-    alpha, beta = cases_in(str(queue(files)), Cancel())
+    alpha, beta = cases_in(str(queue(files)), CancelToken())
 
     assert alpha.summary == "alpha-x7k2p: log bundle, must-gather, installer's log"
     directory = d.read(beta.path)
@@ -129,7 +129,7 @@ def test_a_bundle_beside_its_unpacked_copy_is_one_case(queue, known, archive, fo
 def test_two_clusters_of_one_name_differ_by_their_ids(queue):
     files = under("a/", e.must_gather("demo")) | under("b/", e.must_gather("demo", suffix="9zz4q"))
 
-    found = cases_in(str(queue(files | {"create.log": e.installers_log("demo")})), Cancel())
+    found = cases_in(str(queue(files | {"create.log": e.installers_log("demo")})), CancelToken())
 
     assert [choice.summary.partition(":")[0] for choice in found] == [
         "demo-x7k2p",
@@ -224,11 +224,11 @@ def test_a_stray_is_noticed_when_it_comes_and_forgotten_when_it_goes(tmp_path):
     before = d.read(d.write(tmp_path, e.install("alpha")))
 
     d.write(tmp_path, {"beta.log": e.installers_log("beta")})
-    during = read_install_directory(before.location, Cancel())
+    during = read_install_directory(before.location, CancelToken())
     assert (read_of(during.location), "beta.log" in d.warned(during)) == (["alpha"], True)
 
     (tmp_path / "beta.log").unlink()
-    assert read_install_directory(during.location, Cancel()).warnings == before.warnings
+    assert read_install_directory(during.location, CancelToken()).warnings == before.warnings
 
 
 def test_a_bundle_of_the_cluster_outside_its_install_directory_is_named(tmp_path):
@@ -261,7 +261,7 @@ def passes(monkeypatch):
 def test_opening_unpacks_a_tar_once(tmp_path, large_tar, passes, opened):
     d.write(tmp_path, {"must-gather.tgz": large_tar({})})
 
-    locate(str(tmp_path / opened), Cancel())
+    locate(str(tmp_path / opened), CancelToken())
 
     assert passes() == 1
 
@@ -276,7 +276,7 @@ def test_a_tar_beside_the_only_install_is_not_unpacked(tmp_path, large_tar, pass
 def test_an_unchanged_tar_in_an_install_is_looked_into_once(tmp_path, large_tar, passes):
     before = d.read(d.write(tmp_path, e.install("alpha") | {"must-gather.tgz": large_tar({})}))
 
-    read_install_directory(before.location, Cancel())
+    read_install_directory(before.location, CancelToken())
 
     assert passes() == 1
 
@@ -317,14 +317,19 @@ def test_a_tar_that_grows_in_an_installs_folder_is_looked_into_again(tmp_path, l
 
     (tmp_path / name).write_bytes(large_tar(e.log_bundle("beta")))
 
-    assert read_of(read_install_directory(before.location, Cancel()).location) == ["alpha", "late"]
+    assert read_of(read_install_directory(before.location, CancelToken()).location) == [
+        "alpha",
+        "late",
+    ]
 
 
 def test_a_packed_journal_names_its_cluster(tmp_path):
     whole = gzip.compress(journal("Get https://api-int.beta.example.com:22623/config").encode())
     files = under("a/", e.must_gather("alpha")) | {"b/bootstrap/journals/journal.log.gz": whole}
 
-    assert cases_in(str(d.write(tmp_path, files)), Cancel())[1].summary.startswith("beta.example")
+    assert cases_in(str(d.write(tmp_path, files)), CancelToken())[1].summary.startswith(
+        "beta.example"
+    )
 
 
 def test_an_installers_log_is_its_latest_attempts():

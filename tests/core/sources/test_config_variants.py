@@ -3,7 +3,7 @@
 import pytest
 
 from bootmedic.core.model.progress import Outcome, Phase, Progress
-from bootmedic.core.reach.endpoints import API, INGRESS, endpoints_of
+from bootmedic.core.routing.endpoints import API, INGRESS, endpoints_of
 from tests.support import install_dirs as d
 
 DONE = Progress(Phase.DONE, Outcome.COMPLETE)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from bootmedic.core.model.cloud import Asking, CloudFacts, CloudReport
+from bootmedic.core.model.cloud import CloudFacts, CloudReport, QueryState
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.host import Address, Host, Role, Scope
 from bootmedic.core.model.keys import PublicKey
-from bootmedic.core.model.observation import Attempt, Reach, RouteKind
+from bootmedic.core.model.observation import Attempt, HostReachability, RouteKind
 from bootmedic.core.model.progress import Progress
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.core.redaction.aliases import Aliases
@@ -41,7 +41,11 @@ def test_everything_that_names_the_site_is_gathered(monkeypatch):
             Host("nycgate", Role.JUMP, (Address("192.0.2.9", Scope.UNKNOWN, "ssh_config"),)),
             Host("worker-us-east-1a-bq", Role.WORKER, full_name="zebra-x7k2p-worker-us-east-1a-bq"),
         ),
-        reaches=(Reach("nycgate", attempts=(Attempt("", 22, RouteKind.DIRECT, user="teavee"),)),),
+        reaches=(
+            HostReachability(
+                "nycgate", attempts=(Attempt("", 22, RouteKind.DIRECT, user="teavee"),)
+            ),
+        ),
         config=ConfigFacts(mirrors=("nexus7:5000/ocp",), no_proxy=(".oompa.lab", "*", "[")),
     )
 
@@ -62,6 +66,6 @@ def test_everything_that_names_the_site_is_gathered(monkeypatch):
     ],
 )
 def test_accounts(account, names):
-    snapshot = replace(BARE, cloud=CloudReport(Asking.ANSWERED, CloudFacts("aws", account)))
+    snapshot = replace(BARE, cloud=CloudReport(QueryState.ANSWERED, CloudFacts("aws", account)))
 
     assert identifiers_of(snapshot, [], HOME).accounts == names

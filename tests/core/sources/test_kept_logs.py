@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.logs import kept, members
 from bootmedic.core.sources.logs.discovery import find_sources
@@ -33,12 +33,12 @@ def packed(files):
 
 def opened(path, tar):
     path.write_bytes(lzma.compress(tar))
-    return locate(str(path), Cancel())
+    return locate(str(path), CancelToken())
 
 
 def read(location):
-    (source,), warnings = find_sources(location, None, Cancel()), []
-    logs = [stream.read() for _, stream in source.logs(warnings.append, Cancel())]
+    (source,), warnings = find_sources(location, None, CancelToken()), []
+    logs = [stream.read() for _, stream in source.logs(warnings.append, CancelToken())]
     return logs, [each for each in warnings if not each.by_choice]
 
 

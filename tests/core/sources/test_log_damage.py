@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.sources.install_dir import read_install_directory
 from bootmedic.core.sources.locate import locate, locate_text
@@ -60,7 +60,7 @@ def test_past_a_limit_is_a_refusal_or_in_a_directory_a_warning(
     d.write(tmp_path, d.STAGED | {name: data})
 
     with pytest.raises(UnusableInput, match=words):
-        locate(str(tmp_path / name), Cancel())
+        locate(str(tmp_path / name), CancelToken())
     found = found_in(tmp_path)
 
     assert LOG in found.files
@@ -85,9 +85,9 @@ def test_a_large_bundle_passes_in_little_memory(tmp_path, monkeypatch):
     path = d.write(tmp_path, {NAME: b.packed_bundle({"a.log": b.POD_LINE * 600_000})}) / NAME
     tracemalloc.start()
     try:
-        (source,) = find_sources(locate(str(path), Cancel()), None, Cancel())
+        (source,) = find_sources(locate(str(path), CancelToken()), None, CancelToken())
         size = 0
-        for _, stream in source.logs(lambda each: each.by_choice or pytest.fail(), Cancel()):
+        for _, stream in source.logs(lambda each: each.by_choice or pytest.fail(), CancelToken()):
             while block := stream.read(1 << 20):
                 size += len(block)
         peak = tracemalloc.get_traced_memory()[1]
@@ -119,7 +119,7 @@ def test_no_damage_crashes_a_reader(sample):
             data = packed("tar", {"bootstrap/services/a.json": bytes(data)})
         with suppress(UnusableInput):
             location = locate_text(bytes(data), "sent")
-            read_install_directory(location, Cancel())
+            read_install_directory(location, CancelToken())
             read += bool(found_in(location).files)
 
     assert read

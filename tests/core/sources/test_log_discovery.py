@@ -5,7 +5,7 @@ from datetime import timedelta, timezone
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.locating.location import Location
@@ -41,7 +41,7 @@ def tops(found):
 
 
 def sources(path):
-    return {s.id: s for s in find_sources(locate(str(path), Cancel()), None, Cancel())}
+    return {s.id: s for s in find_sources(locate(str(path), CancelToken()), None, CancelToken())}
 
 
 def test_an_install_directory_gives_its_logs_and_nothing_private(tmp_path):
@@ -125,7 +125,7 @@ def test_listing_opens_nothing_and_reading_opens_each_file_once(tmp_path):
     tree = Distant(FolderTree(d.write(tmp_path, files)))
     location = Location(tree, "server:demo")
 
-    assert {s.local_path(s.id) for s in find_sources(location, None, Cancel())} == {None}
+    assert {s.local_path(s.id) for s in find_sources(location, None, CancelToken())} == {None}
     assert tree.opened == []
     assert (tops(found_in(location)), tree.opened) == (set(files), list(files))
 
@@ -166,7 +166,7 @@ def test_a_link_to_a_folder_is_not_followed(tmp_path):
 
 def test_reading_can_be_cancelled_within_a_log(tmp_path):
     (source,) = sources(d.write(tmp_path, {"a.log": b.POD_LINE * 20_000})).values()
-    cancel = Cancel()
+    cancel = CancelToken()
     logs = source.logs(pytest.fail, cancel)
     _, stream = next(logs)
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.sources import locate as locating
 from bootmedic.core.sources.install_dir import read_install_directory
@@ -220,7 +220,7 @@ def test_pasted_text():
     )
 
     assert (found_in(words).texts, words.archive) == ({"Pasted text": b"it broke"}, True)
-    assert read_install_directory(log, Cancel()).progress.outcome == "failed"
+    assert read_install_directory(log, CancelToken()).progress.outcome == "failed"
 
 
 @pytest.mark.parametrize(
@@ -244,4 +244,4 @@ def test_standard_input_may_be_a_bundle_but_not_endless(monkeypatch):
     sys.stdin.seek(0)
     monkeypatch.setattr(locating, "LARGEST_PIPED", 9)
     with pytest.raises(UnusableInput, match="Save it to a file"):
-        locate("-", Cancel())
+        locate("-", CancelToken())

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.sources.secrets import deep_secrets
 from bootmedic.core.sources.tree import FolderTree
@@ -56,7 +56,7 @@ PLACES = {
 def learned(folder, name, content):
     (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return deep_secrets(FolderTree(folder), Cancel())
+    return deep_secrets(FolderTree(folder), CancelToken())
 
 
 @pytest.mark.parametrize("name", PLACES)
@@ -83,7 +83,7 @@ def test_nothing_else_is_learned(tmp_path, content):
 
 def test_it_can_be_cancelled(tmp_path):
     (tmp_path / "a.key").write_text(KEY)
-    cancel = Cancel()
+    cancel = CancelToken()
     cancel.cancel()
 
     with pytest.raises(Cancelled):

@@ -10,7 +10,7 @@ import pytest
 
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.journey import Journey
+from bootmedic.core.model.journey import WizardState
 from bootmedic.core.storage.document import Document
 from bootmedic.core.storage.formats import (
     AddedHost,
@@ -33,7 +33,11 @@ CASE = RecentCase("/home/zoé/demo", "demo", "AWS · 4.18.5", datetime(2025, 3, 
 CONTENT = {
     "recent": RecentCases((CASE,)),
     "journeys": Journeys(
-        (Journey(CASE.path, CLUSTER, "demo", CASE.opened_at, ("choose-key", "ssh-reset master-0")),)
+        (
+            WizardState(
+                CASE.path, CLUSTER, "demo", CASE.opened_at, ("choose-key", "ssh-reset master-0")
+            ),
+        )
     ),
     "preferences": Preferences(True, Theme.DARK, terminal_text_percent=125, timeout=10.0),
     "layout": Layout((LayoutPart("hosts-split", "AAAA/wAAAAEAAAACAAABrgAAAjoAAAAADgEAAAACAA=="),)),

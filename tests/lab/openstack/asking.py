@@ -2,10 +2,10 @@
 
 import yaml
 
-from bootmedic.core.clouds.openstack.provider import PROVIDER
-from bootmedic.core.clouds.protocol import Access, Hints
-from bootmedic.core.concurrency import Cancel
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
+from bootmedic.core.platforms.openstack.provider import PROVIDER
+from bootmedic.core.platforms.protocol import Access, Hints
 
 INFRA = "demo-x7k2p"
 
@@ -16,7 +16,7 @@ def open_cloud(access=None, **described):
 
 
 def survey(access=None, hints=None, found=lambda _: None, cancel=None, **described):
-    return open_cloud(access, **described).survey(hints or Hints(), found, cancel or Cancel())
+    return open_cloud(access, **described).survey(hints or Hints(), found, cancel or CancelToken())
 
 
 def write_clouds(folder, file="clouds.yaml", **entries):

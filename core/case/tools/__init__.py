@@ -1,1 +1,0 @@
-"""What an engineer does over a route besides a shell: copy files, tunnel, hand it to OpenSSH."""

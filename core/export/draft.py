@@ -1,0 +1,262 @@
+"""A support bundle in the making: collected and redacted, open to inspection, not yet written."""
+
+import os
+import re
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from bootmedic import __version__
+from bootmedic.core.bundle import layout
+from bootmedic.core.bundle.archive import check_archive, write_archive
+from bootmedic.core.bundle.directory import directory_files
+from bootmedic.core.bundle.recording import as_json, recordable
+from bootmedic.core.bundle.staging import Staged, Staging
+from bootmedic.core.bundle.withholding import is_matched
+from bootmedic.core.case.case import Case
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.diagnosis.cluster_identity import described
+from bootmedic.core.errors import BootmedicError, reason
+from bootmedic.core.export.collect import collect, usual_hosts
+from bootmedic.core.export.intake import Intake
+from bootmedic.core.export.papers import Author, Papers
+from bootmedic.core.export.stored_logs import add_stored_logs
+from bootmedic.core.model.bundle import (
+    HostProgress,
+    HostStage,
+    Manifest,
+    Member,
+    Missing,
+    Redaction,
+    Request,
+)
+from bootmedic.core.model.history import Login
+from bootmedic.core.model.host import Role
+from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.redaction.aliases import Aliases, learned
+from bootmedic.core.redaction.stream import StreamRedactor
+from bootmedic.core.sources.identifiers import identifiers_of
+from bootmedic.core.sources.logs.data import FileData, LogData
+from bootmedic.core.sources.logs.streams import stream_of
+from bootmedic.core.storage.formats import Alias, KnownAliases
+from bootmedic.core.storage.new_file import AlreadyThere, NewFile
+from bootmedic.core.wording import listing
+
+__all__ = ["AlreadyThere", "Draft", "Written", "check_free", "usual_request"]
+
+T = TypeVar("T")
+_DIRECTORY = "install directory"
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    path: Path
+    size: int
+    manifest: Manifest
+    map_path: Path | None = None
+
+
+def usual_request(case: Case) -> Request:
+    reachable = case.mode is Mode.LIVE and case.options.login is not False
+    hosts = usual_hosts(case.snapshot()) if reachable else []
+    return Request(tuple(host.name for host in hosts))
+
+
+def map_path_of(bundle: Path) -> Path:
+    return bundle.with_name(f"{bundle.name}.aliases.json")
+
+
+class Draft:
+    def __init__(self, case: Case, request: Request) -> None:
+        self.unwanted: frozenset[str] = frozenset()  # the files that the request leaves out
+        self._case = case
+        self._request = request
+        self._made_at = case.environment.now()
+        self._staging = Staging(StreamRedactor(case.redactor))
+        self._intake = Intake(self._staging, CancelToken())
+        self._author: Author | None = None
+        self._papers: Papers | None = None
+        self._rewriting = threading.Lock()
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        """Of the files that were last chosen, by the request, `leave_out` or `write`."""
+        assert self._papers
+        return self._papers.diagnosis
+
+    @property
+    def suggested_name(self) -> str:
+        cluster = re.sub(r"[^\w.-]", "-", self.diagnosis.snapshot.cluster.name or "cluster")
+        return f"bootmedic-{cluster[:60]}-{self._made_at:%Y%m%d%H%M%S}.tar.gz"
+
+    def collect(self, cancel: CancelToken) -> None:
+        """Raises BootmedicError or Cancelled."""
+        case, request = self._case, self._request
+        names = usual_request(case).hosts if request.hosts is None else request.hosts
+        hosts = [case.host(name) for name in names or ()] if case.mode is Mode.LIVE else []
+        with cancel.scope() as scope:
+            self._intake = intake = Intake(self._staging, scope)
+            intake.report(_DIRECTORY, HostStage.COLLECTING, "learning its secrets")
+            case.learn_secrets(scope)
+            stored = spawn(lambda: self._add_directory(scope, alone=not hosts), "bundle")
+            if case.mode is Mode.LIVE:
+                collect(case, hosts, request.depth, intake, scope)
+            scope.wait(stored)
+        self._note_unwanted({host.name for host in hosts})
+        intake.report(_DIRECTORY, HostStage.COLLECTING, "diagnosing what was collected")
+        snapshot = case.redactor.record(recordable(case.snapshot()))
+        logins = case.redactor.record(tuple(case.history.read()))
+        paths = {path: path for path in self._staging.staged}
+        if request.obfuscate:
+            paths = self._staging.disguise(self._aliases(snapshot, logins, cancel), cancel)
+        paths |= {path: path for path in (*layout.RECORDS, layout.REPORT)}
+        self.unwanted = frozenset(
+            new
+            for old, new in paths.items()
+            if is_matched(old, request.without) or is_matched(new, request.without)
+        )
+        self._author = Author(case, self._staging, self._aliased(snapshot), self._aliased(logins))
+        self._papers_without(self.unwanted, cancel)
+        intake.report(_DIRECTORY, HostStage.WHOLE)
+
+    def progress(self) -> dict[str, HostProgress]:
+        return self._intake.progress.copy()
+
+    def members(self) -> list[Member]:
+        return [staged.member for _, staged in sorted(self._files().items())]
+
+    def missing(self) -> list[Missing]:
+        """What could not be had is no loss if it was not wanted."""
+        missing = (
+            replace(each, by_choice=True) if is_matched(each.what, self._request.without) else each
+            for each in dict.fromkeys(self._staging.missing)
+        )
+        return list(self._aliased(self._case.redactor.record(tuple(missing))))
+
+    def redactions(self, path: str) -> Sequence[Redaction]:
+        return self._files()[path].redactions
+
+    def open(self, path: str, cancel: CancelToken) -> LogData:
+        return FileData.copy_of(stream_of(self._files()[path].text()), cancel)
+
+    def leave_out(self, paths: Collection[str], cancel: CancelToken) -> None:
+        """Makes the report and the records what `write` would save. Raises as `collect` does."""
+        self._papers_without(self.unwanted | set(paths), cancel)
+
+    def write(
+        self, target: Path, left_out: Collection[str], cancel: CancelToken, *, replace: bool = False
+    ) -> Written:
+        """Raises AlreadyThere, BootmedicError or Cancelled, and then has written nothing."""
+        papers = self._papers_without(self.unwanted | set(left_out), cancel)
+        manifest, aliases = papers.manifest, self._staging.aliases
+        files = self._staging.staged | papers.files
+        wanted = [files[layout.MANIFEST], *(files[member.path] for member in manifest.members)]
+        map_path = map_path_of(target) if aliases else None
+        try:
+            with ExitStack() as stack:
+                new = stack.enter_context(closing(NewFile(target)))
+                top = layout.top_folder(self._made_at)
+                write_archive(new.file, top, wanted, self._made_at, cancel)
+                size = new.file.tell()
+                check_archive(new.file, self._case.redactor, aliases, papers.report_records, cancel)
+                new.sync()  # so that a map is not left without its bundle
+                if aliases and map_path:
+                    key = stack.enter_context(closing(NewFile(map_path)))
+                    key.file.write(as_json({"version": 1, "aliases": aliases.mapping()}))
+                    check_free(target, replace=replace)
+                    key.publish(replace=replace)
+                    self._remember(aliases)
+                new.publish(replace=replace)
+        except OSError as error:
+            raise BootmedicError(
+                f"{target} could not be written: {reason(error).lower()}.",
+                "Choose another folder, or free some space.",
+            ) from error
+        return Written(target, size, manifest, map_path)
+
+    def close(self) -> None:
+        self._staging.close()
+
+    def _add_directory(self, cancel: CancelToken, *, alone: bool) -> None:
+        directory, intake = self._case.directory, self._intake.of(_DIRECTORY)
+        for path, content in directory_files(directory.location.tree):
+            intake.add(path, [content])
+        add_stored_logs(directory, intake, cancel, alone=alone)
+        if not directory.location.archive:
+            what = "the install directory's state, keys, kubeconfig, Ignition files and manifests"
+            intake.lack(Missing(what, "they hold secrets", by_choice=True))
+        intake.report(_DIRECTORY, HostStage.WHOLE)
+
+    def _note_unwanted(self, wanted: set[str]) -> None:
+        case = self._case
+        others = [
+            host.name
+            for host in case.snapshot().hosts
+            if host.role is not Role.JUMP and not host.removed and host.name not in wanted
+        ]
+        if others and not case.directory.location.archive:
+            why = "they were not chosen" if case.mode is Mode.LIVE else "the case is not connected"
+            self._staging.lack(Missing(f"the logs of {listing(others, 8)}", why, by_choice=True))
+
+    def _manifest(self, left_out: Collection[str]) -> Manifest:
+        """Still without its members."""
+        request, whole = self._request, self._case.redactor.whole
+        why = "the sender left it out"
+        unticked = (Missing(whole(path), why, by_choice=True) for path in sorted(left_out))
+        return Manifest(
+            layout.FORMAT,
+            f"bootmedic {__version__}",
+            self._made_at,
+            request.depth,
+            request.obfuscate,
+            self._aliased(whole(request.description)),
+            self._aliased(whole(request.case_number)),
+            (),
+            (*self.missing(), *unticked),
+        )
+
+    def _papers_without(self, left_out: frozenset[str], cancel: CancelToken) -> Papers:
+        """The logs are scanned again only if the choice of files has changed."""
+        assert self._author
+        left_out -= {layout.MANIFEST}
+        with self._rewriting:
+            cancel.check()  # a choice that was called off must not follow a later one
+            if self._papers is None or self._papers.left_out != left_out:
+                self._papers = self._author.papers(self._manifest(left_out), left_out, cancel)
+            return self._papers
+
+    def _files(self) -> dict[str, Staged]:
+        return self._staging.staged | (self._papers.files if self._papers else {})
+
+    def _aliases(
+        self, snapshot: Snapshot, logins: tuple[Login, ...], cancel: CancelToken
+    ) -> Aliases:
+        case = self._case
+        known = case.environment.store.aliases(case.directory.key).value.aliases
+        snapshot = replace(snapshot, cluster=described(snapshot.cluster, snapshot.kube))
+        identifiers = identifiers_of(snapshot, self._request.words, case.environment.home)
+        evidence = chain([as_json((snapshot, logins))], self._staging.everything(cancel))
+        aliases = Aliases(
+            learned(identifiers, evidence), known={entry.real: entry.alias for entry in known}
+        )
+        for word in aliases.refused_words:
+            why = "the bundle's own layout needs that word, so it is not disguised"
+            self._staging.lack(Missing(f"an alias for “{word}”", why))
+        return aliases
+
+    def _remember(self, aliases: Aliases) -> None:
+        """So that the next bundle of this cluster uses the same ones."""
+        known = KnownAliases(tuple(Alias(*pair) for pair in aliases.mapping().items()))
+        self._case.environment.store.aliases(self._case.directory.key).update(lambda _: known)
+
+    def _aliased(self, record: T) -> T:
+        return self._staging.aliases.record(record) if self._staging.aliases else record
+
+
+def check_free(target: Path, *, replace: bool) -> None:
+    if not replace and os.path.lexists(target):
+        raise AlreadyThere(target)

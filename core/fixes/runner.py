@@ -1,0 +1,276 @@
+"""The one cycle of every fix: plan, look again, record, change, verify; and finish or undo."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import BootmedicError, Cancelled, Refusal, UnusableInput
+from bootmedic.core.fixes.accounts import OtherAccount, is_same, not_found
+from bootmedic.core.fixes.catalogue import fix_named, offering
+from bootmedic.core.fixes.errors import Needs, NotApplicable, Unproven, WorldChanged
+from bootmedic.core.fixes.history import FixHistory
+from bootmedic.core.fixes.protocol import (
+    ChangeHandler,
+    Fix,
+    FixContext,
+    PlanContext,
+    RunContext,
+    Source,
+)
+from bootmedic.core.kube.errors import Forbidden
+from bootmedic.core.model.fix import (
+    AccountIds,
+    Change,
+    FixEventKind,
+    FixPlan,
+    FixRequest,
+    FixRun,
+    Instruction,
+    RunState,
+)
+from bootmedic.core.model.snapshot import Mode
+from bootmedic.core.platforms.protocol import NotOurs
+from bootmedic.core.platforms.reading import Denied
+
+Say = Callable[[str], object]
+_READ_ONLY = "bootmedic is set to read-only"
+_NOT_CONNECTED = "This case is not connected"
+_DONE = (FixEventKind.MADE, FixEventKind.FOUND)
+
+
+class FixRunner:
+    """Methods block, and raise BootmedicError only while nothing has been changed.
+
+    From then on they return the run, whose state says how it ended.
+    """
+
+    def __init__(
+        self, context: FixContext, history: FixHistory, read_only: Callable[[], bool]
+    ) -> None:
+        self.history = history
+        self._hands = context
+        self._read_only = read_only
+
+    def plan(self, request: FixRequest) -> FixPlan:
+        """From what is known now. Raises Needs, NotApplicable or UnusableInput."""
+        diagnosis = self._hands.diagnosis()
+        fix = fix_named(request.fix, diagnosis)
+        if diagnosis.snapshot.recorded and fix.handlers:
+            raise NotApplicable("This is a recording.", "Fixes run where the install directory is.")
+        if request.host and request.host not in diagnosis.snapshot.rows:
+            raise NotApplicable(f"The cluster has no host {request.host} now.", "Check again.")
+        finding = offering(fix, diagnosis, request.host)
+        cut_off = fix.handlers and fix.needs_network and diagnosis.snapshot.mode is not Mode.LIVE
+        if cut_off and not finding:
+            raise NotApplicable(f"{_NOT_CONNECTED}.", "Open it without --offline, or connect.")
+        plan = fix.plan(PlanContext(diagnosis, request, finding, self._hands))
+        plan = replace(plan, fix=fix.id, finding=finding.id if finding else "")
+        if plan.changes and (cut_off or self._read_only()):
+            return _by_hand(plan, _NOT_CONNECTED if cut_off else _READ_ONLY)
+        return plan
+
+    def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
+        """`plan` is the one that was shown for `request`. A guide is only verified."""
+        fix, run = fix_named(plan.fix, self._hands.diagnosis(), planned=True), secrets.token_hex(4)
+        work = self._work(fix, plan, run, request, say, cancel)
+        if not plan.changes:
+            return self._check_guide(fix, work)
+        self._require_writable()
+        with self.history.alone_with(plan), self.history.holding(run):
+            say("Checking that nothing has changed since the plan was shown…")
+            self._hands.look(fix.depends_on, plan.host, cancel)
+            try:
+                fresh = self.plan(request)
+            except NotApplicable as error:
+                raise WorldChanged(error.cause) from None
+            except Needs:
+                raise WorldChanged from None
+            if (fresh.changes, fresh.account) != (plan.changes, plan.account):
+                raise WorldChanged
+            is_up = not any(maker.wait for maker in fix.handlers.values())
+            ids = self._hands.account_ids(fix.acts_on, cancel, is_up=is_up) if fix.acts_on else ()
+            self.history.intend(run, FixEventKind.INTENDED, plan=plan, account_ids=ids)
+            return self._carry_out(fix, work)
+
+    def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
+        """Makes the changes that are not known to be made, and verifies again."""
+        with self.history.alone_with(self._stored(run).plan), self.history.holding(run):
+            stored = self._stored(run)
+            if not stored.can_finish:
+                return stored
+            if any(last not in _DONE for last in stored.changes):
+                self._require_writable()
+            fix = fix_named(stored.plan.fix, self._hands.diagnosis(), planned=True)
+            self._hands.look(fix.depends_on, stored.plan.host, cancel)  # it may be days later
+            work = self._work(fix, stored.plan, run, request, say, cancel)
+            try:
+                self._in_its_account(fix, work)
+            except OtherAccount:
+                raise
+            except BootmedicError:
+                pass  # an API may come up yet, and each change checks again
+            self.history.intend(run, FixEventKind.INTENDED)
+            return self._carry_out(fix, work)
+
+    def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
+        """Reverts what can be, last change first. It ends UNDONE, or else says why not."""
+        self._require_writable()
+        self._stored(run)  # before its name becomes that of a lock
+        with self.history.holding(run):
+            stored = self._stored(run)
+            if stored.state is RunState.UNDONE:
+                return stored
+            if not stored.can_undo:
+                raise NotApplicable(f"“{stored.plan.title}” cannot be undone.", stored.plan.undo)
+            fix = fix_named(stored.plan.fix, self._hands.diagnosis(), planned=True)
+            work = self._work(fix, stored.plan, run, None, say, cancel)
+            self.history.intend(run, FixEventKind.UNDO_INTENDED)
+            try:
+                self._revert(fix, stored, work)
+            except BootmedicError as error:
+                self.history.note(
+                    run, FixEventKind.UNDO_INTENDED, None, error.cause, error.next_step
+                )
+            else:
+                with suppress(BootmedicError):  # so that the findings come back at once
+                    self._hands.look({*fix.depends_on} - {Source.HOST}, None, cancel)
+            return self._stored(run)
+
+    def _revert(self, fix: Fix, run: FixRun, work: RunContext) -> None:
+        kept = []
+        if any(run.plan.changes[position].undoable for position in run.standing):
+            work, _ = self._in_its_account(fix, work)
+        for position in reversed(run.standing):
+            change = run.plan.changes[position]
+            if change.undoable and (revert := _maker(fix, change).revert):
+                work.say(f"Reverting: {change.summary}…")
+                revert(change, work)
+                self.history.note(run.id, FixEventKind.REVERTED, position)
+            else:
+                kept.append(change.summary)
+        detail = f"This cannot be taken back: {'; '.join(kept)}." if kept else ""
+        self.history.note(run.id, FixEventKind.UNDONE, None, detail)
+
+    def _carry_out(self, fix: Fix, work: RunContext) -> FixRun:
+        history, run = self.history, work.run
+        try:
+            for position, last in enumerate(self._stored(run).changes):
+                if last not in _DONE:
+                    self._make(fix, work, position, maybe_made=last is FixEventKind.BEGUN)
+        except BootmedicError as error:
+            history.note(run, FixEventKind.FAILED, None, error.cause, error.next_step)
+            return self._stored(run)
+        try:
+            seen = fix.verify(work)
+            then = fix.afterwards(self._hands.diagnosis().snapshot) if fix.afterwards else ()
+            history.note(run, FixEventKind.VERIFIED, None, seen, afterwards=then)
+        except BootmedicError as error:
+            history.note(run, FixEventKind.UNVERIFIED, None, error.cause, error.next_step)
+        except Cancelled:
+            history.note(
+                run, FixEventKind.UNVERIFIED, None, "It was stopped before the proof came."
+            )
+            raise
+        return self._stored(run)
+
+    def _make(self, fix: Fix, work: RunContext, position: int, *, maybe_made: bool) -> None:
+        change = work.plan.changes[position]
+        work.cancel.check()
+        work.say(f"{change.summary}…")
+        maker = _maker(fix, change)
+        try:
+            if maker.wait:
+                maker.wait(change, work)
+            work, ids = self._in_its_account(fix, work)
+            # An API that was not up at first has said more of itself by now.
+            ids = ids if work.account_proven and maker.wait else ()
+            self.history.intend(work.run, FixEventKind.BEGUN, position, account_ids=ids)
+            receipt = maker.make(change, work)
+        except (Refusal, UnusableInput) as error:
+            if not maybe_made:
+                self.history.note(work.run, FixEventKind.REFUSED, position)
+            if isinstance(error, NotOurs) and not work.account_proven:
+                raise not_found(work.plan, change.resource) from None
+            # Any other refusal means that the change is wrong now, whoever makes it.
+            if isinstance(error, Denied | Forbidden) and change.command:
+                by_hand = f"{error.next_step} Somebody with the rights can run: {change.command}"
+                raise BootmedicError(error.cause, by_hand) from None
+            raise
+        ours = receipt is not None or maybe_made  # reverting takes only what bears the mark
+        self.history.note(
+            work.run, FixEventKind.MADE if ours else FixEventKind.FOUND, position, receipt or ""
+        )
+
+    def _in_its_account(self, fix: Fix, work: RunContext) -> tuple[RunContext, AccountIds]:
+        """Also gives the ids of the login in use. Raises OtherAccount."""
+        if fix.acts_on is None:
+            return work, ()
+        ids = self._hands.account_ids(fix.acts_on, work.cancel)
+        proven = is_same(work.plan, self.history.account_ids(work.run), ids)
+        proven = proven or self._hands.is_clusters_own(fix.acts_on, work.plan.account)
+        # A cloud's resources have ids of their own, but any cluster may have a node of that name.
+        if fix.acts_on is Source.API and not proven:
+            raise OtherAccount(work.plan, "that file now names another API server")
+        return replace(work, account_proven=proven), ids
+
+    def _check_guide(self, fix: Fix, work: RunContext) -> FixRun:
+        """Only a success is kept: looking again and again is no history."""
+        now = self._hands.diagnosis().snapshot.taken_at
+        try:
+            seen = fix.verify(work)
+        except Unproven as error:
+            state = RunState.UNVERIFIED
+            return FixRun(
+                work.run, work.plan, now, now, state, (), (), error.cause, error.next_step
+            )
+        with self.history.holding(work.run):
+            self.history.intend(work.run, FixEventKind.INTENDED, plan=work.plan)
+            self.history.note(work.run, FixEventKind.VERIFIED, None, seen)
+            return self._stored(work.run)
+
+    def _work(
+        self,
+        fix: Fix,
+        plan: FixPlan,
+        run: str,
+        request: FixRequest | None,
+        say: Say,
+        cancel: CancelToken,
+    ) -> RunContext:
+        request = request or FixRequest(fix.id)
+        usual = fix.patience if plan.changes else 0
+        patience = usual if request.patience is None else request.patience
+        return RunContext(self._hands, plan, run, say, cancel, patience, request.passphrase)
+
+    def _stored(self, run: str) -> FixRun:
+        if stored := self.history.stored(run):
+            return stored
+        raise UnusableInput(
+            f"The history has no fix {run}.", "`bootmedic history PATH` lists them."
+        )
+
+    def _require_writable(self) -> None:
+        if self._read_only():
+            raise NotApplicable(
+                f"{_READ_ONLY}.", "Turn that off in Preferences, or drop --read-only."
+            )
+
+
+def _maker(fix: Fix, change: Change) -> ChangeHandler:
+    if change.kind not in fix.handlers:
+        raise BootmedicError("This fix was made by a newer bootmedic.", "Use that one.")
+    return fix.handlers[change.kind]
+
+
+def _by_hand(plan: FixPlan, why: str) -> FixPlan:
+    steps = (Instruction(f"{c.summary}.", c.command, c.host) for c in plan.changes)
+    return replace(
+        plan,
+        changes=(),
+        instructions=(*steps, *plan.instructions),
+        notes=(f"{why}, so these steps are yours to take.", *plan.notes),
+        undo="",
+        temporary=False,
+    )

@@ -1,0 +1,1 @@
+"""Decides the wizard's steps and its summary."""

@@ -1,0 +1,169 @@
+"""Which page the wizard shows next: a pure function of the diagnosis and what was skipped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bootmedic.core.model.cloud import QueryState
+from bootmedic.core.model.decision import Course
+from bootmedic.core.model.finding import Action, Area, Concern, Finding, Severity
+from bootmedic.core.model.fix import FixRun, RunState
+from bootmedic.core.model.host import Role
+from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.progress import Outcome
+from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+
+_TRIED = (RunState.VERIFIED, RunState.UNVERIFIED, RunState.FAILED)
+# In the order in which they are asked for: each can make the later ones needless.
+_NEEDS = (
+    Action.APPROVE_ENDPOINTS,
+    Action.CHOOSE_CLOUD,
+    Action.ADD_HOST,
+    Action.REVIEW_HOST_KEY,
+    Action.UNLOCK_KEY,
+    Action.CHOOSE_KEY,
+    Action.SET_SOURCE_IP,
+    Action.SET_JUMP,
+)
+
+
+class Kind(StrEnum):
+    CHECKS = "checks"
+    UNFINISHED = "unfinished"
+    NEED = "need"
+    PROBLEM = "problem"
+    NO_HELP = "no-help"
+    SUMMARY = "summary"
+
+
+@dataclass(frozen=True, slots=True)
+class WizardStep:
+    kind: Kind
+    subject: str = ""  # what skipping it passes over
+    finding: Finding | None = None
+    action: Action | None = None  # of a NEED
+    fix: str = ""  # the one to propose for a PROBLEM; a finding's id stands for its own steps
+    host: str | None = None  # named only to tell two findings apart, as it narrows a fix
+    run: FixRun | None = None  # the unfinished one, or the latest that did not help
+
+
+def next_stop(diagnosis: Diagnosis, journey: WizardState) -> WizardStep:
+    return next(s for s in _stops(diagnosis, journey) if s.subject not in journey.skipped)
+
+
+def is_checking(snapshot: Snapshot) -> bool:
+    asking = snapshot.cloud is not None and snapshot.cloud.asking is QueryState.UNDER_WAY
+    return snapshot.checking or snapshot.awaiting_answers or snapshot.reading_logs or asking
+
+
+def subject_of(finding: Finding) -> str:
+    return " ".join((finding.id, *finding.hosts[:1]))
+
+
+def runs_of(snapshot: Snapshot, journey: WizardState) -> list[FixRun]:
+    """The fixes that were tried on this journey and still stand, whichever view made them."""
+    return [r for r in snapshot.fixes if r.updated_at >= journey.began_at and r.state in _TRIED]
+
+
+def runs_for(finding: Finding, snapshot: Snapshot, journey: WizardState) -> list[FixRun]:
+    return [
+        run
+        for run in runs_of(snapshot, journey)
+        if run.plan.finding == finding.id
+        and (not finding.hosts or run.plan.host in (None, *finding.hosts))
+    ]
+
+
+def problems(diagnosis: Diagnosis, journey: WizardState) -> list[Finding]:
+    """The causes, and whatever else stands alone and has a fix. Best first."""
+    starts_over = diagnosis.decision and diagnosis.decision.course is Course.START_OVER
+
+    def deserves_a_page(finding: Finding) -> bool:
+        moot = starts_over and finding.concerns is Concern.ACCESS and not finding.fixes
+        if moot or finding.mended or finding.consequence_of:
+            return False
+        runs = runs_for(finding, diagnosis.snapshot, journey)
+        if finding.historic and any(run.state is RunState.VERIFIED for run in runs):
+            return False  # no new look would clear it
+        harmless = finding.severity is Severity.NOTE and Action.SET_JUMP in finding.actions
+        return finding.severity is Severity.CAUSE or (bool(finding.fixes) and not harmless)
+
+    return [finding for finding in diagnosis.findings if deserves_a_page(finding)]
+
+
+def causes_of_install(diagnosis: Diagnosis) -> list[Finding]:
+    return [
+        finding
+        for finding in diagnosis.findings
+        if finding.severity is Severity.CAUSE and finding.concerns is Concern.INSTALL
+    ]
+
+
+def _stops(diagnosis: Diagnosis, journey: WizardState) -> Iterator[WizardStep]:
+    snapshot = diagnosis.snapshot
+    yield from _asking(diagnosis, Action.CONNECT)
+    if is_checking(snapshot):
+        yield WizardStep(Kind.CHECKS)
+    if not snapshot.recorded:
+        yield from (
+            WizardStep(Kind.UNFINISHED, r.id, run=r) for r in snapshot.fixes if r.unfinished
+        )
+    needs = [stop for action in _NEEDS for stop in _asking(diagnosis, action)]
+    yield from needs
+    # Whoever has no key to give is not then told that the key is missing.
+    asked = [stop.finding for stop in needs if stop.action is not Action.SET_JUMP]
+    for finding in problems(diagnosis, journey):
+        if finding not in asked:
+            yield _problem(finding, diagnosis, journey)
+    yield from _asking(diagnosis, Action.ALLOW_LOGIN)
+    yield WizardStep(Kind.SUMMARY)
+
+
+def _problem(finding: Finding, diagnosis: Diagnosis, journey: WizardState) -> WizardStep:
+    runs = runs_for(finding, diagnosis.snapshot, journey)
+    tried, latest = {run.plan.fix for run in runs}, runs[-1] if runs else None
+    fix = next((name for name in finding.fixes or (finding.id,) if name not in tried), "")
+    if not fix:
+        return WizardStep(Kind.NO_HELP, subject_of(finding), finding, run=latest)
+    first = next(each for each in diagnosis.findings if fix in (each.id, *each.fixes))
+    host = next((name for name in finding.hosts if name not in first.hosts), None)
+    return WizardStep(Kind.PROBLEM, subject_of(finding), finding, fix=fix, host=host, run=latest)
+
+
+def _asking(diagnosis: Diagnosis, action: Action) -> Iterator[WizardStep]:
+    for finding in diagnosis.findings:
+        stands_alone = not (finding.consequence_of or finding.mended)
+        if action in finding.actions and stands_alone and _is_needed(action, finding, diagnosis):
+            yield WizardStep(Kind.NEED, action.value, finding, action)
+
+
+def _is_needed(action: Action, finding: Finding, diagnosis: Diagnosis) -> bool:
+    snapshot = diagnosis.snapshot
+    if snapshot.recorded or snapshot.mode is not Mode.LIVE:
+        return action is Action.CONNECT and not snapshot.recorded
+    outcome, explained = snapshot.progress.outcome, causes_of_install(diagnosis)
+    if action is Action.ALLOW_LOGIN:
+        return outcome is Outcome.FAILED and not explained
+    # An installer that hung, or was stopped, logs no failure.
+    stopped = outcome in (Outcome.FAILED, Outcome.UNFINISHED)
+    blind = stopped and not explained and not _a_host_answers(snapshot)
+    if action in (Action.CHOOSE_CLOUD, Action.APPROVE_ENDPOINTS):
+        return blind or _is_shut_out(diagnosis)
+    if action is Action.ADD_HOST and finding.severity is not Severity.CAUSE:
+        return blind
+    if action is Action.SET_JUMP:  # a fix asks for one itself, or makes one needless
+        return finding.severity is Severity.CAUSE and not finding.fixes
+    if action is Action.CHOOSE_KEY and snapshot.cluster.ssh_keys == ():
+        return False  # no key opens it
+    return finding.severity is not Severity.NOTE
+
+
+def _is_shut_out(diagnosis: Diagnosis) -> bool:
+    return any(
+        f.severity is Severity.CAUSE and f.concerns is Concern.ACCESS and f.area is not Area.SSH_KEY
+        for f in diagnosis.findings
+    )
+
+
+def _a_host_answers(snapshot: Snapshot) -> bool:
+    return any(r.state.saw_banner for h, r in snapshot.rows.values() if h.role is not Role.JUMP)

@@ -1,0 +1,59 @@
+"""From a line's bytes to the text that may be shown."""
+
+import re
+import string
+from functools import cached_property
+from itertools import accumulate
+
+from bootmedic.core.logview.blocks import HEAD, Block, RawLine
+from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.redaction.stream import BLOCK, CONTEXT, StreamRedactor
+from bootmedic.core.sources.logs.data import LogData
+
+_SAMPLE = 1 << 10
+_ENCODED = re.compile(rb"[\w+/-]{32,}")
+_TOKEN = string.ascii_letters + string.digits + "+/=_.~%-"
+
+
+class Masker:
+    """For the lines of one block, which are redacted among their neighbours as in a bundle."""
+
+    def __init__(self, data: LogData, block: Block, redactor: Redactor | None) -> None:
+        """Without a redactor, the log is one that has been redacted."""
+        self._data, self._block, self._redactor = data, block, redactor
+
+    def text(self, line: RawLine) -> str:
+        masked, whole = self._lines.get(line.offset, (b"", False))
+        text = masked[:HEAD].decode(errors="replace").removeprefix("\ufeff")
+        shown = self._redactor.text if self._redactor else str
+        if whole and len(masked) < HEAD:
+            return shown(text)
+        # The redactor might not recognise the first half of a secret.
+        return shown(text.rstrip(_TOKEN)).removesuffix("…") + "…"
+
+    @cached_property
+    def _lines(self) -> dict[int, tuple[bytes, bool]]:
+        """By its offset, each line with its masks, and whether it was read to its end."""
+        block = self._block
+        start = max(self._beyond(block.offset, -CONTEXT), 0)
+        stop = self._beyond(block.offset + len(block.data), CONTEXT)
+        before = self._data.read_at(start, block.offset - start)
+        after = self._data.read_at(end := block.offset + len(block.data), stop - end)
+        around = before + block.data + after
+        if self._redactor:
+            around = StreamRedactor(self._redactor).excerpt(around)
+        masked = around.split(b"\n")[before.count(b"\n") :]
+        offsets = accumulate((len(raw) + 1 for raw in block.data.split(b"\n")), initial=0)
+        whole = block.end <= stop
+        return {block.offset + at: (line, whole) for at, line in zip(offsets, masked, strict=False)}
+
+    def _beyond(self, edge: int, step: int) -> int:
+        """One step from the edge, and on past a long blob: its ends tell what it is."""
+        position = edge + step
+        while position > 0 and abs(position - edge) < BLOCK and self._is_in_a_blob(position):
+            position += step
+        return position if position == edge + step else position + step
+
+    def _is_in_a_blob(self, position: int) -> bool:
+        runs = _ENCODED.findall(self._data.read_at(position, _SAMPLE))
+        return sum(map(len, runs)) > _SAMPLE // 3

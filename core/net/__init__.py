@@ -1,0 +1,1 @@
+"""Byte streams, and what runs over them: sockets, proxies, TLS and HTTP."""

@@ -1,0 +1,170 @@
+"""Connects through an HTTP CONNECT or SOCKS5 proxy. Names are left for the proxy to resolve."""
+
+import base64
+import os
+import re
+import threading
+import time
+from contextlib import ExitStack
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.model.host import parse_ip
+from bootmedic.core.model.observation import PROXY, State
+from bootmedic.core.net.dialer import Dialer, refuse_metadata_service
+from bootmedic.core.net.proxy_spec import Proxy
+from bootmedic.core.net.stream import Failure, Stream, reported_state, send_all
+from bootmedic.core.prompts import Field, Prompter, Question
+from bootmedic.core.wording import host_port
+
+_LONGEST_HEAD = 16 << 10
+_SOCKS_ERRORS = {
+    3: (State.UNREACHABLE, "network is unreachable"),
+    4: (State.UNREACHABLE, "no route to host"),
+    5: (State.REFUSED, "connection refused"),
+    6: (State.TIMEOUT, "connection timed out"),
+}
+
+
+class _LoginRefused(Exception):
+    pass
+
+
+def _fault(detail: str, *, forbidden: bool = False) -> Failure:
+    return Failure(State.NO_ROUTE, detail, PROXY, forbidden=forbidden)
+
+
+class Proxies:
+    def __init__(self, dialer: Dialer, prompter: Prompter | None) -> None:
+        self._dialer = dialer
+        self._prompter = prompter
+        self._lock = threading.Lock()
+        self._passwords: dict[Proxy, str | None] = {}  # None: refused, or not given
+
+    def forget_refusals(self) -> None:
+        self._passwords = {p: word for p, word in self._passwords.items() if word is not None}
+
+    def connect(
+        self, proxy: Proxy, host: str, port: int, timeout: float, cancel: CancelToken
+    ) -> Stream:
+        """Raises Failure or Cancelled."""
+        refuse_metadata_service(host)
+        password = self.prepare(proxy, cancel)
+        try:
+            addresses = self._dialer.resolve(proxy.host, timeout, cancel)
+            stream = self._dialer.connect(addresses, proxy.port, timeout, cancel)
+        except Failure as failure:
+            raise _fault(f"the proxy {proxy.destination}: {failure.detail}") from None
+        talk = _Talk(stream, timeout)
+        with ExitStack() as on_failure, cancel.on_cancel(stream.close):
+            on_failure.callback(stream.close)
+            try:
+                (_socks if proxy.scheme == "socks5" else _http)(talk, proxy, password, host, port)
+            except _LoginRefused:
+                self._passwords[proxy] = None
+                raise _fault(_login_refusal(proxy)) from None
+            except TimeoutError:
+                raise Failure(State.TIMEOUT, f"no answer to the proxy in {timeout:.1f} s") from None
+            except (OSError, EOFError):
+                cancel.check()
+                raise _fault(f"{proxy.destination} hung up: is it that kind of proxy?") from None
+            on_failure.pop_all()
+        return stream
+
+    def prepare(self, proxy: Proxy, cancel: CancelToken) -> str:
+        """Get the password, so that typing it does not count as a silent proxy."""
+        if proxy.user is None:
+            return ""
+        with self._lock:  # every host is dialled at once, and the user is asked once
+            if proxy not in self._passwords:
+                given = os.environ.get("BOOTMEDIC_PROXY_PASSWORD")
+                self._passwords[proxy] = given or self._ask(proxy, cancel)
+            password = self._passwords[proxy]
+        if password is None:
+            raise _fault(_login_refusal(proxy))
+        return password
+
+    def _ask(self, proxy: Proxy, cancel: CancelToken) -> str | None:
+        title = f"Log in to the proxy {proxy.destination} as {proxy.user}"
+        question = Question(title, "The password is not stored.", (Field("Password"),))
+        answers = self._prompter(question, cancel) if self._prompter else None
+        return answers[0] if answers else None
+
+
+def _login_refusal(proxy: Proxy) -> str:
+    wanted = f"the right password for {proxy.user}" if proxy.user else "a user name and password"
+    return f"the proxy {proxy.destination} wants {wanted}"
+
+
+class _Talk:
+    """Reads no byte too many: what follows the proxy's answer is the host's banner."""
+
+    def __init__(self, stream: Stream, timeout: float) -> None:
+        self._stream = stream
+        self._deadline = time.monotonic() + timeout
+
+    def say(self, data: bytes) -> None:
+        send_all(self._stream, data)
+
+    def read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            self._stream.settimeout(max(self._deadline - time.monotonic(), 0.001))
+            if not (more := self._stream.recv(size - len(data))):
+                raise EOFError
+            data += more
+        return data
+
+
+def _http(talk: _Talk, proxy: Proxy, password: str, host: str, port: int) -> None:
+    target = host_port(host, port)
+    lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}"]
+    if proxy.user:
+        token = base64.b64encode(f"{proxy.user}:{password}".encode()).decode()
+        lines.append(f"Proxy-Authorization: Basic {token}")
+    talk.say("\r\n".join([*lines, "", ""]).encode())
+    head = talk.read(5)
+    while head.startswith(b"HTTP/") and not head.endswith((b"\r\n\r\n", b"\n\n")):
+        if len(head) > _LONGEST_HEAD:
+            raise EOFError
+        head += talk.read(1)
+    if not (answer := re.match(r"HTTP/\S+ (\d{3}) ?(.{0,80})", head.decode("latin-1"))):
+        raise _fault(f"{proxy.destination} is not an HTTP proxy")
+    status, words = int(answer[1]), f"HTTP {answer[1]} {answer[2].strip()}"
+    if status in (401, 407):
+        raise _LoginRefused
+    if status >= 500:
+        state = State.TIMEOUT if status == 504 else reported_state(head.decode("latin-1"))
+        raise Failure(state, f"{words} (says the proxy)")
+    if status >= 300:
+        raise _fault(f"the proxy does not allow port {port} ({words})", forbidden=True)
+
+
+def _socks(talk: _Talk, proxy: Proxy, password: str, host: str, port: int) -> None:
+    talk.say(b"\x05\x02\x00\x02" if proxy.user else b"\x05\x01\x00")
+    try:
+        version, method = talk.read(2)
+    except TimeoutError:
+        version, method = 0, 0
+    if version != 5:
+        raise _fault(f"{proxy.destination} is not a SOCKS5 proxy")
+    if method == 2:
+        talk.say(b"\x01" + _counted(proxy.user or "") + _counted(password))
+        method = talk.read(2)[1]
+    if method:
+        raise _LoginRefused
+    ip = parse_ip(host)
+    address = bytes([1 if ip.version == 4 else 4]) + ip.packed if ip else b"\x03" + _counted(host)
+    talk.say(b"\x05\x01\x00" + address + port.to_bytes(2, "big"))
+    _, code, _, kind = talk.read(4)
+    if code == 2:
+        raise _fault(f"the proxy does not allow port {port}", forbidden=True)
+    if code:
+        state, words = _SOCKS_ERRORS.get(code, (State.UNREACHABLE, "the connection failed"))
+        raise Failure(state, f"{words} (says the proxy)")
+    talk.read({1: 4, 4: 16}.get(kind) or talk.read(1)[0])
+    talk.read(2)
+
+
+def _counted(text: str) -> bytes:
+    data = text.encode()[:255]
+    return bytes([len(data)]) + data

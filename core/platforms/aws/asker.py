@@ -1,0 +1,45 @@
+"""What the parts of one survey share."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.platforms.aws.client import Client
+from bootmedic.core.platforms.aws.marks import Item, Marks
+from bootmedic.core.platforms.protocol import CloudError
+from bootmedic.core.platforms.reading import ParallelReads
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class SurveyContext:
+    def __init__(self, client: Client, marks: Marks, cancel: CancelToken) -> None:
+        self.marks = marks
+        self.cancel = cancel
+        self.reading = ParallelReads(cancel)
+        self.call: Callable[..., Item] = partial(client.call, cancel=cancel)
+        self.every: Callable[..., list[Item]] = partial(client.every, cancel=cancel)
+
+    def start(
+        self, what: str, read: Callable[P, T], *arguments: P.args, **options: P.kwargs
+    ) -> Callable[[], T | None]:
+        """As `ParallelReads.start`."""
+        return self.reading.start(what, lambda: understood(partial(read, *arguments, **options)))
+
+    def describe(self, kind: str, *filters: Item) -> list[Item]:
+        """EC2's resources of one kind, such as "Subnets"."""
+        key = "Reservations" if kind == "Instances" else kind
+        most = 100 if kind == "RouteTables" else 1000
+        return self.every("ec2", f"Describe{kind}", key, Filters=list(filters), MaxResults=most)
+
+
+def understood(read: Callable[[], T]) -> T:
+    """The SDK promises no field of an answer, and an endpoint need not be AWS's own."""
+    try:
+        return read()
+    except (LookupError, TypeError, ValueError):
+        raise CloudError(
+            "AWS's answer lacks something that it should hold.", "Check the endpoint."
+        ) from None

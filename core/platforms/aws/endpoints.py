@@ -1,0 +1,72 @@
+"""Where calls go. The region and the endpoints come from a stranger's files."""
+
+import re
+from urllib.parse import urlsplit
+
+from botocore.configprovider import ConfiguredEndpointProvider
+from botocore.session import Session
+
+from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.model.host import canonical_address
+from bootmedic.core.platforms.protocol import Access, CloudError, EndpointUnapproved
+
+# The SDK's name for each service, and the one in IAM actions and install-config.yaml.
+SERVICES = {
+    "ec2": "ec2",
+    "elb": "elasticloadbalancing",
+    "elbv2": "elasticloadbalancing",
+    "route53": "route53",
+    "sts": "sts",
+}
+_REGION = re.compile(r"[a-z]{2,4}(-[a-z]{2,12}){1,3}-[0-9]{1,2}")
+
+
+def region_of(cluster: Cluster, session: Session) -> str:
+    region: str | None = cluster.region or session.get_config_variable("region")
+    if not region:
+        raise CloudError(
+            "The files do not say which AWS region the cluster is in.",
+            "Set AWS_DEFAULT_REGION, or choose a profile that has a region.",
+        )
+    if not _REGION.fullmatch(region):
+        source = "metadata.json and install-config.yaml" if cluster.region else "your AWS settings"
+        raise CloudError(
+            "The cluster's region is not the name of an AWS region.", f"Check it in {source}."
+        )
+    return region
+
+
+def approved_endpoints(cluster: Cluster, access: Access, session: Session) -> dict[str, str]:
+    """By service. Those of services that are never called need no approval."""
+    named = {endpoint.service.lower(): endpoint.url for endpoint in cluster.service_endpoints}
+    approved, waiting = {}, []
+    for service, name in SERVICES.items():
+        url = named.get(name)
+        if url and url in access.approved_endpoints:
+            approved[service] = _checked(url, name)
+        elif url and not _configured(service, session):
+            waiting.append(_checked(url, name))
+    if waiting:
+        raise EndpointUnapproved(tuple(dict.fromkeys(waiting)))
+    return approved
+
+
+def _configured(service: str, session: Session) -> bool:
+    if session.get_config_variable("ignore_configured_endpoint_urls"):
+        return False
+    setting = ConfiguredEndpointProvider(session.full_config, session.get_scoped_config(), service)
+    return bool(setting.provide())
+
+
+def _checked(url: str, service: str) -> str:
+    """The user approves what they read, so nothing in it may disguise the host."""
+    plain = re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./-]*)?", url, re.ASCII)
+    try:
+        if plain and canonical_address(urlsplit(url).hostname or "") and urlsplit(url).port != 0:
+            return url
+    except ValueError:
+        pass
+    raise CloudError(
+        f"The install directory's endpoint for {service} is not a plain URL.",
+        "Check serviceEndpoints in metadata.json, or set AWS_ENDPOINT_URL.",
+    )

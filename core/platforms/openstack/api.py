@@ -1,0 +1,225 @@
+"""Calls to Nova and Neutron: one login, retries, paging, and failures as sentences."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import parse_qs, urlsplit
+
+import requests
+from keystoneauth1 import exceptions
+from keystoneauth1.access import AccessInfo
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import Refusal
+from bootmedic.core.platforms.openstack.entry import Entry, Json, walk
+from bootmedic.core.platforms.openstack.login import Login
+from bootmedic.core.platforms.openstack.transport import Busy
+from bootmedic.core.platforms.protocol import CloudError
+from bootmedic.core.platforms.reading import Denied, LoginFailed
+
+T = TypeVar("T")
+
+_PAUSES = (0.5, 1.5)  # before each further attempt, unless the cloud names one
+_LONGEST_PAUSE = 5.0
+_IDS_IN_A_URL = 80  # under 4 KB, half of what common proxies accept
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: str
+    version: str  # added to an endpoint that names none
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+# 2.26 added servers' tags, and is older than any cloud that OpenShift 4 runs on.
+NOVA = Service("Nova", "compute", "v2.1", {"X-OpenStack-Nova-API-Version": "2.26"})
+NEUTRON = Service("Neutron", "network", "v2.0")
+
+
+@dataclass(frozen=True)
+class Call:
+    service: Service
+    path: str
+    policy: str  # the rule that allows it
+    role: str = "reader"  # the least that passes that rule by default
+    method: str = "GET"
+    repeatable: bool = True  # False for a change, which may have happened though its answer is lost
+
+
+class Rejected(CloudError):
+    """The service answered with an error."""
+
+    def __init__(self, cause: str, status: int) -> None:
+        super().__init__(cause, "Ask again, and tell the cloud's administrator if it lasts.")
+        self.status = status
+
+
+class Declined(Rejected, Refusal):
+    """The error was the request's, so the service did nothing."""
+
+
+@contextmanager
+def understanding() -> Iterator[None]:
+    """Around code that takes an answer apart."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise CloudError(
+            "The answer is not in the form of OpenStack's API.",
+            "Check whether a proxy or a login page answers in its place.",
+        ) from None
+
+
+class Api:
+    """Safe for many threads. Each call blocks until its own deadline, so make it on a spare one."""
+
+    def __init__(self, entry: Entry, timeout: float) -> None:
+        self._entry = entry
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._login: Login | None = None
+        self._refusal: LoginFailed | None = None
+        self._tokens: tuple[str, ...] = ()
+
+    def secrets(self) -> list[str]:
+        return [*self._entry.secrets, *self._tokens]
+
+    def log_in(self, cancel: CancelToken) -> tuple[str, str]:
+        """The project's id, and the account in words. Only this tries a refused login again."""
+        self._refusal = None
+        login, identity = _patiently(self._identity, cancel)
+        return identity.project_id or "", login.account(identity)
+
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
+        login, identity = _patiently(self._identity, cancel)
+        return login.account_ids(identity)
+
+    def ask(
+        self, call: Call, cancel: CancelToken, query: Json | None = None, body: Json | None = None
+    ) -> Json:
+        cancel.check()
+
+        def send() -> requests.Response:
+            return self._send(call, query, body)
+
+        response = _patiently(send, cancel) if call.repeatable else send()
+        name, status = call.service.name, response.status_code
+        if status == 401:
+            raise CloudError(
+                f"{name} does not accept the token that Keystone gave.",
+                "Check the application credential's access rules, if it has any.",
+            )
+        if status == 403:
+            permission = f"the {call.role} role in the project (policy {call.policy})"
+            raise Denied(f"{name} does not allow this account {call.policy}.", permission)
+        if status >= 300:
+            error = Declined if status < 500 else Rejected
+            raise error(f"{name} answered HTTP {status}{self._message(response)}.", status)
+        with understanding():
+            # Neutron answers a new tag with `null`.
+            return {**response.json()} if response.content and call.method != "PUT" else {}
+
+    def every(self, call: Call, cancel: CancelToken, **query: Any) -> list[Json]:
+        """All pages of a list."""
+        key = call.path.partition("/")[0].replace("-", "_")
+        items: dict[str, Json] = {}
+        markers = set()
+        with understanding():
+            while True:
+                page = self.ask(call, cancel, query)
+                items |= {item["id"]: item for item in page[key]}
+                links = [at["href"] for at in page.get(f"{key}_links", ()) if at["rel"] == "next"]
+                if not links:
+                    return list(items.values())
+                # Only the marker: behind a proxy the link often names a host that is not ours.
+                marker = parse_qs(urlsplit(links[0]).query)["marker"][0]
+                if marker in markers:
+                    raise CloudError(
+                        f"{call.service.name} sends the same page of {key} again and again.",
+                        "Tell the cloud's administrator.",
+                    )
+                markers.add(marker)
+                query = {**query, "marker": marker}
+
+    def having(
+        self, call: Call, cancel: CancelToken, key: str, values: Iterable[str], **query: Any
+    ) -> list[Json]:
+        """The items whose `key` is one of `values`, in whichever project they can be seen."""
+        wanted = sorted(set(values))
+        return [
+            item
+            for start in range(0, len(wanted), _IDS_IN_A_URL)
+            for item in self.every(
+                call, cancel, **query, **{key: wanted[start : start + _IDS_IN_A_URL]}
+            )
+        ]
+
+    def _identity(self, rejected_token: str | None = None) -> tuple[Login, AccessInfo]:
+        with self._lock:
+            if self._refusal:  # each waiting call would count towards locking the account
+                raise self._refusal
+            login = self._login = self._login or Login(self._entry, self._timeout)
+            if rejected_token and rejected_token == login.token:
+                login.session.invalidate()
+            try:
+                identity = login.identity()
+            except LoginFailed as refusal:
+                self._refusal = refusal
+                raise
+            if login.token and login.token not in self._tokens:
+                self._tokens += (login.token,)
+            return login, identity
+
+    def _send(self, call: Call, query: Json | None, body: Json | None) -> requests.Response:
+        token = None
+        for _ in range(2):  # a token can be revoked before it expires
+            login, identity = self._identity(token)
+            token = identity.auth_token
+            try:
+                root = login.endpoint(call.service.type, identity).rstrip("/")
+                if not re.search(r"/v2(\.\d+)?(/|$)", urlsplit(root).path):
+                    root += f"/{call.service.version}"
+                response = login.session.request(
+                    f"{root}/{call.path}",
+                    call.method,
+                    params=query,
+                    json=body,
+                    headers={"Accept": "application/json", "X-Auth-Token": token}
+                    | dict(call.service.headers),
+                    authenticated=False,  # else it would log in by itself, past the lock
+                    raise_exc=False,
+                    log=False,
+                )
+            except (exceptions.ClientException, ValueError):
+                raise CloudError(
+                    f"The cloud gives no usable address for {call.service.name}.",
+                    "Check it with `openstack catalog list`.",
+                ) from None
+            if response.status_code != 401:
+                break
+        return response
+
+    def _message(self, response: requests.Response) -> str:
+        try:
+            said = next(str(text) for key, text in walk(response.json()) if key == "message")
+        except (ValueError, StopIteration):
+            return ""
+        for secret in self.secrets():
+            said = said.replace(secret, "[secret]")
+        return ": " + " ".join(said.split())[:300].rstrip(".")
+
+
+def _patiently(attempt: Callable[[], T], cancel: CancelToken) -> T:
+    for usual in _PAUSES:
+        try:
+            return attempt()
+        except Busy as busy:
+            pause = usual if busy.retry_after is None else busy.retry_after
+            if pause > _LONGEST_PAUSE:
+                raise
+        cancel.sleep(pause)
+    return attempt()

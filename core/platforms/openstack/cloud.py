@@ -1,0 +1,41 @@
+"""One project of one OpenStack cloud."""
+
+from collections.abc import Callable
+
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.model.cloud import CloudFacts
+from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.openstack import calls
+from bootmedic.core.platforms.openstack.api import Api, understanding
+from bootmedic.core.platforms.openstack.changes import OpenStackChanges
+from bootmedic.core.platforms.openstack.entry import Entry
+from bootmedic.core.platforms.openstack.survey import Survey
+from bootmedic.core.platforms.protocol import Hints
+
+_CONSOLE_LINES = 1000
+
+
+class OpenStack:
+    def __init__(self, cluster: Cluster, entry: Entry, timeout: float) -> None:
+        self._cluster = cluster
+        self._api = Api(entry, timeout)
+        self.changes = OpenStackChanges(self._api, cluster)
+
+    def survey(
+        self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
+    ) -> CloudFacts:
+        with cancel.scope() as scope:
+            survey = Survey(self._api, self._cluster, scope)
+            facts = survey.machines(hints)
+            if facts.machines is not None:
+                found_machines(facts)
+            with understanding():
+                return survey.network(facts)
+
+    def console(self, machine_id: str, cancel: CancelToken) -> str:
+        body = {"os-getConsoleOutput": {"length": _CONSOLE_LINES}}
+        asked = spawn(lambda: self._api.ask(calls.console(machine_id), cancel, body=body), "cloud")
+        return str(cancel.wait(asked).get("output") or "")
+
+    def secrets(self) -> list[str]:
+        return self._api.secrets()

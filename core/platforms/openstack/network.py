@@ -1,0 +1,97 @@
+"""Neutron's subnets, routers and floating IPs as neutral facts."""
+
+from collections.abc import Iterable
+
+from bootmedic.core.model.cloud import FloatingIp, Machine, Router, Subnet
+from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.model.host import Role
+from bootmedic.core.platforms.openstack.entry import Json
+from bootmedic.core.platforms.openstack.faults import fault
+from bootmedic.core.platforms.openstack.ownership import owns_floating_ip
+from bootmedic.core.platforms.protocol import CloudError
+
+ROUTER_INTERFACES = (
+    "network:router_interface",
+    "network:router_interface_distributed",
+    "network:ha_router_replicated_interface",
+)
+
+
+def floating_ip(ip: Json, cluster: Cluster) -> FloatingIp:
+    return FloatingIp(
+        ip["id"],
+        ip["floating_ip_address"],
+        interface=ip.get("port_id"),
+        fixed_address=ip.get("fixed_ip_address"),
+        router=ip.get("router_id"),
+        description=ip.get("description") or "",
+        own=owns_floating_ip(ip, cluster),
+        fault=fault(ip),
+    )
+
+
+def subnets(items: list[Json], networks: list[Json]) -> tuple[Subnet, ...]:
+    external = {network["id"] for network in networks if _is_external(network)}
+    return tuple(
+        Subnet(
+            item["id"],
+            item["network_id"],
+            item.get("name") or "",
+            (item["cidr"],),
+            external=item["network_id"] in external,
+        )
+        for item in items
+    )
+
+
+def router(item: Json, router_ports: list[Json]) -> Router:
+    ports = [port for port in router_ports if port["device_id"] == item["id"]]
+    trouble = fault(item)
+    if not trouble and ports and all(port.get("admin_state_up") is False for port in ports):
+        trouble = f"its interface {ports[0]['id']} is administratively down"
+    return Router(
+        item["id"],
+        item.get("name") or "",
+        tuple(dict.fromkeys(ip["subnet_id"] for port in ports for ip in port["fixed_ips"])),
+        (item.get("external_gateway_info") or {}).get("network_id"),
+        trouble,
+    )
+
+
+def check_none_hidden(
+    routers: tuple[Router, ...],
+    in_use: set[str],
+    machines: Iterable[Machine],
+    networks: list[Json],
+    project: str,
+) -> None:
+    """Neutron leaves another project's router out of its lists, as if there were none."""
+    if hidden := sorted(in_use - {router.id for router in routers}):
+        raise _hidden(f"The router {hidden[0]} belongs to another project, and cannot be seen.")
+    routed = {subnet for router in routers for subnet in router.subnets}
+    # A network's owner sees every port on it, and so learns of every router.
+    certain = {n["id"] for n in networks if _is_external(n) or _owner(n) == project}
+    for machine in machines:
+        for interface in machine.interfaces:
+            unrouted = any(
+                binding.subnet not in routed and (machine.role is not Role.JUMP or binding.public)
+                for binding in interface.bindings
+            )
+            if unrouted and interface.network not in certain:
+                raise _hidden(
+                    f"The network {interface.network} belongs to another project, whose routers "
+                    "cannot be seen."
+                )
+
+
+def _hidden(cause: str) -> CloudError:
+    return CloudError(cause, "Ask that project to check its router.")
+
+
+def _owner(resource: Json) -> str | None:
+    return resource.get("project_id") or resource.get("tenant_id")
+
+
+def _is_external(network: Json) -> bool:
+    """A VLAN proves nothing, since projects' own networks can be VLANs too."""
+    return bool(network.get("router:external")) or network.get("provider:network_type") == "flat"

@@ -1,0 +1,125 @@
+"""HTTP with deadlines, whose failures are sentences.
+
+They are raised from beneath keystoneauth, which would otherwise swallow the first of them during
+version discovery, and wait for the same dead endpoint again.
+"""
+
+import socket
+import ssl
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from bootmedic.core.errors import reason
+from bootmedic.core.platforms.protocol import CloudError
+
+_ANSWER_TIMEOUTS = 6  # a list of servers takes far longer than a connection
+_CONNECTIONS = 16
+_HOST_NAME_MISMATCHES = (62, 64)  # OpenSSL's verification codes
+_OUT_OF_DATE = (9, 10)
+
+
+class Busy(CloudError):
+    """The same call may succeed in a moment."""
+
+    def __init__(self, cause: str, next_step: str, retry_after: float | None = None) -> None:
+        super().__init__(cause, next_step)
+        self.retry_after = retry_after
+
+
+class _Verifying(HTTPAdapter):
+    """Trusts as the installer does, which is written in Go."""
+
+    def __init__(self, *, system_trust: bool) -> None:
+        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # not strict about a home-made CA
+        self._context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # any listed one is an anchor
+        if system_trust:  # requests alone does not know the system's authorities
+            self._context.load_default_certs()
+        super().__init__(pool_maxsize=_CONNECTIONS)
+
+    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
+        super().init_poolmanager(*arguments, ssl_context=self._context, **options)
+
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        return super().proxy_manager_for(proxy, ssl_context=self._context, **options)
+
+
+class Transport(requests.Session):
+    def __init__(self, timeout: float, verify: bool | str | None) -> None:
+        """`verify` is as in requests: False, True or the file of the only authorities."""
+        super().__init__()
+        self._timeout = timeout
+        plain = HTTPAdapter(pool_maxsize=_CONNECTIONS)
+        self.mount("http://", plain)
+        self.mount("https://", _Verifying(system_trust=verify is True) if verify else plain)
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        host = urlsplit(request.url or "").netloc.rpartition("@")[2]
+        options["timeout"] = (self._timeout, self._timeout * _ANSWER_TIMEOUTS)
+        try:
+            response = super().send(request, **options)
+        except requests.RequestException as error:
+            raise _explained(error, host) from None
+        wait = response.headers.get("Retry-After", "")
+        retry_after = float(wait) if wait.isdecimal() else None
+        if response.status_code == 429:
+            raise Busy(
+                f"OpenStack at {host} is limiting the rate of requests.",
+                "Wait a minute, then ask again.",
+                retry_after,
+            )
+        if response.status_code in (502, 503, 504):
+            raise Busy(
+                f"OpenStack at {host} is unavailable (HTTP {response.status_code}).",
+                "Ask again later, or tell the cloud's administrator.",
+                retry_after,
+            )
+        return response
+
+
+def _explained(error: requests.RequestException, host: str) -> CloudError:
+    causes = list(_causes(error))
+    for cause in causes:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return _untrusted(cause, host)
+    root = next((c for c in reversed(causes) if isinstance(c, OSError)), error)
+    if isinstance(error, requests.exceptions.ProxyError):
+        return CloudError(
+            f"The proxy did not connect to OpenStack at {host}.", "Check HTTPS_PROXY and NO_PROXY."
+        )
+    if isinstance(error, requests.exceptions.SSLError):
+        return CloudError(
+            f"TLS with OpenStack at {host} failed: {getattr(root, 'reason', None) or 'no reason'}.",
+            "Check whether that port speaks https, and whether it wants a client certificate.",
+        )
+    next_step = "Check the address, and whether this cloud needs a VPN or a proxy."
+    if isinstance(root, socket.gaierror):
+        return CloudError(f"The name of OpenStack at {host} does not resolve.", next_step)
+    if isinstance(error, requests.Timeout) or isinstance(root, TimeoutError):
+        return CloudError(f"OpenStack at {host} did not answer in time.", next_step)
+    if isinstance(root, ConnectionRefusedError):
+        return CloudError(f"OpenStack at {host} refused the connection.", next_step)
+    if isinstance(root, ConnectionError | requests.exceptions.ChunkedEncodingError):
+        return Busy(f"OpenStack at {host} dropped the connection.", next_step)
+    why = reason(root) if root.errno else "it does not speak HTTP"
+    return CloudError(f"OpenStack at {host} cannot be reached: {why}.", next_step)
+
+
+def _untrusted(error: ssl.SSLCertVerificationError, host: str) -> CloudError:
+    if error.verify_code in _HOST_NAME_MISMATCHES:
+        next_step = "Use the name that the certificate was issued for."
+    elif error.verify_code in _OUT_OF_DATE:
+        next_step = "Check this computer's clock, then tell the cloud's administrator."
+    else:
+        next_step = "Give the cloud's CA file: `cacert` in clouds.yaml, or OS_CACERT."
+    why = error.verify_message.rstrip(".")
+    return CloudError(f"The certificate of OpenStack at {host} is not trusted: {why}.", next_step)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

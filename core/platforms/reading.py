@@ -1,0 +1,47 @@
+"""Runs a cloud's independent calls side by side, so that one that fails costs only its own part."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.errors import Refusal
+from bootmedic.core.model.cloud import UnreadResource
+from bootmedic.core.platforms.protocol import CloudError
+
+T = TypeVar("T")
+
+
+class Denied(CloudError, Refusal):
+    def __init__(self, cause: str, permission: str) -> None:
+        super().__init__(cause, f"Ask an administrator for {permission}.")
+        self.permission = permission
+
+
+class LoginFailed(CloudError, Refusal):
+    """No call can succeed: the credentials are missing, wrong or expired."""
+
+
+class ParallelReads:
+    def __init__(self, cancel: CancelToken) -> None:
+        self.gaps: list[UnreadResource] = []
+        self._cancel = cancel
+
+    def start(self, what: str, read: Callable[[], T]) -> Callable[[], T | None]:
+        """Returns the call that waits for the result, which is None if it is one of the gaps."""
+        future: Future[T] = spawn(read, "cloud")
+
+        def result() -> T | None:
+            try:
+                return self._cancel.wait(future)
+            except LoginFailed:
+                raise
+            except CloudError as error:
+                gap = UnreadResource(
+                    what, error.cause, error.permission if isinstance(error, Denied) else ""
+                )
+                if gap not in self.gaps:
+                    self.gaps.append(gap)
+                return None
+
+        return result

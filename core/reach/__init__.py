@@ -1,1 +1,0 @@
-"""Finds a way to each host, and records how far every attempt got."""

@@ -1,0 +1,48 @@
+"""This computer's address as others see it."""
+
+import ssl
+from contextlib import closing, suppress
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import BootmedicError, reason
+from bootmedic.core.model.cloud import SeenAs
+from bootmedic.core.model.host import parse_ip
+from bootmedic.core.net import https
+from bootmedic.core.net.dialer import Dialer
+from bootmedic.core.net.stream import Failure
+from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.session import output_of
+
+LOOKUP_SERVICE = "checkip.amazonaws.com"
+
+
+def seen_by(link: SshConnection, seconds: float, cancel: CancelToken) -> SeenAs | None:
+    with suppress(BootmedicError):  # a bastion may allow forwarding only
+        words = (
+            output_of(link, "echo $SSH_CLIENT", seconds, cancel).decode(errors="replace").split()
+        )
+        if len(words) >= 3 and (ip := parse_ip(words[-3])):
+            return SeenAs(link.attempt.address, str(ip))
+    return None
+
+
+def look_up(dialer: Dialer, timeout: float, cancel: CancelToken) -> str:
+    """Only when the user asks. Raises BootmedicError."""
+    try:
+        stream = dialer.connect(
+            dialer.resolve(LOOKUP_SERVICE, timeout, cancel), 443, timeout, cancel
+        )
+        with closing(stream), cancel.on_cancel(stream.close):
+            context = https.trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+            tls = https.TlsStream(stream, context, LOOKUP_SERVICE, timeout * 2)
+            answer = https.get(tls, LOOKUP_SERVICE, "/").read(100).decode(errors="replace")
+        if ip := parse_ip(answer.strip()):
+            return str(ip)
+        why = "it did not answer with an address"
+    except (Failure, *https.HTTP_ERRORS) as error:
+        cancel.check()
+        why = reason(error)
+    raise BootmedicError(
+        f"{LOOKUP_SERVICE} could not tell this computer's address: {why}.",
+        "Ask your network's administrator, and give it yourself.",
+    )

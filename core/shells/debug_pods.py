@@ -1,0 +1,149 @@
+"""The debug pods that a case has made. None outlives it, however its fix was started."""
+
+from __future__ import annotations
+
+import atexit
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bootmedic.core.case.fixing import CaseFixes
+from bootmedic.core.case.hands import CaseFixContext
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import BootmedicError
+from bootmedic.core.fixes.kinds.debug_pod import DEBUG_POD
+from bootmedic.core.fixes.protocol import Fix, RunContext, Source
+from bootmedic.core.fixes.runner import FixRunner, Say
+from bootmedic.core.model.fix import FixPlan, FixRequest, FixRun, RunState
+from bootmedic.core.shells.running_pod import DebugPod
+
+if TYPE_CHECKING:
+    from bootmedic.core.case.case import Case
+
+
+class DebugPods:
+    """Methods block, except `get`."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._running: dict[str, DebugPod] = {}  # by run
+        self._begun: list[str] = []  # the runs of the `start` that is under way
+        self._lifetime = CancelToken()
+        # Closing waits for both.
+        self._starting, self._removing = threading.Lock(), threading.RLock()
+
+    def learn_nodes(self, cancel: CancelToken) -> None:
+        """For a command that makes no diagnosis."""
+        CaseFixContext(self._case).look([Source.API], None, cancel)
+
+    def get(self, run: str) -> DebugPod | None:
+        return self._running.get(run)
+
+    def start(self, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken) -> FixRun:
+        """Whatever `carry_out` makes is removed again, unless it ends verified."""
+        atexit.register(self.close)  # a window that quits waits only briefly for its case to close
+        with self._alone(cancel), cancel.scope() as scope, self._lifetime.on_cancel(scope.cancel):
+            try:
+                run = carry_out(scope)
+                scope.check()
+            except BaseException:
+                for begun in self._begun:
+                    self.remove(begun)
+                raise
+            finally:
+                self._begun.clear()
+            if run.state is RunState.VERIFIED:
+                self._running.setdefault(run.id, DebugPod(self._case, run.id, run.plan.host or ""))
+                self._offer_routes()
+                return run
+            left = self.remove(run.id)
+            outcome = left or ("Nothing is left in the cluster." if run.standing else "")
+            now = self._case.fixes.history.stored(run.id) or run
+            return replace(run, state=RunState.FAILED, changes=now.changes, receipts=(outcome,))
+
+    def note_begun(self, run: str) -> None:
+        self._begun.append(run)
+
+    def remove(self, run: str) -> str:
+        """Says what is wrong if the pod is still there. The history then lists it as open."""
+        case = self._case
+        # What was made before read-only was turned on must still go.
+        cycle = FixRunner(CaseFixContext(case), case.fixes.history, lambda: False)
+        with self._removing:
+            self.let_go(run)
+            stored = case.fixes.history.stored(run)
+            if stored is None or not stored.can_undo:
+                return ""
+            try:
+                undone = cycle.undo(run, lambda _: None, CancelToken())
+            except BootmedicError as error:
+                why = error.cause
+            else:
+                why = "" if undone.state is RunState.UNDONE else undone.detail
+        return why and (
+            f"The debug pod could not be removed. {why} Remove it later from History, or with "
+            f"`bootmedic undo PATH --run {run}`."
+        )
+
+    def let_go(self, run: str) -> None:
+        if pod := self._running.pop(run, None):
+            self._offer_routes()
+            pod.hang_up()
+
+    def close(self) -> None:
+        self._lifetime.cancel()
+        with self._starting, self._removing:
+            for run in list(self._running):
+                self.remove(run)
+        atexit.unregister(self.close)
+
+    @contextmanager
+    def _alone(self, cancel: CancelToken) -> Iterator[None]:
+        while not self._starting.acquire(timeout=0.2):
+            cancel.check()
+        try:
+            yield
+        finally:
+            self._starting.release()
+
+    def _offer_routes(self) -> None:
+        self._case.network.connectors[:] = self._running.copy().values()
+        self._case.connections.reconsider()
+
+
+class FixesWithPods(CaseFixes):
+    """Puts every run of the debug pod's fix in the care of the case's pods."""
+
+    def __init__(self, case: Case, pods: DebugPods) -> None:
+        super().__init__(case)
+        self._pods = pods
+
+    def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
+        return self._minded(plan, partial(super().apply, request, plan, say), cancel)
+
+    def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
+        stored = self.history.stored(run)
+        plan = stored.plan if stored and stored.can_finish else None
+        return self._minded(plan, partial(super().finish, run, request, say), cancel)
+
+    def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
+        undone = super().undo(run, say, cancel)
+        if undone.state is RunState.UNDONE:
+            self._pods.let_go(run)
+        return undone
+
+    def _minded(
+        self, plan: FixPlan | None, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken
+    ) -> FixRun:
+        if plan is None or plan.fix != DEBUG_POD:
+            return carry_out(cancel)
+        self._require_writable()
+        return self._pods.start(carry_out, cancel)
+
+    def _carry_out(self, fix: Fix, work: RunContext) -> FixRun:
+        if fix.id == DEBUG_POD:
+            self._pods.note_begun(work.run)
+        return super()._carry_out(fix, work)

@@ -1,0 +1,126 @@
+"""One running debug pod: shells on its node, and streams from there to other hosts."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+
+from bootmedic.core.case.connecting import check_may_dial, why_not_connected
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.kube.debug_pod import CONNECTED, RELAY, Input, PodPlace
+from bootmedic.core.kube.errors import KubeError
+from bootmedic.core.kube.execution import Execution
+from bootmedic.core.model.history import IN_DEBUG_POD, Login, Purpose
+from bootmedic.core.model.host import Host
+from bootmedic.core.model.observation import DEBUG_POD_ON, State
+from bootmedic.core.net.dialer import refuse_metadata_service
+from bootmedic.core.net.stream import Failure, Stream, reported_state
+from bootmedic.core.ssh.connection import SshConnection
+
+if TYPE_CHECKING:
+    from bootmedic.core.case.case import Case
+
+_NOT_CONNECTED = re.compile(r"bash: (?:line \d+: )?(?!/dev/tcp)\S+: (.+)\n.*/dev/tcp/")
+
+
+class DebugPod:
+    """Methods block, and may be called from several threads."""
+
+    def __init__(self, case: Case, run: str, host: str) -> None:
+        self.run = run
+        self.host = host
+        self.name = DEBUG_POD_ON + host
+        self.removed = False
+        self._case = case
+        self._place = PodPlace(run)
+        self._executions: list[Execution] = []
+        self._lock = threading.Lock()
+        self._has_relayed = False
+
+    def shell(
+        self, command: str | None, size: tuple[int, int] | None, term: str, cancel: CancelToken
+    ) -> Execution:
+        """As root on the node. With a size, it has a terminal. Raises BootmedicError."""
+        words = ["env", f"TERM={term}", "bash", *(["-l"] if command is None else ["-c", command])]
+        execution = self._execute(words, Input.TERMINAL if size else Input.TO_ITS_END, cancel)
+        self._note(Purpose.TERMINAL if command is None else Purpose.COMMAND)
+        if size:
+            with suppress(OSError):
+                execution.resize_pty(*size)
+        return execution
+
+    def forward(self, address: str, port: int, timeout: float, cancel: CancelToken) -> Stream:
+        """Connect from the node to `address`. Raises Failure or Cancelled."""
+        refuse_metadata_service(address)
+        try:
+            words = ["bash", "-c", RELAY, "bash", address, str(port)]
+            relay = self._execute(words, Input.ENDLESS, cancel)
+        except KubeError as error:
+            raise self._failure(error.cause) from None
+        if not self._has_relayed:
+            self._has_relayed = True
+            self._note(Purpose.JUMP)
+        with ExitStack() as on_failure, cancel.on_cancel(relay.close):
+            on_failure.callback(relay.close)
+            relay.settimeout(timeout)
+            try:
+                first = relay.recv(len(CONNECTED))
+            except TimeoutError:
+                detail = f"no answer to {self.name} in {round(timeout, 1):g} s"
+                raise Failure(State.TIMEOUT, detail) from None
+            cancel.check()
+            if first != CONNECTED:
+                raise self._why_not_connected(relay)
+            on_failure.pop_all()
+        return relay
+
+    def connect(self, host: Host, purpose: Purpose, cancel: CancelToken) -> SshConnection:
+        """Log in over this pod and no other way; the caller closes the link."""
+        case = self._case
+        check_may_dial(case.mode, host)
+        link = case.connections.connect_over(self, host.name, purpose, cancel).link
+        case.network.host_keys.save()
+        if link is None:
+            raise why_not_connected(case.diagnosis(), host.name)
+        return link
+
+    def why_ended(self, execution: Execution) -> str:
+        """Of one that has no exit status."""
+        if self.removed:
+            return f"The debug pod on {self.host} was removed."
+        why = f" ({self._case.redactor.text(execution.trouble)})" if execution.trouble else ""
+        return f"The connection to the debug pod on {self.host} was lost{why}."
+
+    def hang_up(self) -> None:
+        self.removed = True
+        for execution in self._executions:
+            execution.close()
+
+    def _execute(self, words: Sequence[str], given: Input, cancel: CancelToken) -> Execution:
+        if self.removed:
+            raise KubeError(f"The debug pod on {self.host} was removed.", "Open a new one.")
+        with self._case.kube.client(cancel) as api:
+            execution = self._place.execute(api, words, given)
+        with self._lock:
+            self._executions = [execution, *(each for each in self._executions if not each.closed)]
+        return execution
+
+    def _why_not_connected(self, relay: Execution) -> Failure:
+        said = relay.recv_stderr(1000).decode(errors="replace")
+        if far_end := _NOT_CONNECTED.search(said):
+            return Failure(reported_state(far_end[1]), f"{far_end[1].lower()} (says {self.name})")
+        return self._failure(relay.trouble or " ".join(said.split()) or "the connection was lost")
+
+    def _failure(self, why: str) -> Failure:
+        """It says nothing about the host."""
+        return Failure(State.UNCHECKED, f"{self.name} could not be used: {why.rstrip('.')}")
+
+    def _note(self, purpose: Purpose) -> None:
+        case, where = self._case, self._place.namespace
+        now, route = case.environment.now(), IN_DEBUG_POD
+        login = Login(now, self.host, where, "root", purpose, route, methods=())
+        case.history.keep(login)
+        case.changed.set()

@@ -1,0 +1,1 @@
+"""The SSH client: ssh_config, transport, host keys, logins, sessions and SFTP."""

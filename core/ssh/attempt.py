@@ -1,0 +1,54 @@
+"""One attempt in the making."""
+
+from dataclasses import replace
+from typing import Any
+
+from bootmedic.core.model.observation import Attempt, ConnectStage, State, Step
+from bootmedic.core.net.stream import Failure, Stream
+from bootmedic.core.routing.plan import Route
+from bootmedic.core.ssh.connection import SshConnection
+
+
+class AttemptBuilder:
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self.jump: SshConnection | None = None
+        self.stream: Stream | None = None
+        self.received = b""  # read from the stream, and not yet understood
+        self.restart(None)
+
+    def restart(self, jump: SshConnection | None) -> None:
+        self.close()
+        self.jump = jump
+        config = self.route.config
+        hops = jump.hops if jump else tuple(filter(None, [self.route.last_hop]))
+        self.attempt = Attempt(
+            config.hostname, config.port, self.route.kind, hops, user=config.user
+        )
+
+    def note(self, **facts: Any) -> None:
+        self.attempt = replace(self.attempt, **facts)
+
+    def passed(self, rung: ConnectStage, detail: str) -> None:
+        self.note(steps=(*self.attempt.steps, Step(rung, True, detail)))
+
+    def reached(self, state: State, detail: str) -> None:
+        self.note(state=state, detail=detail)
+
+    def failed(self, rung: ConnectStage, failure: Failure) -> None:
+        """A fault before the host leaves the host's own rungs unchecked."""
+        self.close()
+        own = failure.hop is None and failure.state is not State.UNCHECKED
+        self.note(
+            state=failure.state,
+            detail=failure.detail,
+            failed_hop=failure.hop,
+            forwarding_refused=failure.forbidden,
+            steps=(*self.attempt.steps, Step(rung, False, failure.detail)) if own else (),
+            latency_ms=self.attempt.latency_ms if own else None,
+        )
+
+    def close(self) -> None:
+        stream, self.stream = self.stream, None
+        if stream is not None:
+            stream.close()

@@ -1,0 +1,1 @@
+"""Local ports that lead through a host, and routes exported for OpenSSH."""

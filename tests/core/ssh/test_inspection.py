@@ -1,0 +1,251 @@
+"""The script on real hosts. CoreOS's own tools, which they lack, are stood in for."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from ipaddress import ip_address
+from pathlib import Path
+
+import pytest
+from cryptography import x509
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bootmedic.core.case.case import Case
+from bootmedic.core.case.inspector import Inspector, follow_command
+from bootmedic.core.case.options import Options
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.model.cluster import Cluster, DirectoryKind
+from bootmedic.core.model.config import ConfigFacts
+from bootmedic.core.model.history import Purpose
+from bootmedic.core.model.host import Host, Role
+from bootmedic.core.model.inspection import Answer, Lookup
+from bootmedic.core.practice.cluster import PracticeCluster
+from bootmedic.core.practice.pki import CertKey
+from bootmedic.core.practice.scenarios import scenario_named
+from bootmedic.core.ssh.inspection import inspection_command
+from bootmedic.core.ssh.inspection_output import InspectionOutput
+from bootmedic.core.ssh.session import open_session, output_of
+
+CLUSTER = Cluster(DirectoryKind.CLUSTER_API, domain="demo.example.com")
+MIRRORED = ConfigFacts(mirrors=("mirror.example.com:6443/release",))
+CRICTL = """case $1 in
+ps) echo 'CONTAINER IMAGE CREATED STATE NAME ATTEMPT'
+    echo 'a1 i 2 minutes ago Running etcd 0'; echo 'b2 i About a minute ago Exited crashing 7'
+    echo 'c3 i 1 hour ago Exited installer 0'; echo 'd4 i 1 hour ago Running mended 1'
+    echo 'e5 i 2 hours ago Exited mended 0' ;;
+inspect) [ $2 = c3 ] && echo '"exitCode": 0,' || echo '"exitCode": 137,' ;;
+logs) echo "log of $3" >&2 ;;
+esac"""
+
+
+class Inspected:
+    """A lab host with an /etc and a /usr/local/bin of its own."""
+
+    def __init__(self, site):
+        self.site, self.host = site, site.cluster(masters=0).bootstrap
+        self.sh = self.host.namespace.sh
+        self.sh("mount -t tmpfs tmpfs /usr/local/bin")
+        self.stub("sudo", "exit 1")
+
+    def stub(self, tool, script):
+        self.sh(
+            f"cat > /usr/local/bin/{tool}; chmod 755 /usr/local/bin/{tool}", f"#!/bin/sh\n{script}"
+        )
+
+    def write_etc(self, files):
+        self.sh(
+            "mkdir /run/etc; cp -a /etc/. /run/etc; mount --bind /run/etc /etc; "
+            "rm -rf /etc/kubernetes /etc/mco"
+        )
+        for name, content in files.items():
+            self.sh(f"mkdir -p /etc/{Path(name).parent}; cat > /etc/{name}", content)
+
+    def serve(self, listen, reply):
+        """Returns the file in which the requests are recorded."""
+        pair, root = CertKey.issue("CN=server"), self.host.root
+        (root / "server.pem").write_bytes(pair.certificate_pem + pair.key_pem)
+        self.stub(
+            "reply", f"sed '/^.$/q' >> {root}/requests; printf 'HTTP/1.0 {reply}\\r\\n\\r\\n'"
+        )
+        address = f"{listen},fork,reuseaddr" + f",cert={root}/server.pem,verify=0" * (
+            "SSL" in listen
+        )
+        self.host.namespace.spawn("socat", address, "EXEC:/usr/local/bin/reply", log=root / "log")
+        self.host.wait_for_port(int(listen.partition(":")[2]))
+        return root / "requests"
+
+    def run(self, config=MIRRORED):
+        case = self.site.open()
+        host, asked = case.host("bootstrap"), datetime.now(UTC)
+        with closing(case.connect(host, Purpose.DIAGNOSIS, CancelToken())) as link:
+            command = inspection_command(host.role, CLUSTER, config)
+            output = InspectionOutput(output_of(link, command, 30, CancelToken()))
+        logs = {name: data for name, _, data in output.logs()}
+        return output.inspection(host, asked, datetime.now(UTC)), logs
+
+
+@pytest.fixture
+def inspected(site):
+    return Inspected(site)
+
+
+def peer_certificate(address):
+    names = tuple(x509.IPAddress(ip_address(each)) for each in (address, "127.0.0.1"))
+    return CertKey.issue("CN=peer", names=names).certificate_pem.decode()
+
+
+def test_a_bare_host_without_sudo_says_what_it_can(inspected):
+    seen, logs = inspected.run()
+    assert not (seen.cluster_host or seen.failed_units or seen.etcd_addresses or logs)
+    assert set(seen.addresses) == {"203.0.113.10", "192.0.2.10"}
+    assert seen.lookup("api-int") == Lookup("api-int")
+    assert seen.port("localhost", 6443).answer is Answer.REFUSED
+    assert [probe.answer for probe in seen.registries] == [Answer.NO_NAME]
+    assert seen.clock_offset == 0 and seen.memory and seen.disks[0].size
+
+
+def test_a_cluster_host_gives_its_facts_and_logs(inspected):
+    certificates = "kubernetes/static-pod-resources/etcd-certs/secrets/etcd-all-certs/etcd-peer"
+    inspected.write_etc(
+        {
+            "hosts": "192.0.2.10 localhost api-int.demo.example.com mirror.example.com\n",
+            "kubernetes/kubelet.conf": "",
+            f"{certificates}-another.crt": peer_certificate("192.0.2.98"),
+            f"{certificates}-bootstrap.example.com.crt": peer_certificate("192.0.2.99"),
+        }
+    )
+    inspected.stub("sudo", 'shift; exec "$@"')
+    inspected.stub("crictl", CRICTL)
+    inspected.stub("systemctl", "echo 'crio.service loaded failed failed CRI-O'")
+    inspected.stub("journalctl", "for n in $(seq 40); do printf '%07000d\\n' $n; done")
+    requests = inspected.serve("OPENSSL-LISTEN:6443", "200 OK")
+    seen, logs = inspected.run()
+    assert seen.cluster_host and seen.serves(6443) and not seen.serves(22623)
+    assert seen.lookup("api-int").addresses == ("192.0.2.10",)
+    assert seen.port("api-int", 6443).status == seen.registries[0].status == 200
+    assert (seen.failed_units, seen.etcd_addresses) == (("crio.service",), ("192.0.2.99",))
+    paths = {line.split()[1] for line in requests.read_text().splitlines() if "HTTP/" in line}
+    assert paths == {"/readyz", "/v2/"}
+    containers = {name: data for name, data in logs.items() if "/" in name}
+    assert containers == {"containers/etcd": b"log of a1\n", "containers/crashing": b"log of b2\n"}
+    whole = b"".join(b"%07000d\n" % n for n in range(1, 41))
+    assert logs["bootkube"] == logs["kubelet"] == logs["kernel"] == whole
+
+
+def test_a_real_journal_is_read_by_unit(inspected):
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip().replace("-", "")
+    export = "".join(
+        f"__REALTIME_TIMESTAMP=1767225600000000\n__MONOTONIC_TIMESTAMP=1\n_BOOT_ID={boot}\n"
+        f"_SYSTEMD_UNIT={unit}.service\nMESSAGE=from {unit}\n\n"
+        for unit in ("bootkube", "unrelated")
+    )
+    inspected.write_etc({"machine-id": "a" * 32 + "\n"})
+    folder = f"/var/log/journal/{'a' * 32}"
+    inspected.sh(
+        f"mkdir -p {folder}; /lib/systemd/systemd-journal-remote -o {folder}/system.journal -; "
+        "chmod -R a+rX /var/log",
+        export,
+    )
+    [(name, data)] = inspected.run()[1].items()
+    assert name == "bootkube"
+    assert data.startswith(b"2026-01-01T00:00:00") and data.endswith(b"from bootkube\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "line"),
+    [
+        ("mco/proxy.env", "HTTPS_PROXY={}"),
+        ("profile.d/proxy.sh", 'export HTTPS_PROXY="{}"'),
+        ("systemd/system/crio.service.d/10-default-env.conf", "Environment=HTTPS_PROXY={}"),
+    ],
+)
+def test_the_registry_is_asked_through_the_proxy(inspected, file, line):
+    inspected.write_etc({file: line.format("http://me:canary@127.0.0.1:3128") + "\n"})
+    inspected.stub("curl", 'echo "$@" >> /run/home/core/arguments; exec /usr/bin/curl "$@"')
+    requests = inspected.serve("TCP-LISTEN:3128", "407 No")
+    seen, _ = inspected.run()
+    assert seen.proxied and seen.registries[0].answer is Answer.PROXY_FAILED
+    assert requests.read_text().count("CONNECT ") == 1
+    assert "Basic bWU6Y2FuYXJ5" in requests.read_text()
+    assert "canary" not in (inspected.host.home / "arguments").read_text()
+
+
+def test_tools_that_hang_or_are_missing_cost_only_their_own_answer(inspected):
+    for tool in ("getent", "crictl", "df"):
+        inspected.stub(tool, "sleep 600")
+    inspected.stub("curl", "exit 127")
+    seen, _ = inspected.run()
+    assert seen.lookup("api").timed_out and seen.memory
+    assert not (seen.ports or seen.registries or seen.disks)
+
+
+def test_commands_name_no_secret_path_and_no_link_local_registry():
+    command = inspection_command(Role.MASTER, CLUSTER, ConfigFacts(release="169.254.0.1/r"))
+    assert "/config" not in command and "169.254" not in command
+    assert follow_command("a; reboot") is follow_command("containers/-x") is None
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["uptime", "name api.x", "port a:1", "blocks", "etcd", "journal .."]),
+            st.binary() | st.integers().map(lambda n: b"%d" % n),
+        )
+    )
+)
+def test_any_output_can_be_read(lines):
+    output = InspectionOutput(
+        b"clock|5\n" + b"".join(b"%s|%s\n" % (t.encode(), d) for t, d in lines)
+    )
+    now = datetime.now(UTC)
+    assert output.inspection(Host("a", Role.MASTER), now, now).clock_offset < 0
+    assert not list(output.logs())
+
+
+def test_a_line_that_was_cut_short_is_dropped():
+    output = InspectionOutput(b"journal a|whole\njournal a>half a sec\njournal a|re")
+    assert [data for _, _, data in output.logs()] == [b"whole\n"]
+
+
+@pytest.fixture
+def practice():
+    with closing(PracticeCluster(scenario_named("healthy"))) as cluster:
+        case = Case.open(os.fspath(cluster.path), Options(), cluster.environment)
+        with closing(case):
+            yield cluster.world, case
+
+
+def test_one_host_of_each_role_is_inspected_and_others_on_request(practice):
+    world, case = practice
+    world.masters[2].etcd_certificate_address = "192.0.2.99"
+    logs = {}
+    inspector = Inspector(case, lambda host, name, _, data: logs.update({(host.name, name): data}))
+
+    def visit(name):
+        with closing(case.connect(case.host(name), Purpose.DIAGNOSIS, CancelToken())) as link:
+            inspector.visit(case.host(name), link, CancelToken())
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(visit, ["bootstrap", "master-0", "master-1"]))
+    assert [each.role for each in inspector.inspections] == [Role.BOOTSTRAP, Role.MASTER]
+    assert b"API is up" in logs["bootstrap", "bootkube"]
+    inspector.begin_round("master-2")
+    visit("master-2")
+    assert [each.etcd_addresses for each in inspector.inspections] == [(), (), ("192.0.2.99",)]
+    inspector.begin_round(None)
+    assert not inspector.inspections
+
+
+@pytest.mark.parametrize("name", ["bootkube", "containers/etcd"])
+def test_a_practice_host_can_be_followed(practice, name):
+    world, case = practice
+    with closing(case.connect(case.host("bootstrap"), Purpose.DIAGNOSIS, CancelToken())) as link:
+        channel = open_session(link, follow_command(name), None)
+        channel.shutdown_write()
+        while not channel.recv_ready():
+            assert not channel.closed
+            world.bootstrap.log(name.removeprefix("containers/"), "something new")
+            CancelToken().sleep(0.05)
+        assert channel.makefile().readline().endswith("something new\n")
