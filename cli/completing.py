@@ -70,12 +70,12 @@ def _values(action: Action, given: Sequence[str]) -> Iterator[Candidate]:
 
 def _hosts(word: str) -> Iterator[Candidate]:
     """Only of a folder on this computer, and offline: pressing Tab dials nothing."""
-    from bootmedic.core.case.case import Case
     from bootmedic.core.case.environment import Environment
+    from bootmedic.core.case.opening import open_case
     from bootmedic.core.case.options import Options
 
     # Bash and zsh hand the word over as it was typed, with its quotes.
     folder = Path(word if Path(word).is_dir() else " ".join(shlex.split(word))).expanduser()
     if folder.is_dir():
-        with closing(Case.open(str(folder), Options(offline=True), Environment.real())) as case:
+        with closing(open_case(str(folder), Options(offline=True), Environment.real())) as case:
             yield from ((host.name, host.role.value) for host in case.diagnosis().snapshot.hosts)

@@ -10,8 +10,8 @@ from bootmedic.cli.opening import with_progress
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.kinds.debug_pod import DEBUG_POD
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.model.fix import FixRequest
-from bootmedic.core.shells.running_pod import DebugPod
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from bootmedic.cli.local_terminal import echo_restored
 from bootmedic.cli.passphrases import unlock_keys
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.snapshot import Mode
@@ -34,7 +35,7 @@ def opened(
     prompter = console.prompt if console.interactive() else None
     with (
         echo_restored(),
-        closing(Case.open(arguments.path, options, Environment.real(), None, prompter)) as case,
+        closing(open_case(arguments.path, options, Environment.real(), None, prompter)) as case,
     ):
         if logs_in and case.mode is Mode.LIVE and console.interactive():
             unlock_keys(case)

@@ -20,7 +20,7 @@ from bootmedic.gui import background
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
     from bootmedic.core.case.environment import Environment
-    from bootmedic.core.case.watch import PollIntervals
+    from bootmedic.core.model.poll_intervals import PollIntervals
     from bootmedic.core.model.snapshot import Diagnosis
 
 T = TypeVar("T")
@@ -42,8 +42,8 @@ def open_case(
     cancel: CancelToken,
 ) -> Opened:
     """Slow: run it in the background."""
+    from bootmedic.core.case import opening
     from bootmedic.core.case import runner as live  # noqa: F401 (spares the GUI thread this import)
-    from bootmedic.core.case.case import Case
     from bootmedic.core.case.environment import Environment
     from bootmedic.core.transfers import transfers  # noqa: F401 (and these)
 
@@ -58,11 +58,11 @@ def open_case(
             path, environment = source, environment or Environment.real()
         options = replace(options, ask_before_connecting=True)
         case = resources.enter_context(
-            closing(Case.open(path, options, environment, cancel, prompter))
+            closing(opening.open_case(path, options, environment, cancel, prompter))
         )
         if path != "-" and isinstance(path, str):
             case.note_as_recent()
-        case.checks.expect()
+        case.expect_check()
         diagnosis = case.diagnosis()
         cancel.check()
         _freeze_modules()

@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 import sys
@@ -44,6 +45,19 @@ def pytest_runtest_makereport(item, call):
 def _network_guard():
     yield
     assert not guard.take_violations()
+
+
+@pytest.fixture(autouse=True)
+def crashes():
+    """The errors that a case survived. They fail the test, unless it takes them out."""
+    errors, handler = [], logging.Handler(logging.ERROR)
+    handler.emit = lambda record: errors.append(record.exc_info[1])
+    logger = logging.getLogger("bootmedic.core.crash")
+    logger.addHandler(handler)
+    yield errors
+    logger.removeHandler(handler)
+    if errors:
+        raise errors[0]
 
 
 @pytest.fixture(autouse=True)

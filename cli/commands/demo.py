@@ -21,12 +21,12 @@ def run(arguments: argparse.Namespace) -> int:
 def _in_terminal(scenario: Scenario, arguments: argparse.Namespace) -> int:
     from bootmedic.cli.commands.diagnose import show_diagnosis
     from bootmedic.cli.commands.ssh import log_in
-    from bootmedic.core.case.case import Case
+    from bootmedic.core.case.opening import open_case
     from bootmedic.core.practice.cluster import PracticeCluster
 
     with (
         closing(PracticeCluster(scenario)) as cluster,
-        closing(Case.open(str(cluster.path), options_from(arguments), cluster.environment)) as case,
+        closing(open_case(str(cluster.path), options_from(arguments), cluster.environment)) as case,
     ):
         if arguments.ssh:
             return log_in(case, arguments.ssh, arguments.remote)

@@ -4,6 +4,7 @@ import sys
 
 from bootmedic.cli import report_json, report_text
 from bootmedic.cli.console import Style
+from bootmedic.cli.main import INTERNAL_ERROR
 from bootmedic.cli.opening import opened, with_progress
 from bootmedic.core.bundle.summary import markdown_summary
 from bootmedic.core.case.case import Case
@@ -32,4 +33,6 @@ def show_diagnosis(
         print(markdown_summary(diagnosis))
     else:
         print("\n".join(report_text.report(diagnosis, Style(sys.stdout), verbose=verbose)))
+    if diagnosis.snapshot.failures and not diagnosis.snapshot.recorded:
+        return INTERNAL_ERROR
     return int(any(finding.severity is Severity.CAUSE for finding in diagnosis.findings))

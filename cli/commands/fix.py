@@ -68,7 +68,7 @@ def _ask(case: Case, question: FixQuestion) -> str:
         return ""
     console.say(question.explanation)
     if question.asked is Asked.SOURCE_ADDRESS and console.confirm(f"Ask {LOOKUP_SERVICE} for it?"):
-        return with_progress(case.source.look_up, None)
+        return with_progress(case.look_up_source_ip, None)
     usual = f" [{question.suggestion}]" if question.suggestion else ""
     answer = console.ask(f"{question.label}{usual}: ", secret=question.asked is Asked.PASSPHRASE)
     return answer or question.suggestion

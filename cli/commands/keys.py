@@ -8,12 +8,12 @@ from pathlib import Path
 from bootmedic.cli import console, report_text
 from bootmedic.cli.arguments import options_from
 from bootmedic.cli.passphrases import wait_for_keyring, with_passphrase
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment, utc_now
-from bootmedic.core.case.keys import UserKeys
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.keys.keyset import KeySet
 from bootmedic.core.keys.stored_keys import PassphraseNeeded, public_half
+from bootmedic.core.keys.user_keys import UserKeys
 from bootmedic.core.keys.vault import Entry, VaultUnavailable
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyringState, KeyStatus, PublicKey
@@ -54,7 +54,7 @@ def _keys(arguments: argparse.Namespace) -> Iterator[tuple[UserKeys, Wanted]]:
         keys.refresh()
         yield keys, None
     else:
-        with closing(Case.open(arguments.path, options, environment)) as case:
+        with closing(open_case(arguments.path, options, environment)) as case:
             yield case.keys, case.directory.cluster.ssh_keys
 
 

@@ -111,21 +111,21 @@ def _ssh_keys() -> str:
 
 
 def _cluster_clients() -> str:
-    from bootmedic.core.case.case import Case
+    from bootmedic.core.case.opening import open_case
     from bootmedic.core.case.options import Options
     from bootmedic.core.practice.cluster import PracticeCluster
     from bootmedic.core.practice.scenarios import scenario_named
 
     with (
         closing(PracticeCluster(scenario_named("healthy"))) as cluster,
-        closing(Case.open(str(cluster.path), Options(timeout=30), cluster.environment)) as case,
+        closing(open_case(str(cluster.path), Options(timeout=30), cluster.environment)) as case,
     ):
         reaches = case.check(CancelToken()).snapshot.reaches
         logins = sum(reach.state == "ok" for reach in reaches)
         _require(
             0 < logins == len(reaches), f"{logins} of {len(reaches)} practice hosts let it in."
         )
-        with case.kube.client(CancelToken()) as api:
+        with case.api.client(CancelToken()) as api:
             nodes = len(list(api.items("/api/v1/nodes")))
         _require(nodes, "The practice cluster's API listed no node.")
     return f"logged in to {logins} practice hosts, and listed {nodes} nodes over TLS"

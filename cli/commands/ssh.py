@@ -10,10 +10,10 @@ from bootmedic.cli.local_terminal import size
 from bootmedic.cli.opening import mention_marking, opened, with_progress
 from bootmedic.cli.remote_shell import run_remote
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.connecting import NotConnected, check_may_dial
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.model.history import Purpose
-from bootmedic.core.shells.running_pod import DebugPod
+from bootmedic.core.routing.connecting import NotConnected, check_may_dial
 from bootmedic.core.storage.recording import Recording
 
 NO_CONNECTION = 255

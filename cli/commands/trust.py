@@ -4,11 +4,11 @@ from contextlib import closing
 from bootmedic.cli import console
 from bootmedic.cli.opening import opened, with_progress
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.connecting import NotConnected
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import HostKeyChange
+from bootmedic.core.routing.connecting import NotConnected
 from bootmedic.core.ssh.host_keys import known_as
 
 

@@ -1,21 +1,22 @@
 """Runs a case in the background, and tells a listener whenever its diagnosis changes."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.watch import PollIntervals
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
+from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis
 
 _PUBLISH_SECONDS = 0.15
-_PUBLISH_SECONDS_PER_HOST = 0.001
+_REST_PER_SECOND_OF_WORK = 4
 
 
 class CaseRunner:
-    """The listeners are called on background threads. No method blocks."""
+    """Checks a case and then watches it. No method blocks; listeners run on other threads."""
 
     def __init__(
         self,
@@ -27,60 +28,61 @@ class CaseRunner:
         self.case = case
         self._on_diagnosis = on_diagnosis
         self._on_error = on_error
-        self._cadence = intervals or PollIntervals()
+        self._intervals = intervals or PollIntervals()
         self._lifetime = CancelToken()
         self._round = CancelToken()
         self._turn = threading.Lock()
-        self._start(self._publish)
+        self._reported: set[str] = set()
+        spawn(self._publish, "diagnoses")
 
     def begin(self) -> None:
         self._begin_round(None, first=True)
 
     def check_again(self, host: str | None = None) -> None:
         """Read the files again and diagnose afresh: one host, or all. Call it after any change."""
+        self._reported.clear()
         self._begin_round(host, first=False)
 
     def stop(self) -> None:
-        """The case stays open."""
+        """Stop all background work. The case stays open."""
         spawn(self._lifetime.cancel, "stop")
 
     def _begin_round(self, host: str | None, *, first: bool) -> None:
         earlier, cancel = self._round, CancelToken()
         self._round = cancel
-        self.case.checks.expect()
+        self.case.expect_check()
 
         def run() -> None:
             earlier.cancel()  # closes sockets, so not on the caller's thread
-            with self._turn, self._lifetime.on_cancel(cancel.cancel):
+            with self._turn, self._lifetime.on_cancel(cancel.cancel), self._reporting():
                 cancel.check()
-                if not first:
-                    self._reload(cancel)
-                self.case.check(cancel, host)
-                self.case.watch(cancel, self._cadence)
+                with self._reporting():
+                    if not first:
+                        self.case.reload(cancel)
+                with self._reporting():
+                    self.case.check(cancel, host)
+                self.case.watch(cancel, self._intervals)
 
-        self._start(run)
-
-    def _reload(self, cancel: CancelToken) -> None:
-        try:
-            self.case.reload(cancel)
-        except Exception:
-            if not cancel.cancelled:  # or the next round is expected
-                self.case.checks.withdraw()
-            raise
+        spawn(run, "case")
 
     def _publish(self) -> None:
-        with self._lifetime.on_cancel(self.case.changed.set):
-            while self.case.changed.wait() and not self._lifetime.cancelled:
-                self.case.changed.clear()
-                diagnosis = self.case.diagnosis()
-                self._on_diagnosis(diagnosis)
-                hosts = len(diagnosis.snapshot.hosts)
-                self._lifetime.sleep(_PUBLISH_SECONDS + hosts * _PUBLISH_SECONDS_PER_HOST)
+        changed = self.case.changed
+        with self._lifetime.on_cancel(changed.set), suppress(Cancelled):
+            while changed.wait() and not self._lifetime.cancelled:
+                changed.clear()
+                began = time.thread_time()
+                with self._reporting():
+                    self._on_diagnosis(self.case.diagnosis())
+                rest = (time.thread_time() - began) * _REST_PER_SECOND_OF_WORK
+                self._lifetime.sleep(max(rest, _PUBLISH_SECONDS))
 
-    def _start(self, work: Callable[[], None]) -> None:
-        def report(done: Future[None]) -> None:
-            error = done.exception()
-            if error and not isinstance(error, Cancelled) and not self._lifetime.cancelled:
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Tell the listener of an error, once however often it recurs, and carry on."""
+        try:
+            with suppress(Cancelled):
+                yield
+        except Exception as error:
+            if not (self._lifetime.cancelled or repr(error) in self._reported):
+                self._reported.add(repr(error))
                 self._on_error(error)
-
-        spawn(work, "case").add_done_callback(report)

@@ -6,10 +6,10 @@ A blocked thread cannot be killed, so whoever blocks registers the call that wak
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 from bootmedic.core.errors import Cancelled
 
@@ -74,6 +74,18 @@ class CancelToken:
             woken.wait(timeout)
         self.check()
         return future.result(0)
+
+    def wait_any(self, futures: Iterable[Future[Any]], timeout: float | None = None) -> None:
+        """Wait until one of the futures is done, or for `timeout`. Raises Cancelled."""
+        woken: Future[None] = Future()
+
+        def wake() -> None:
+            with suppress(InvalidStateError):  # by two who cancel at once
+                woken.set_result(None)
+
+        with self.on_cancel(wake):
+            wait([woken, *futures], timeout, FIRST_COMPLETED)
+        self.check()
 
 
 def spawn(work: Callable[[], T], name: str) -> Future[T]:

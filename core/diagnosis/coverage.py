@@ -181,3 +181,23 @@ def earlier_logs(snapshot: Snapshot) -> Iterator[Finding]:
                 for log in logs[:5]
             ),
         )
+
+
+def internal_errors(snapshot: Snapshot) -> Iterator[Finding]:
+    """Say which of bootmedic's own parts broke, since their silence would pass for health."""
+    if failures := snapshot.failures:
+        yield Finding(
+            "check-failed",
+            Area.NONE,
+            Concern.INSTALL,
+            Severity.PROBLEM,
+            f"bootmedic could not check {listing([failure.part for failure in failures], 3)}",
+            "That part stopped with an error, so a fault there would not be shown. The other "
+            "checks were made.",
+            "Check again. If it recurs, report it to bootmedic's authors with this evidence.",
+            evidence=tuple(
+                Evidence(failure.part, line.strip())
+                for failure in failures
+                for line in failure.detail.splitlines()[:3]
+            ),
+        )

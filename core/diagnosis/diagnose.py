@@ -1,7 +1,9 @@
 """Runs every rule, and orders what they find."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from bootmedic.core.crash import report_crash
 from bootmedic.core.diagnosis import (
     cloud_machines,
     cloud_paths,
@@ -25,6 +27,7 @@ from bootmedic.core.diagnosis.retirement import without_retired
 from bootmedic.core.diagnosis.states import failing_states
 from bootmedic.core.diagnosis.suspects import unrecognised_errors
 from bootmedic.core.diagnosis.verdict import verdict
+from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
@@ -67,7 +70,8 @@ RULES: tuple[Rule, ...] = (
 def diagnose(snapshot: Snapshot) -> Diagnosis:
     """The diagnosis holds the snapshot as it was judged: completed, and without retired errors."""
     snapshot = without_retired(with_milestones(identified(snapshot)))
-    exact = [finding for rule in RULES for finding in rule(snapshot)]
+    exact, snapshot = _run_rules(snapshot)
+    exact += coverage.internal_errors(snapshot)
     checked = [*exact, *failing_states(snapshot, exact)]
     checked += jumps.behind_dead_jump(snapshot, checked)
     found = with_logs(snapshot, checked, log_findings(snapshot))
@@ -75,3 +79,16 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
     findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
     return Diagnosis(snapshot, findings, verdict(snapshot, findings), decide(snapshot, findings))
+
+
+def _run_rules(snapshot: Snapshot) -> tuple[list[Finding], Snapshot]:
+    """Return what the rules find, and the snapshot with a failure for each rule that broke."""
+    findings: list[Finding] = []
+    for rule in RULES:
+        try:
+            findings += list(rule(snapshot))
+        except Exception as error:
+            part = f"the rule {rule.__name__}"
+            failure = PartFailure(part, report_crash(part, error))
+            snapshot = replace(snapshot, failures=(*snapshot.failures, failure))
+    return findings, snapshot

@@ -18,6 +18,7 @@ from bootmedic.core.bundle.recording import as_json, recordable
 from bootmedic.core.bundle.staging import Staged, Staging
 from bootmedic.core.bundle.withholding import is_matched
 from bootmedic.core.case.case import Case
+from bootmedic.core.collectors.files import files_in, learn_secrets
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.diagnosis.cluster_identity import described
 from bootmedic.core.errors import BootmedicError, reason
@@ -101,7 +102,7 @@ class Draft:
         with cancel.scope() as scope:
             self._intake = intake = Intake(self._staging, scope)
             intake.report(_DIRECTORY, HostStage.COLLECTING, "learning its secrets")
-            case.learn_secrets(scope)
+            learn_secrets(files_in(case.scheduler.facts), case.redactor, scope)
             stored = spawn(lambda: self._add_directory(scope, alone=not hosts), "bundle")
             if case.mode is Mode.LIVE:
                 collect(case, hosts, request.depth, intake, scope)

@@ -3,7 +3,8 @@
 from functools import partial
 
 from bootmedic.core.fixes.errors import NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.model.finding import Concern, Severity
 from bootmedic.core.model.fix import FixPlan, Instruction
 from bootmedic.core.model.snapshot import Mode

@@ -3,80 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.decision import steps_after
 from bootmedic.core.fixes.accounts import not_found
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.model.finding import Finding
-from bootmedic.core.model.fix import AccountIds, Change, FixPlan, FixRequest, Instruction
-from bootmedic.core.model.keys import PublicKey
-from bootmedic.core.model.observation import HostReachability
+from bootmedic.core.model.fix import Change, FixPlan, FixRequest, Instruction
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
 if TYPE_CHECKING:
-    from bootmedic.core.kube.client import Client
+    from bootmedic.core.fixes.context import FixContext
     from bootmedic.core.platforms.protocol import CloudChanges
-
-
-class Source(Enum):
-    """What a plan rests on, and is looked at again before anything is changed."""
-
-    CLOUD = auto()
-    API = auto()
-    HOST = auto()
-    EVERYTHING = auto()
-
-
-class FixContext(Protocol):
-    """Every method but `diagnosis` may block, and raise BootmedicError or Cancelled."""
-
-    def diagnosis(self) -> Diagnosis: ...
-
-    def look(self, sources: Collection[Source], host: str | None, cancel: CancelToken) -> None: ...
-
-    def probe(self, host: str, cancel: CancelToken, *, log_in: bool) -> HostReachability:
-        """Logs in only where a diagnosis would."""
-
-    def port_opens(self, host: str, port: int, cancel: CancelToken) -> bool: ...
-
-    def cloud(self, cancel: CancelToken) -> CloudChanges: ...
-
-    def account_ids(self, source: Source, cancel: CancelToken, *, is_up: bool = True) -> AccountIds:
-        """Of the cloud or the API, with the login in use. One that is not up is not asked."""
-
-    def is_clusters_own(self, source: Source, account: str) -> bool:
-        """Whether the install directory shows that the login in use leads to its cluster."""
-
-    def api(self, cancel: CancelToken) -> AbstractContextManager[Client]: ...
-
-    def run_as_root(self, host: str, command: str, cancel: CancelToken) -> None:
-        """Over a connection that is open already."""
-
-    @property
-    def jump(self) -> str:
-        """The remembered one."""
-
-    def remember_jump(self, jump: str) -> None: ...
-
-    def try_jump(self, jump: str, host: str, cancel: CancelToken) -> None:
-        """Raises unless the host answers through it. Nothing is remembered."""
-
-    def key_in(self, file: Path, passphrase: str | None) -> PublicKey: ...
-
-    def keep_key(self, file: Path, passphrase: str | None) -> str:
-        """Says where it is kept now."""
-
-    def forget_key(self, file: Path | None, fingerprint: str) -> None:
-        """Takes it out of the keyring, and no longer uses `file`."""
-
-    def install_inputs(self) -> Mapping[str, bytes]:
-        """The files that the installer consumed, by name. They hold secrets."""
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Cancelled, Refusal, UnusableInput
 from bootmedic.core.fixes.accounts import OtherAccount, is_same, not_found
 from bootmedic.core.fixes.catalogue import fix_named, offering
+from bootmedic.core.fixes.context import FixContext
 from bootmedic.core.fixes.errors import Needs, NotApplicable, Unproven, WorldChanged
 from bootmedic.core.fixes.history import FixHistory
 from bootmedic.core.fixes.protocol import (
     ChangeHandler,
     Fix,
-    FixContext,
     PlanContext,
     RunContext,
-    Source,
 )
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.kube.errors import Forbidden
 from bootmedic.core.model.fix import (
     AccountIds,
@@ -50,12 +50,12 @@ class FixRunner:
         self, context: FixContext, history: FixHistory, read_only: Callable[[], bool]
     ) -> None:
         self.history = history
-        self._hands = context
+        self._context = context
         self._read_only = read_only
 
     def plan(self, request: FixRequest) -> FixPlan:
         """From what is known now. Raises Needs, NotApplicable or UnusableInput."""
-        diagnosis = self._hands.diagnosis()
+        diagnosis = self._context.diagnosis()
         fix = fix_named(request.fix, diagnosis)
         if diagnosis.snapshot.recorded and fix.handlers:
             raise NotApplicable("This is a recording.", "Fixes run where the install directory is.")
@@ -65,7 +65,7 @@ class FixRunner:
         cut_off = fix.handlers and fix.needs_network and diagnosis.snapshot.mode is not Mode.LIVE
         if cut_off and not finding:
             raise NotApplicable(f"{_NOT_CONNECTED}.", "Open it without --offline, or connect.")
-        plan = fix.plan(PlanContext(diagnosis, request, finding, self._hands))
+        plan = fix.plan(PlanContext(diagnosis, request, finding, self._context))
         plan = replace(plan, fix=fix.id, finding=finding.id if finding else "")
         if plan.changes and (cut_off or self._read_only()):
             return _by_hand(plan, _NOT_CONNECTED if cut_off else _READ_ONLY)
@@ -73,14 +73,17 @@ class FixRunner:
 
     def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
         """`plan` is the one that was shown for `request`. A guide is only verified."""
-        fix, run = fix_named(plan.fix, self._hands.diagnosis(), planned=True), secrets.token_hex(4)
+        fix, run = (
+            fix_named(plan.fix, self._context.diagnosis(), planned=True),
+            secrets.token_hex(4),
+        )
         work = self._work(fix, plan, run, request, say, cancel)
         if not plan.changes:
             return self._check_guide(fix, work)
         self._require_writable()
         with self.history.alone_with(plan), self.history.holding(run):
             say("Checking that nothing has changed since the plan was shown…")
-            self._hands.look(fix.depends_on, plan.host, cancel)
+            self._context.look(fix.depends_on, plan.host, cancel)
             try:
                 fresh = self.plan(request)
             except NotApplicable as error:
@@ -90,7 +93,7 @@ class FixRunner:
             if (fresh.changes, fresh.account) != (plan.changes, plan.account):
                 raise WorldChanged
             is_up = not any(maker.wait for maker in fix.handlers.values())
-            ids = self._hands.account_ids(fix.acts_on, cancel, is_up=is_up) if fix.acts_on else ()
+            ids = self._context.account_ids(fix.acts_on, cancel, is_up=is_up) if fix.acts_on else ()
             self.history.intend(run, FixEventKind.INTENDED, plan=plan, account_ids=ids)
             return self._carry_out(fix, work)
 
@@ -102,8 +105,8 @@ class FixRunner:
                 return stored
             if any(last not in _DONE for last in stored.changes):
                 self._require_writable()
-            fix = fix_named(stored.plan.fix, self._hands.diagnosis(), planned=True)
-            self._hands.look(fix.depends_on, stored.plan.host, cancel)  # it may be days later
+            fix = fix_named(stored.plan.fix, self._context.diagnosis(), planned=True)
+            self._context.look(fix.depends_on, stored.plan.host, cancel)  # it may be days later
             work = self._work(fix, stored.plan, run, request, say, cancel)
             try:
                 self._in_its_account(fix, work)
@@ -124,7 +127,7 @@ class FixRunner:
                 return stored
             if not stored.can_undo:
                 raise NotApplicable(f"“{stored.plan.title}” cannot be undone.", stored.plan.undo)
-            fix = fix_named(stored.plan.fix, self._hands.diagnosis(), planned=True)
+            fix = fix_named(stored.plan.fix, self._context.diagnosis(), planned=True)
             work = self._work(fix, stored.plan, run, None, say, cancel)
             self.history.intend(run, FixEventKind.UNDO_INTENDED)
             try:
@@ -135,7 +138,7 @@ class FixRunner:
                 )
             else:
                 with suppress(BootmedicError):  # so that the findings come back at once
-                    self._hands.look({*fix.depends_on} - {Source.HOST}, None, cancel)
+                    self._context.look({*fix.depends_on} - {Source.HOST}, None, cancel)
             return self._stored(run)
 
     def _revert(self, fix: Fix, run: FixRun, work: RunContext) -> None:
@@ -163,8 +166,8 @@ class FixRunner:
             history.note(run, FixEventKind.FAILED, None, error.cause, error.next_step)
             return self._stored(run)
         try:
-            seen = fix.verify(work)
-            then = fix.afterwards(self._hands.diagnosis().snapshot) if fix.afterwards else ()
+            seen = self._verify(fix, work)
+            then = fix.afterwards(self._context.diagnosis().snapshot) if fix.afterwards else ()
             history.note(run, FixEventKind.VERIFIED, None, seen, afterwards=then)
         except BootmedicError as error:
             history.note(run, FixEventKind.UNVERIFIED, None, error.cause, error.next_step)
@@ -207,19 +210,29 @@ class FixRunner:
         """Also gives the ids of the login in use. Raises OtherAccount."""
         if fix.acts_on is None:
             return work, ()
-        ids = self._hands.account_ids(fix.acts_on, work.cancel)
+        ids = self._context.account_ids(fix.acts_on, work.cancel)
         proven = is_same(work.plan, self.history.account_ids(work.run), ids)
-        proven = proven or self._hands.is_clusters_own(fix.acts_on, work.plan.account)
+        proven = proven or self._context.is_clusters_own(fix.acts_on, work.plan.account)
         # A cloud's resources have ids of their own, but any cluster may have a node of that name.
         if fix.acts_on is Source.API and not proven:
             raise OtherAccount(work.plan, "that file now names another API server")
         return replace(work, account_proven=proven), ids
 
+    def _verify(self, fix: Fix, work: RunContext) -> str:
+        """Return what proves the fix. A finding may be gone only because its check broke."""
+        seen = fix.verify(work)
+        for failure in self._context.diagnosis().snapshot.failures:
+            raise Unproven(
+                f"bootmedic could not check {failure.part}, so it cannot tell whether this worked.",
+                "Check again.",
+            )
+        return seen
+
     def _check_guide(self, fix: Fix, work: RunContext) -> FixRun:
         """Only a success is kept: looking again and again is no history."""
-        now = self._hands.diagnosis().snapshot.taken_at
+        now = self._context.diagnosis().snapshot.taken_at
         try:
-            seen = fix.verify(work)
+            seen = self._verify(fix, work)
         except Unproven as error:
             state = RunState.UNVERIFIED
             return FixRun(
@@ -242,7 +255,7 @@ class FixRunner:
         request = request or FixRequest(fix.id)
         usual = fix.patience if plan.changes else 0
         patience = usual if request.patience is None else request.patience
-        return RunContext(self._hands, plan, run, say, cancel, patience, request.passphrase)
+        return RunContext(self._context, plan, run, say, cancel, patience, request.passphrase)
 
     def _stored(self, run: str) -> FixRun:
         if stored := self.history.stored(run):

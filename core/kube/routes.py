@@ -19,7 +19,7 @@ from bootmedic.core.kube.errors import (
     Unreachable,
 )
 from bootmedic.core.model.history import Purpose
-from bootmedic.core.model.host import Host, Role, parse_ip
+from bootmedic.core.model.host import Role, parse_ip
 from bootmedic.core.net.stream import Failure, Stream
 from bootmedic.core.routing.manager import ConnectionManager, Outcome
 from bootmedic.core.routing.race import PATIENCE
@@ -42,12 +42,10 @@ class ApiRoutes:
         self,
         config: Kubeconfig,
         connections: Callable[[], ConnectionManager],
-        may_log_in: Callable[[Host], bool],
         timeout: float,
     ) -> None:
         self._config = config
         self._connections = connections
-        self._may_log_in = may_log_in
         self._timeout = timeout
 
     def working(self, cancel: CancelToken) -> Dial:
@@ -101,23 +99,19 @@ class ApiRoutes:
             # The router reaches a master through the bootstrap host or another node. These two
             # have only themselves.
             is_jump = host.role is Role.BOOTSTRAP and host.name in plan.jump_names
-            if is_jump or (masters == [host] and self._may_log_in(host)):
+            if is_jump or (masters == [host] and self._connections().may_log_in(host)):
                 yield partial(self._inside_host, host.name)
 
     def _dial(
         self, opens: Callable[[ConnectionManager, CancelToken], _Opened], cancel: CancelToken
     ) -> _Opened:
-        """A new plan calls off the old one's jumps, which must not call off this request."""
-        while True:
-            connections = self._connections()
-            try:
-                return opens(connections, cancel)
-            except Cancelled:
-                cancel.check()
-                if connections is self._connections():
-                    raise self._unreachable("its route was closed") from None
-            except (Failure, ConnectionLost) as error:
-                raise self._unreachable(str(error)) from None
+        try:
+            return opens(self._connections(), cancel)
+        except Cancelled:
+            cancel.check()
+            raise self._unreachable("its route was closed") from None
+        except (Failure, ConnectionLost) as error:
+            raise self._unreachable(str(error)) from None
 
     def _by_name(self, connections: ConnectionManager, cancel: CancelToken) -> _Opened:
         config = self._config

@@ -11,6 +11,7 @@ from bootmedic.core.model.cloud import CloudFacts, CloudReport, Machine, SeenAs
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.decision import Decision
+from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.finding import Finding, Verdict
 from bootmedic.core.model.fix import FixRun
@@ -61,6 +62,7 @@ class Snapshot:
     rules: tuple[LogRule, ...] = ()  # those that the logs' hits name
     reading_logs: bool = False
     folder: str | None = None  # the install directory, as its own computer calls it
+    failures: tuple[PartFailure, ...] = ()  # of bootmedic's own collectors and rules
     recorded: bool = False
     manifest: Manifest | None = None  # of the bundle that it was recorded in
 

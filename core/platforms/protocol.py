@@ -15,6 +15,10 @@ class CloudError(BootmedicError):
     """Nothing could be asked, or this one call failed. It never holds a secret."""
 
 
+class Unavailable(CloudError):
+    """The cloud gave no answer, so it has not judged the login and may be asked again."""
+
+
 class EndpointUnapproved(CloudError):
     """Only the install directory names these endpoints: they get credentials after a yes."""
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class Jumps:
         self._tries: dict[Hashable, _Try] = {}
         self._links: dict[str, SshConnection] = {}
         self._closed = False
+        self._planned: Callable[[SshConnection], bool] = lambda link: True
+        self.login_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def get(self, key: Hashable, connect: Callable[[], SshConnection]) -> Future[SshConnection]:
         """The connection, made by the first who asks."""
@@ -61,8 +64,9 @@ class Jumps:
 
     def keep(self, link: SshConnection) -> None:
         with self._lock:
-            old = link if self._closed else self._links.get(link.host)
-            self._links[link.host] = link
+            old: SshConnection | None = link
+            if not self._closed and all(map(self._planned, link.chain())):
+                old, self._links[link.host] = self._links.get(link.host), link
         if old:
             old.retire()
 
@@ -77,6 +81,7 @@ class Jumps:
         """The plan changed: keep the connections that it still holds, for whoever uses them."""
         with self._lock:
             self._tries.clear()
+            self._planned = still_planned
             stale = [
                 link for link in self._links.values() if not all(map(still_planned, link.chain()))
             ]

@@ -1,29 +1,32 @@
 """Reaches hosts: races their ways, logs in, and connects the jumps that those ways need."""
 
-import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
-from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.best_attempt import best_attempt
 from bootmedic.core.model.history import Purpose
-from bootmedic.core.model.host import Role, Scope
+from bootmedic.core.model.host import Host, Role, Scope
 from bootmedic.core.model.observation import Attempt, ConnectStage, RouteKind, State
 from bootmedic.core.net.stream import Connector, Failure, Stream
 from bootmedic.core.routing.jumps import JumpDown, Jumps
-from bootmedic.core.routing.plan import ANY_NODE, Route, RoutePlan
+from bootmedic.core.routing.plan import ANY_NODE, RoutePlan
 from bootmedic.core.routing.prober import Prober
 from bootmedic.core.routing.race import PATIENCE, Report, RouteRace, Stage
 from bootmedic.core.routing.results import ProbeResults
 from bootmedic.core.ssh.attempt import AttemptBuilder
 from bootmedic.core.ssh.connection import ConnectionLost, SshConnection
 from bootmedic.core.ssh.login import Logins
+from bootmedic.core.ssh.route import Route
 
 Rungs = Callable[[AttemptBuilder, Report, CancelToken], None]
+
+T = TypeVar("T")
 
 _MOST_RELAYS = 4
 _MOST_REBUILDS = 2
@@ -39,7 +42,21 @@ class Outcome:
     winner: Attempt | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class LoginPolicy:
+    """Says where bootmedic may log in unasked. The jumps that a route needs are always allowed."""
+
+    hosts: bool = True
+    nodes: bool = True
+
+
 class ConnectionManager:
+    """Probes and logs in to the hosts of one plan.
+
+    A new plan gets a new manager. Work under way then runs to its end on the old one, and only
+    what a login showed is still recorded.
+    """
+
     def __init__(
         self,
         plan: RoutePlan,
@@ -49,20 +66,22 @@ class ConnectionManager:
         results: ProbeResults,
         *,
         timeout: float,
-        nodes_may_relay: bool,
-        connectors: Sequence[Connector] = (),
+        policy: LoginPolicy,
+        connectors: Sequence[Connector],
+        lifetime: CancelToken,
     ) -> None:
-        """`connectors` may change while the router is in use."""
+        """`connectors` may change while the manager is in use."""
         self.plan = plan
-        self.nodes_may_relay = nodes_may_relay
+        self.replaced: Future[None] = Future()  # done once there is a newer plan
+        self.nodes_may_relay = policy.nodes
+        self._policy = policy
         self._prober = prober
         self._logins = logins
         self._results = results
         self._timeout = timeout
         self._jumps = jumps
         self._connectors = connectors
-        self._lifetime = CancelToken()
-        self._login_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._lifetime = lifetime
         self._logging_in: dict[str, Future[None]] = {}
         self._last_good: dict[str, Route] = {}
         nodes = [host for host in plan.hosts if host.role.is_node and host.addresses]
@@ -70,9 +89,11 @@ class ConnectionManager:
         self._relays = [host.name for host in nodes[:_MOST_RELAYS]]
         jumps.retain(lambda link: link.route in plan.routes(link.host))
 
-    def close(self) -> None:
-        """The jumps stay connected: the router of the next plan takes them over."""
-        self._lifetime.cancel()
+    def may_log_in(self, host: Host) -> bool:
+        """Whether a check logs in to the host, or only reads its banner."""
+        if host.role is Role.JUMP:
+            return host.name in self.plan.jump_names
+        return self._policy.hosts and (self._policy.nodes or not host.role.is_node)
 
     def reconsider(self, *, asked_by_user: bool = False) -> None:
         """Something changed, so earlier failures and favourite routes no longer count."""
@@ -81,8 +102,20 @@ class ConnectionManager:
         if asked_by_user:
             self.try_again()
 
-    def probe(self, name: str, cancel: CancelToken, *, afresh: bool = False) -> None:
-        """Read the host's banner, over the way that worked last if it still does."""
+    def start_probe(self, name: str, cancel: CancelToken, *, afresh: bool = False) -> Future[None]:
+        """Start reading the host's banner. Cancelling the future stops it."""
+        return _start(lambda scope, _: self._probe(name, scope, afresh), cancel)
+
+    def start_visit(
+        self, name: str, use: Callable[[SshConnection], T], cancel: CancelToken
+    ) -> Future[T | None]:
+        """Start a check's one login, and `use` it. It is shared with those who need a jump.
+
+        Cancelling the future succeeds only until the login begins, so that none is wasted.
+        """
+        return _start(partial(self._visit, name, use), cancel)
+
+    def _probe(self, name: str, cancel: CancelToken, afresh: bool) -> None:
         link = self._jumps.link(name) if self.plan.host(name).role is Role.JUMP else None
         if link and link.responds(self._timeout, cancel):  # a bastion may ban those who only knock
             self._results.amend(name, [link.attempt])
@@ -91,31 +124,41 @@ class ConnectionManager:
             outcome = self._first_answer([route], self._prober.greet, cancel)
             if outcome.stream:
                 outcome.stream.close()
-                self._results.amend(name, outcome.attempts)
+                self._record(self._results.amend, name, outcome)
                 return
             self._last_good.pop(name, None)
         outcome = self._first_answer(self._routes(name), self._prober.greet, cancel)
         if outcome.stream:
             outcome.stream.close()
-        self._results.post(name, outcome.attempts)
+        self._record(self._results.post, name, outcome)
 
-    @contextmanager
-    def visit(
-        self, name: str, purpose: Purpose, cancel: CancelToken
-    ) -> Iterator[SshConnection | None]:
-        """Log in once, sharing that login with those who need the host as a jump."""
+    def _visit(
+        self,
+        name: str,
+        use: Callable[[SshConnection], T],
+        cancel: CancelToken,
+        commit: Callable[[], None],
+    ) -> T | None:
         finished = self._logging_in[name] = Future()
         try:
-            outcome = self._log_in(self._routes(name), purpose, cancel, share=True)
-            self._results.post(name, outcome.attempts)
+            routes = self._routes(name)
+            outcome = self._log_in(routes, Purpose.DIAGNOSIS, cancel, share=True, commit=commit)
+            self._record(self._results.post, name, outcome)
         finally:
             self._logging_in.pop(name, None)
             finished.set_result(None)
         try:
-            yield outcome.link
+            return use(outcome.link) if outcome.link else None
         finally:
             if outcome.link and outcome.link is not self._jumps.link(name):
                 outcome.link.close()
+
+    def _record(
+        self, store: Callable[[str, Sequence[Attempt]], None], name: str, outcome: Outcome
+    ) -> None:
+        """Store an outcome, unless it is a late answer about an earlier plan's routes."""
+        if outcome.link or not self.replaced.done():
+            store(name, outcome.attempts)
 
     def connect(self, name: str, purpose: Purpose, cancel: CancelToken) -> Outcome:
         """A connection of the caller's own, over the way that worked last if it still does."""
@@ -126,7 +169,7 @@ class ConnectionManager:
             self._results.amend(name, outcome.attempts)
         else:
             outcome = self._log_in(self._routes(name), purpose, cancel, share=False)
-            self._results.post(name, outcome.attempts)
+            self._record(self._results.post, name, outcome)
         if outcome.link:
             outcome.link.hold_route()
         return outcome
@@ -136,12 +179,13 @@ class ConnectionManager:
     ) -> Outcome:
         """As `connect`, and by no other way."""
         outcome = self._log_in(self.plan.routes_over(connector, name), purpose, cancel, share=False)
-        self._results.post(name, outcome.attempts)
+        self._record(self._results.post, name, outcome)
         return outcome
 
     def jump(self, name: str, purpose: Purpose, cancel: CancelToken) -> SshConnection:
         """The shared connection to a jump host; the caller leaves it open. Raises Failure."""
-        return cancel.wait(self._jumps.get(name, partial(self._connect_jump, name, purpose)))
+        connect = partial(self._connect_jump, name, purpose)
+        return cancel.wait(self._jumps.get((self.plan, name), connect))
 
     def try_again(self) -> None:
         """The user asks for a login, so one that was refused or declined may be repeated."""
@@ -196,15 +240,26 @@ class ConnectionManager:
         return Outcome(race.attempts, stream=builder.stream, winner=builder.attempt)
 
     def _log_in(
-        self, routes: Sequence[Route], purpose: Purpose, cancel: CancelToken, *, share: bool
+        self,
+        routes: Sequence[Route],
+        purpose: Purpose,
+        cancel: CancelToken,
+        *,
+        share: bool,
+        commit: Callable[[], None] = lambda: None,
     ) -> Outcome:
-        outcome = self._log_in_once(routes, purpose, cancel, share)
+        outcome = self._log_in_once(routes, purpose, cancel, share, commit)
         if routes and not outcome.link and self._logins.was_cut_short(routes[0].host):
-            return self._log_in_once(routes, purpose, cancel, share)
+            return self._log_in_once(routes, purpose, cancel, share, commit)
         return outcome
 
     def _log_in_once(
-        self, routes: Sequence[Route], purpose: Purpose, cancel: CancelToken, share: bool
+        self,
+        routes: Sequence[Route],
+        purpose: Purpose,
+        cancel: CancelToken,
+        share: bool,
+        commit: Callable[[], None],
     ) -> Outcome:
         link = None
         with closing(self._race(routes, self._prober.greet, cancel)) as race:
@@ -212,6 +267,7 @@ class ConnectionManager:
                 host = self.plan.host(builder.route.host)
                 self._last_good.setdefault(host.name, builder.route)
                 with closing(builder):
+                    commit()
                     if share:
                         link = self._shared_login(builder, purpose, cancel)
                     else:
@@ -231,7 +287,7 @@ class ConnectionManager:
         self, builder: AttemptBuilder, purpose: Purpose, cancel: CancelToken
     ) -> SshConnection | None:
         host = self.plan.host(builder.route.host)
-        with self._login_locks[host.name]:
+        with self._jumps.login_locks[host.name]:
             link = self._jumps.link(host.name)
             if link and link.responds(self._timeout, cancel):
                 builder.attempt = builder.attempt.with_login_of(link.attempt)
@@ -281,8 +337,8 @@ class ConnectionManager:
         if route.via is None:
             return None
         if route.via == ANY_NODE:
-            return self._jumps.get((ANY_NODE, unwilling), partial(self._connect_relay, unwilling))
-        return self._jumps.get(route.via, partial(self._connect_jump, route.via))
+            return self._jumps.get((self.plan, unwilling), partial(self._connect_relay, unwilling))
+        return self._jumps.get((self.plan, route.via), partial(self._connect_jump, route.via))
 
     def _own_routes(self, name: str) -> list[Route]:
         return [route for route in self.plan.routes(name) if not route.through_cluster]
@@ -294,7 +350,7 @@ class ConnectionManager:
         if link := self._jumps.link(name):
             return link
         outcome = self._log_in(self._own_routes(name), purpose, self._lifetime, share=True)
-        self._results.note_jump(name, outcome.attempts)
+        self._record(self._results.note_jump, name, outcome)
         if outcome.link:
             return outcome.link
         host = self.plan.host(name)
@@ -318,3 +374,32 @@ class ConnectionManager:
             raise JumpDown(None, "no other node could serve as a jump")
         self._results.note_jump(link.host, [link.attempt])
         return link
+
+
+def _start(work: Callable[[CancelToken, Callable[[], None]], T], cancel: CancelToken) -> Future[T]:
+    """Run `work` on a thread. Its future can be cancelled until it calls its second argument."""
+    future: Future[T] = Future()
+
+    def committed() -> bool:
+        with suppress(RuntimeError):  # it was told of its cancellation before
+            return future.running() or future.set_running_or_notify_cancel()
+        return False
+
+    def commit() -> None:
+        if not committed():
+            raise Cancelled
+
+    def run() -> None:
+        try:
+            with cancel.scope() as scope:
+                future.add_done_callback(lambda _: scope.cancel())
+                result = work(scope, commit)
+        except BaseException as error:
+            if not future.cancelled() and committed():
+                future.set_exception(error)
+        else:
+            if committed():
+                future.set_result(result)
+
+    spawn(run, "check")
+    return future

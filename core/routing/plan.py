@@ -2,53 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.host import Address, Host, Role, Scope
-from bootmedic.core.model.observation import PROXY, PROXY_COMMAND, RouteKind
+from bootmedic.core.model.observation import RouteKind
 from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.net.stream import Connector
 from bootmedic.core.ssh.config import HostConfig, SshConfig, Strictness
 from bootmedic.core.ssh.jump_spec import JumpSpec, parse_jumps
+from bootmedic.core.ssh.route import Route
 
 NODE_USER = "core"
 ANY_NODE = "any node"  # a space keeps it apart from every host's name
 
 _LONGEST_CHAIN = 12
-
-
-@dataclass(frozen=True, slots=True)
-class Route:
-    """One address of a host, and the jump before it. That jump has ways of its own."""
-
-    host: str
-    config: HostConfig
-    kind: RouteKind
-    via: str | None = None
-    proxy: Proxy | None = None  # only a first hop has one
-    connector: Connector | None = None
-
-    @property
-    def through_cluster(self) -> bool:
-        return self.kind in (RouteKind.BOOTSTRAP, RouteKind.NODE)
-
-    @property
-    def is_direct(self) -> bool:
-        return self.last_hop is None
-
-    @property
-    def last_hop(self) -> str | None:
-        if self.connector:
-            return self.connector.name
-        if self.via or self.proxy:
-            return self.via or PROXY
-        return PROXY_COMMAND if self.config.proxy_command else None
-
-    def to_port(self, port: int) -> "Route":
-        return replace(self, config=replace(self.config, port=port))
 
 
 class RoutePlan:
@@ -83,6 +53,15 @@ class RoutePlan:
         self.hosts = tuple(sorted(self._hosts.values(), key=lambda h: h.role is not Role.JUMP))
         self.jump_names = {route.via for routes in self._routes.values() for route in routes}
         self.jump_names.update(self.chosen_hops)
+
+    @property
+    def dialled(self) -> list[Host]:
+        """The hosts that a check dials."""
+        return [h for h in self.hosts if h.addresses and not (h.removed or h.last_resort)]
+
+    @property
+    def bootstrap(self) -> Host | None:
+        return next((host for host in self.dialled if host.role is Role.BOOTSTRAP), None)
 
     def host(self, name: str) -> Host:
         return self._hosts[name]

@@ -12,21 +12,16 @@ from bootmedic.core.net.dialer import Dialer
 from bootmedic.core.net.proxy import Proxies
 from bootmedic.core.net.proxy_command import ProxyStream
 from bootmedic.core.net.stream import Failure, Stream
-from bootmedic.core.routing.plan import Route
 from bootmedic.core.routing.race import Report, Stage
 from bootmedic.core.ssh.attempt import AttemptBuilder
 from bootmedic.core.ssh.banner import read_banner
 from bootmedic.core.ssh.connection import ConnectionLost
 from bootmedic.core.ssh.pacing import PROBE_PENALTY, Penalties, Slots
+from bootmedic.core.ssh.route import Route
 from bootmedic.core.wording import latency
 
 _SHORTEST_WAIT = 1.0
 _RETRY_SECONDS = 0.2
-
-
-def source_of(builder: AttemptBuilder) -> tuple[str, tuple[str, ...]]:
-    """sshd counts penalties by source address, which is the last hop's."""
-    return builder.route.host, builder.attempt.route[-1:]
 
 
 class Prober:
@@ -103,7 +98,7 @@ class Prober:
             report(Stage.CONNECTED)
 
     def _greet_once(self, builder: AttemptBuilder, report: Report, cancel: CancelToken) -> None:
-        cancel.sleep(self._penalties.charge(source_of(builder), PROBE_PENALTY))
+        cancel.sleep(self._penalties.charge(builder.source, PROBE_PENALTY))
         if command := builder.route.config.proxy_command:
             with self._commands.one(cancel):
                 self._greet_through_command(builder, command, report, cancel)
@@ -117,7 +112,7 @@ class Prober:
                         raise ConnectionLost(dead.host) from None
                     builder.failed(ConnectStage.BANNER, failure)
         if not builder.attempt.state.connected:
-            self._penalties.charge(source_of(builder), -PROBE_PENALTY)
+            self._penalties.charge(builder.source, -PROBE_PENALTY)
 
     def _greet_through_command(
         self, builder: AttemptBuilder, command: str, report: Report, cancel: CancelToken

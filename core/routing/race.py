@@ -15,9 +15,9 @@ from itertools import groupby
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.observation import Attempt, RouteKind, State
-from bootmedic.core.routing.plan import Route
 from bootmedic.core.ssh.attempt import AttemptBuilder
 from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.route import Route
 
 HEAD_START = 0.25  # for a way whose first packet is unanswered
 PATIENCE = 1.0  # for a way that waits for its jump host, or for a banner

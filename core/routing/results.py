@@ -1,7 +1,8 @@
 """The latest attempts on every host."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 
@@ -26,13 +27,20 @@ class ProbeResults:
         self._reaches: dict[str, HostReachability] = {}
         self._logins: dict[str, dict[tuple[str, tuple[str, ...]], Attempt]] = {}
 
-    def expect(self, names: Iterable[str]) -> None:
-        """Mark these hosts, and no others, as being checked."""
-        expected = set(names)
+    @contextmanager
+    def checking(self, names: Collection[str]) -> Iterator[None]:
+        """Mark these hosts as being checked, until each has an outcome or the block ends."""
+        self._mark(names, checking=True)
+        try:
+            yield
+        finally:
+            self._mark(names, checking=False)
+
+    def _mark(self, names: Collection[str], *, checking: bool) -> None:
         with self._lock:
-            for name in expected | self._reaches.keys():
+            for name in names:
                 reach = self._reaches.get(name, HostReachability(name))
-                self._reaches[name] = replace(reach, checking=name in expected)
+                self._reaches[name] = replace(reach, checking=checking)
         self._changed()
 
     def post(self, name: str, attempts: Sequence[Attempt]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.shells.running_pod import DebugPod
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.shells.shell import Requests, Shell, ShellState, Stage
 from bootmedic.core.ssh.session import TERM
 

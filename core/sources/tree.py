@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
 
+from bootmedic.core.errors import UnusableInput
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -122,3 +124,16 @@ def listing(tree: FileTree, folder: str = "") -> list[Entry]:
         return tree.entries(folder)
     except OSError:
         return []
+
+
+class ServerLost(UnusableInput):
+    """The server that holds a tree is gone.
+
+    It is no OSError: readers must not take it for a missing or damaged file.
+    """
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"The install directory's server cannot be read: {detail}.",
+            "Check that `sftp` to it works, or copy the directory here with its hidden files.",
+        )

@@ -5,8 +5,8 @@ from typing import Any
 
 from bootmedic.core.model.observation import Attempt, ConnectStage, State, Step
 from bootmedic.core.net.stream import Failure, Stream
-from bootmedic.core.routing.plan import Route
 from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.route import Route
 
 
 class AttemptBuilder:
@@ -16,6 +16,11 @@ class AttemptBuilder:
         self.stream: Stream | None = None
         self.received = b""  # read from the stream, and not yet understood
         self.restart(None)
+
+    @property
+    def source(self) -> tuple[str, tuple[str, ...]]:
+        """The host and the last hop, by whose address its sshd counts penalties."""
+        return self.route.host, self.attempt.route[-1:]
 
     def restart(self, jump: SshConnection | None) -> None:
         self.close()

@@ -12,7 +12,7 @@ from bootmedic.core.model.host import parse_ip
 from bootmedic.core.model.observation import Attempt, State
 from bootmedic.core.net.dialer import refuse_metadata_service
 from bootmedic.core.net.stream import Failure, Stream, reported_state
-from bootmedic.core.routing.plan import Route
+from bootmedic.core.ssh.route import Route
 from bootmedic.core.ssh.transport import LOST, Forward, ForwardRefused, Transport, close_channel
 
 _PING_AFTER_SECONDS = 0.5

@@ -13,7 +13,6 @@ from bootmedic.core.model.host import Role
 from bootmedic.core.model.observation import Attempt, ConnectStage, State
 from bootmedic.core.net.stream import Failure
 from bootmedic.core.prompts import Prompter
-from bootmedic.core.routing.prober import source_of
 from bootmedic.core.ssh.attempt import AttemptBuilder
 from bootmedic.core.ssh.authentication import DIALOGUE, PASSWORD, Authentication
 from bootmedic.core.ssh.connection import SshConnection
@@ -96,7 +95,7 @@ class Logins:
                 self._authenticate(builder, transport, role, check, cancel)
             cancel.check()
             self._host_keys.remember(known_as(config), check.key)
-            self._penalties.charge(source_of(builder), -PROBE_PENALTY)
+            self._penalties.charge(builder.source, -PROBE_PENALTY)
             transport.set_keepalive(_KEEPALIVE_SECONDS)
             builder.stream = None
             link = SshConnection(builder.route, transport, builder.attempt, builder.jump)
@@ -169,7 +168,7 @@ class Logins:
         if builder.jump and builder.jump.first_dead():
             raise Failure(State.RESET, "the connection was lost during the login")
         if login.offered or login.wrong_answers:
-            self._penalties.charge(source_of(builder), REFUSAL_PENALTY - PROBE_PENALTY)
+            self._penalties.charge(builder.source, REFUSAL_PENALTY - PROBE_PENALTY)
         check.raise_if_stopped()
         detail = _refusal(login, config.user)
         builder.note(detail=detail, accepts=tuple(login.wanted))

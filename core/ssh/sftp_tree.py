@@ -10,26 +10,16 @@ from typing import IO
 
 import paramiko
 
-from bootmedic.core.errors import UnusableInput, reason
+from bootmedic.core.errors import reason
 from bootmedic.core.net.stream import Failure
 from bootmedic.core.sources.logs.streams import stream_of
-from bootmedic.core.sources.tree import Entry
+from bootmedic.core.sources.tree import Entry, ServerLost
 from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.transport import LOST
 
 _ANSWER_SECONDS = 20
 _BLOCK = 2 << 20  # asked for in one burst, so that distance costs one round trip for each
 _MOST_CACHED = 64 << 20
-
-
-class ServerLost(UnusableInput):
-    """No OSError: readers must not take it for a missing or damaged file."""
-
-    def __init__(self, detail: str) -> None:
-        super().__init__(
-            f"The install directory's server cannot be read: {detail}.",
-            "Check that `sftp` to it works, or copy the directory here with its hidden files.",
-        )
 
 
 class SftpTree:

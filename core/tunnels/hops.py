@@ -11,8 +11,9 @@ from bootmedic.core.model.host import Host, Role, Scope
 from bootmedic.core.model.keys import KeyOrigin
 from bootmedic.core.model.observation import Attempt, ConnectStage, State
 from bootmedic.core.model.snapshot import Mode
-from bootmedic.core.routing.plan import ANY_NODE, Route
+from bootmedic.core.routing.plan import ANY_NODE
 from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.route import Route
 
 # ssh_config has no way to escape these.
 _UNSPEAKABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\$\{")

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from shiboken6 import isValid
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.cloud import LoginChoices
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.platforms.account import LoginChoices
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.dialogs.messages import tell
@@ -59,12 +59,17 @@ class CloudDialogs:
             "The cloud's rules are judged against it. “Look it up” asks checkip.amazonaws.com, "
             "which learns that address and nothing else.",
         )
-        source = self._session.case.source
-        address = form.text_field("Address", source.given or "", "203.0.113.7")
+        given = self._session.diagnosis.snapshot.source_ip
+        address = form.text_field("Address", given or "", "203.0.113.7")
 
         def look_up() -> None:
             form.set_busy(True)
-            background.run(form, lambda: source.look_up(CancelToken()), found, form.show_error)
+            background.run(
+                form,
+                lambda: self._session.case.look_up_source_ip(CancelToken()),
+                found,
+                form.show_error,
+            )
 
         def found(text: str) -> None:
             address.setText(text)
@@ -72,7 +77,7 @@ class CloudDialogs:
 
         def save() -> None:
             text = address.text()
-            submit(self._session, form, lambda case: case.source.give(text))
+            submit(self._session, form, lambda case: case.set_source_ip(text))
 
         form.button("Look it up", look_up)
         form.offer("Save", save)

@@ -59,7 +59,7 @@ class Question(QWidget):
     def _look_up(self) -> None:
         self._error.hide()
         self._edit.setEnabled(False)
-        self._lookup.start(self._case.source.look_up, self._fill)
+        self._lookup.start(self._case.look_up_source_ip, self._fill)
 
     def _pick_key(self) -> None:
         files.choose_file(self, "Choose the private key", self._fill, Path.home() / ".ssh")

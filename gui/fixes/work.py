@@ -73,7 +73,7 @@ def once_checked(
     """Half-way through a check the findings are incomplete, and no ground for a plan."""
 
     def wait_and_work(say: Say, cancel: CancelToken) -> T:
-        while case.checks.any:
+        while case.scheduler.pending:
             say("Waiting for the checks to finish…")
             cancel.sleep(_PAUSE_SECONDS)
         return work(say, cancel)

@@ -10,9 +10,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QStackedWidget, QToolTip, QWidget
 
-from bootmedic.core.case.watch import PollIntervals
 from bootmedic.core.model.finding import Action, Evidence, Finding
 from bootmedic.core.model.fix import Offer
+from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import count, listing
 from bootmedic.gui.dialogs.access import AccessDialogs

@@ -23,7 +23,7 @@ from bootmedic.gui.widgets import remembered
 
 if TYPE_CHECKING:
     from bootmedic.core.case.environment import Environment
-    from bootmedic.core.case.watch import PollIntervals
+    from bootmedic.core.model.poll_intervals import PollIntervals
     from bootmedic.core.storage.store import Store
     from bootmedic.gui.frame.case_view import CaseView
     from bootmedic.gui.session import Opened

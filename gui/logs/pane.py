@@ -14,6 +14,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.logview.index import Extent, LineIndex
 from bootmedic.core.logview.levels import Level
 from bootmedic.core.logview.marks import Mark
+from bootmedic.core.logview.opening import follow_log, open_log
 from bootmedic.core.logview.outline import host_named
 from bootmedic.core.logview.reader import LogReader
 from bootmedic.core.model.logs import LogFile
@@ -75,7 +76,7 @@ class LogPane(QWidget):
         case = self._session.case
 
         def watch(cancel: CancelToken) -> None:
-            with closing(case.logs.open(file.id, cancel)) as data:
+            with closing(open_log(case, file.id, cancel)) as data:
                 index, told = LineIndex(data), None
                 opened(cancel, LogReader(data, index, case.redactor))
                 while True:
@@ -201,7 +202,7 @@ class LogPane(QWidget):
             self._excerpt.following = True
             self._excerpt.go_to_end()
             if file.live:
-                follow = partial(self._session.case.logs.follow, file.id)
+                follow = partial(follow_log, self._session.case, file.id)
                 self._streaming.start(follow, self._stream_ended)
 
     def _stream_ended(self, error: BootmedicError | None) -> None:

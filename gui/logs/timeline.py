@@ -10,6 +10,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.logview import timeline
 from bootmedic.core.logview.levels import Level
+from bootmedic.core.logview.opening import open_log
 from bootmedic.core.logview.timeline import Event, LogEvents
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.model.snapshot import Diagnosis
@@ -94,7 +95,7 @@ class TimelineView(QWidget):
 
         def work(cancel: CancelToken) -> LogEvents | None:
             try:
-                with closing(case.logs.open(file.id, cancel)) as data:
+                with closing(open_log(case, file.id, cancel)) as data:
                     return timeline.events_of(file, data, case.redactor, now, cancel)
             except (BootmedicError, OSError):
                 return None

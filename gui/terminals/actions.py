@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.shells.running_pod import DebugPod
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.shells.usual_commands import usual_commands
 from bootmedic.core.storage.recording import Recording
 from bootmedic.gui import background

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.fixes.kinds.debug_pod import DEBUG_POD
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.model.fix import FixRequest
 from bootmedic.core.model.kube import KubeReport, host_of_node
-from bootmedic.core.shells.running_pod import DebugPod
 from bootmedic.gui.dialogs.messages import tell
 from bootmedic.gui.dialogs.picker import Choice, Picker
 from bootmedic.gui.session import Session

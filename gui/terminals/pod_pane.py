@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.shells.pod_shell import PodShell
-from bootmedic.core.shells.running_pod import DebugPod
 from bootmedic.core.shells.shell import Shell, ShellState
 from bootmedic.gui.session import Session
 from bootmedic.gui.terminals.pane import Pane

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QPushButton, QTextEdit
 from shiboken6 import isValid
 
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.watch import PollIntervals
+from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.export.dialog import ExportDialog
 from bootmedic.gui.frame.window import Window

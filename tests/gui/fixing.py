@@ -31,7 +31,7 @@ class Practice:
 
     def settle(self):
         session = self._user.view.session
-        self._user.until(lambda: not session.case.checks.any)
+        self._user.until(lambda: not session.case.scheduler.pending)
         self._user.until(lambda: not session.diagnosis.snapshot.awaiting_answers)
 
     def plan_ssh_rule(self):

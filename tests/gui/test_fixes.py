@@ -53,7 +53,7 @@ def test_the_address_is_looked_up_only_on_request(practice, user):
     practice.start("closed-group")
     user.click("Allow SSH from here")
     address = user.find(QLineEdit, "This computer's public address")
-    assert (address.text(), user.view.session.case.source.given) == ("", None)
+    assert (address.text(), user.view.session.case.snapshot().source_ip) == ("", None)
 
     user.click("Look it up")
 

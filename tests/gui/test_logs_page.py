@@ -197,7 +197,7 @@ def test_a_log_that_cannot_be_opened_says_why_and_can_be_tried_again(user, logs,
     logs.page.show_line("no/such.log", 1)
     user.sees("no/such.log is not among")
     with monkeypatch.context() as patch:
-        patch.setattr(user.view.session.case.logs, "open", refuse)
+        patch.setattr("bootmedic.gui.logs.pane.open_log", refuse)
         logs.page.show_line(log_id, 20)
         user.sees("It has gone. Check again.")
     user.click("Try again")
@@ -208,7 +208,7 @@ def test_a_lost_connection_ends_following_and_keeps_the_lines(user, logs, monkey
     def drop(*_):
         raise BootmedicError("The connection was lost.")
 
-    monkeypatch.setattr(user.view.session.case.logs, "follow", drop)
+    monkeypatch.setattr("bootmedic.gui.logs.pane.follow_log", drop)
     logs.page.pane.file = replace(logs.page.pane.file, live=True)
     user.click("Follow")
     user.sees("The connection was lost.")

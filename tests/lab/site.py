@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.practice.pki import SshKeyPair
@@ -55,7 +55,7 @@ class Site:
     def open(self, environment=None, path=None, prompter=None, **options):
         options = Options(**{"timeout": TIMEOUT, **options})
         environment = environment or self.environment()
-        self._cases.append(Case.open(str(path or self.path), options, environment, None, prompter))
+        self._cases.append(open_case(str(path or self.path), options, environment, None, prompter))
         return self._cases[-1]
 
     def diagnose(self, **options):

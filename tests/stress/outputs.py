@@ -12,8 +12,8 @@ from bootmedic.core.bundle import layout
 from bootmedic.core.bundle.recording import as_json, recordable
 from bootmedic.core.bundle.report.page import html_report
 from bootmedic.core.bundle.summary import markdown_summary
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.bundle import Depth, Manifest
@@ -25,7 +25,7 @@ _MANIFEST = Manifest(1, "bootmedic", START, Depth.STANDARD, False, "", "", (), (
 
 def offline_case(path):
     environment = replace(Environment.real(), system_ssh_config=None)
-    return closing(Case.open(str(path), Options(offline=True), environment))
+    return closing(open_case(str(path), Options(offline=True), environment))
 
 
 def outputs_of(path):

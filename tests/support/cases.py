@@ -4,8 +4,8 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from tests.support.install_dirs import START, write
@@ -23,7 +23,7 @@ def diagnosed(folder, files, minute=24 * 60, **options):
     now = START + timedelta(minutes=minute)
     environment = replace(Environment.real(), now=lambda: now)
     write(folder, files)
-    with closing(Case.open(str(folder), Options(offline=True, **options), environment)) as case:
+    with closing(open_case(str(folder), Options(offline=True, **options), environment)) as case:
         return Seen(case.check(CancelToken()))
 
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
+from bootmedic.core.collectors.cloud import cloud_facts
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.export.collect.extent import STALL_PATIENCE
 from bootmedic.core.export.collect.folder import HostFolder, safe_name
-from bootmedic.core.platforms.protocol import Cloud
 
 if TYPE_CHECKING:
     from bootmedic.core.case.case import Case
@@ -23,13 +22,11 @@ class Consoles:
 
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._lock = threading.Lock()
-        self._cloud: Cloud | None = None
 
     def add(self, folder: HostFolder, cancel: CancelToken, *, needed: bool) -> None:
         """Unless it is `needed`, a cloud that does not know the host is not worth a word."""
         case, host = self._case, folder.host
-        facts = case.cloud.facts
+        facts = cloud_facts(case.scheduler.facts)
         if not (facts and host.instance_id and host.instance_id in facts.by_id):
             if needed:
                 folder.lack(_WHAT, self._why_unknown())
@@ -38,7 +35,7 @@ class Consoles:
         seconds = case.options.timeout * STALL_PATIENCE
         try:
             with cancel.scope() as scope:
-                asking = spawn(partial(self._read, host.instance_id, scope), "console")
+                asking = spawn(partial(case.cloud.console, host.instance_id, scope), "console")
                 text = scope.wait(asking, seconds)
         except TimeoutError:
             folder.lack(_WHAT, f"the cloud gave no answer in {seconds:g} s")
@@ -51,16 +48,8 @@ class Consoles:
             elif needed:
                 folder.lack(_WHAT, "the cloud holds none")
 
-    def _read(self, machine: str, cancel: CancelToken) -> str:
-        with self._lock:
-            cloud = self._cloud = self._cloud or self._case.cloud.open()
-        try:
-            return cloud.console(machine, cancel)
-        finally:
-            self._case.redactor.learn(cloud.secrets())
-
     def _why_unknown(self) -> str:
-        cloud = self._case.cloud
-        if cloud.facts:
+        report = self._case.snapshot().cloud
+        if report and report.facts:
             return "the cloud lists no such machine"
-        return (cloud.report and cloud.report.trouble) or "no cloud was asked"
+        return (report and report.trouble) or "no cloud was asked"

@@ -65,7 +65,7 @@ def collect_objects(case: Case, depth: Depth, sink: Sink, cancel: CancelToken) -
     with ExitStack() as stack:
         try:
             _spare_a_dead_api(case)
-            client = stack.enter_context(case.kube.client(cancel))
+            client = stack.enter_context(case.api.client(cancel))
         except KubeError as error:
             sink.lack(_missing(case, _ALL, error))
             return
@@ -82,7 +82,7 @@ def collect_objects(case: Case, depth: Depth, sink: Sink, cancel: CancelToken) -
 
 
 def _spare_a_dead_api(case: Case) -> None:
-    report = case.kube.report
+    report = case.snapshot().kube
     for unread in report.unread if report else ():
         if unread.unreachable and unread.part is None:
             raise Unreachable(unread.trouble)

@@ -4,7 +4,8 @@ import shlex
 
 from bootmedic.core.diagnosis.kube_facts import name_of
 from bootmedic.core.fixes.errors import NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import api_answers, api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import object_path

@@ -6,7 +6,8 @@ from contextlib import suppress
 from bootmedic.core.diagnosis.kube_csrs import waiting
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import api_answers, api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import object_path

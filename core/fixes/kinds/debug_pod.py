@@ -8,7 +8,8 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.kube_facts import name_of
 from bootmedic.core.errors import BootmedicError, Refusal, UnusableInput
 from bootmedic.core.fixes.errors import NotApplicable, Unproven
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import api_report, cluster_account
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.client import Body, Client

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import guide
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import cluster_account, first_host
 from bootmedic.core.kube import paths
 from bootmedic.core.kube.errors import NotFound, Unavailable, Unreachable

@@ -9,7 +9,8 @@ from bootmedic.core.diagnosis.cloud_machines import leaked_floating_ips
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,

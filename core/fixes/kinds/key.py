@@ -6,7 +6,8 @@ from pathlib import Path
 from bootmedic.core.errors import Refusal, UnusableInput
 from bootmedic.core.fixes.errors import Needs, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import first_host, key_file
 from bootmedic.core.keys.stored_keys import PassphraseNeeded
 from bootmedic.core.model.fix import Asked, Change, FixPlan, FixQuestion, Risk, parameters

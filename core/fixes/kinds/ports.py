@@ -8,7 +8,8 @@ from bootmedic.core.diagnosis.paths.walk import path_from
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,

@@ -3,7 +3,8 @@
 from bootmedic.core.diagnosis import platforms
 from bootmedic.core.fixes.errors import NotApplicable
 from bootmedic.core.fixes.guides import export, gather, guide
-from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext, Source
+from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
+from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
     cloud_facts,

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from botocore import exceptions as sdk
 
 from bootmedic.core.errors import Refusal
-from bootmedic.core.platforms.protocol import CloudError
+from bootmedic.core.platforms.protocol import CloudError, Unavailable
 from bootmedic.core.platforms.reading import Denied, LoginFailed
 
 _DENIED = {"UnauthorizedOperation", "AccessDenied", "AccessDeniedException"}
@@ -51,7 +51,7 @@ _TOLERATED_SKEW = 300  # seconds: AWS refuses a signature that is further off
 _NETWORK = "Check this computer's network, VPN and proxy (HTTPS_PROXY), and the endpoint."
 
 
-class Transient(CloudError):
+class Transient(Unavailable):
     """The same call may succeed in a moment."""
 
 
@@ -164,13 +164,13 @@ def _from_network(error: Exception, attempt: Attempt) -> CloudError | None:
                 "authority's certificate file in AWS_CA_BUNDLE.",
             )
         case sdk.ProxyConnectionError():
-            return CloudError(f"The proxy gave no connection to {place}.", _NETWORK)
+            return Unavailable(f"The proxy gave no connection to {place}.", _NETWORK)
         case sdk.ConnectTimeoutError():
-            return CloudError(f"The connection to {place} timed out.", _NETWORK)
+            return Unavailable(f"The connection to {place} timed out.", _NETWORK)
         case sdk.ConnectionError():
-            return CloudError(f"{place} could not be reached.", _NETWORK)
+            return Unavailable(f"{place} could not be reached.", _NETWORK)
         case sdk.ReadTimeoutError() | TimeoutError():
-            return CloudError(f"{place} did not answer in time.", _NETWORK)
+            return Unavailable(f"{place} did not answer in time.", _NETWORK)
         case sdk.ConnectionClosedError():
             return Transient(f"{place} closed the connection without an answer.", _NETWORK)
     return None

@@ -14,7 +14,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from bootmedic.core.errors import reason
-from bootmedic.core.platforms.protocol import CloudError
+from bootmedic.core.platforms.protocol import CloudError, Unavailable
 
 _ANSWER_TIMEOUTS = 6  # a list of servers takes far longer than a connection
 _CONNECTIONS = 16
@@ -22,7 +22,7 @@ _HOST_NAME_MISMATCHES = (62, 64)  # OpenSSL's verification codes
 _OUT_OF_DATE = (9, 10)
 
 
-class Busy(CloudError):
+class Busy(Unavailable):
     """The same call may succeed in a moment."""
 
     def __init__(self, cause: str, next_step: str, retry_after: float | None = None) -> None:
@@ -87,7 +87,7 @@ def _explained(error: requests.RequestException, host: str) -> CloudError:
             return _untrusted(cause, host)
     root = next((c for c in reversed(causes) if isinstance(c, OSError)), error)
     if isinstance(error, requests.exceptions.ProxyError):
-        return CloudError(
+        return Unavailable(
             f"The proxy did not connect to OpenStack at {host}.", "Check HTTPS_PROXY and NO_PROXY."
         )
     if isinstance(error, requests.exceptions.SSLError):
@@ -97,15 +97,15 @@ def _explained(error: requests.RequestException, host: str) -> CloudError:
         )
     next_step = "Check the address, and whether this cloud needs a VPN or a proxy."
     if isinstance(root, socket.gaierror):
-        return CloudError(f"The name of OpenStack at {host} does not resolve.", next_step)
+        return Unavailable(f"The name of OpenStack at {host} does not resolve.", next_step)
     if isinstance(error, requests.Timeout) or isinstance(root, TimeoutError):
-        return CloudError(f"OpenStack at {host} did not answer in time.", next_step)
+        return Unavailable(f"OpenStack at {host} did not answer in time.", next_step)
     if isinstance(root, ConnectionRefusedError):
-        return CloudError(f"OpenStack at {host} refused the connection.", next_step)
+        return Unavailable(f"OpenStack at {host} refused the connection.", next_step)
     if isinstance(root, ConnectionError | requests.exceptions.ChunkedEncodingError):
         return Busy(f"OpenStack at {host} dropped the connection.", next_step)
     why = reason(root) if root.errno else "it does not speak HTTP"
-    return CloudError(f"OpenStack at {host} cannot be reached: {why}.", next_step)
+    return Unavailable(f"OpenStack at {host} cannot be reached: {why}.", next_step)
 
 
 def _untrusted(error: ssl.SSLCertVerificationError, host: str) -> CloudError:

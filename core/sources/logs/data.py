@@ -3,13 +3,14 @@
 import os
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO, Protocol
 
 from bootmedic.core import text
 from bootmedic.core.concurrency import CancelToken
 
-_MOST_IN_MEMORY = 32 << 20
+MOST_IN_MEMORY = 32 << 20
 
 
 class LogData(Protocol):
@@ -31,7 +32,7 @@ class FileData:
     def copy_of(cls, stream: IO[bytes], cancel: CancelToken) -> "FileData":
         """The copy has no name on disk, so nothing is left however the program ends."""
         with ExitStack() as on_failure:
-            copy = on_failure.enter_context(tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY))
+            copy = on_failure.enter_context(tempfile.SpooledTemporaryFile(MOST_IN_MEMORY))
             for block in text.blocks(stream):
                 cancel.check()
                 copy.write(block)
@@ -55,24 +56,16 @@ class FileData:
 
 
 class MemoryData:
-    """A log that was read from a host. It belongs to the case, so readers do not close it."""
+    """A log that is held in memory. `content` returns it as it is now."""
 
-    def __init__(self) -> None:
-        self._data = bytearray()
-
-    def replace(self, data: bytes) -> None:
-        self._data = bytearray(data)
-
-    def append(self, data: bytes) -> None:
-        if len(self._data) > _MOST_IN_MEMORY:
-            self._data = self._data[self._data.find(b"\n", _MOST_IN_MEMORY // 2) + 1 :]
-        self._data += data
+    def __init__(self, content: Callable[[], bytes]) -> None:
+        self._content = content
 
     def size(self) -> int:
-        return len(self._data)
+        return len(self._content())
 
     def read_at(self, offset: int, length: int) -> bytes:
-        return bytes(self._data[offset : offset + length])
+        return self._content()[offset : offset + length]
 
     def close(self) -> None:
         pass

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
@@ -18,7 +18,7 @@ from bootmedic.core.practice.scenarios import scenario_named
 def practised(scenario):
     with (
         closing(PracticeCluster(scenario_named(scenario))) as cluster,
-        closing(Case.open(str(cluster.path), Options(), cluster.environment)) as case,
+        closing(open_case(str(cluster.path), Options(), cluster.environment)) as case,
     ):
         return case.check(CancelToken())
 

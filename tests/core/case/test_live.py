@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from bootmedic.core.case.runner import CaseRunner
-from bootmedic.core.case.watch import PollIntervals
+from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.practice.pki import SshKeyPair
 from tests.support.seen import Seen
 from tests.support.waiting import wait_until

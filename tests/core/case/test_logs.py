@@ -3,11 +3,12 @@
 import json
 from datetime import UTC, datetime
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
-from bootmedic.core.case.watch import PollIntervals
 from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.logview.opening import open_log
+from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from tests.support.cluster_files import REGISTRY_TOKEN, ClusterFiles
@@ -80,7 +81,7 @@ def test_a_users_rule_is_found_in_the_data_folder(home):
 
 def test_a_log_that_appears_while_watching_offline_raises_its_cause_redacted(home):
     files = ClusterFiles(home / "demo", "")
-    case = Case.open(str(files.path), Options(offline=True), Environment.real())
+    case = open_case(str(files.path), Options(offline=True), Environment.real())
     assert Seen(case.check(CancelToken())).causes == []
 
     with CancelToken().scope() as cancel:
@@ -90,12 +91,12 @@ def test_a_log_that_appears_while_watching_offline_raises_its_cause_redacted(hom
 
     (line,) = case.diagnosis().findings[0].evidence
     assert line.line == 2 and line.text.endswith("[redacted]")
-    assert case.logs.open(line.log, CancelToken()).read_at(0, 6) == b"quiet\n"
+    assert open_log(case, line.log, CancelToken()).read_at(0, 6) == b"quiet\n"
 
 
 def test_a_running_install_raises_a_cause_from_the_bootstrap_host_with_no_new_login():
     cluster = PracticeCluster(scenario_named("healthy"))
-    case = Case.open(str(cluster.path), Options(), cluster.environment)
+    case = open_case(str(cluster.path), Options(), cluster.environment)
     with CancelToken().scope() as cancel:
         assert Seen(case.check(cancel)).causes == []
         logins = case.history.made

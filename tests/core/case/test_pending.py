@@ -5,17 +5,14 @@ from concurrent.futures import wait
 
 import pytest
 
-from bootmedic.core.case.cloud import CaseCloud
-from bootmedic.core.case.inspector import Inspector
-from bootmedic.core.case.kube import CaseKube
-from bootmedic.core.case.observer import Observer
-from bootmedic.core.case.pending import PendingChecks
+from bootmedic.core.collectors import cluster_api, consoles, inspection
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.fixes.wizard.steps import is_checking
 from bootmedic.core.model.finding import Verdict
 from bootmedic.core.practice.cloud import PracticeCloud
 from tests.core.fixes.practice import PracticeSite
+from tests.support.collecting import replace_collect
 from tests.support.waiting import wait_until
 
 
@@ -25,40 +22,43 @@ def case():
         yield site.open()
 
 
-def hold_up(monkeypatch, owner, method):
-    """The events that say it was reached, and that let it go on."""
-    reached, released, real = threading.Event(), threading.Event(), getattr(owner, method)
+class Gate:
+    """Holds up a function, whose last argument is a cancel token, until it is released."""
 
-    def held(*arguments):
-        reached.set()
-        while not released.is_set():
-            arguments[-1].sleep(0.01)
-        return real(*arguments)
+    def __init__(self, real):
+        self.reached, self.released = threading.Event(), threading.Event()
 
-    monkeypatch.setattr(owner, method, held)
-    return reached, released
+        def held(*arguments):
+            self.reached.set()
+            while not self.released.is_set():
+                arguments[-1].sleep(0.01)
+            return real(*arguments)
+
+        self.held = held
 
 
-@pytest.mark.parametrize(("owner", "method"), [(CaseKube, "ask"), (CaseCloud, "read_consoles")])
-def test_nothing_is_called_fine_before_the_last_answer(case, monkeypatch, owner, method):
-    reached, released = hold_up(monkeypatch, owner, method)
+@pytest.mark.parametrize("collector", [cluster_api.COLLECTOR, consoles.COLLECTOR])
+def test_nothing_is_called_fine_before_the_last_answer(case, monkeypatch, collector):
+    gate = Gate(collector.collect)
+    replace_collect(monkeypatch, collector, gate.held)
     check = spawn(lambda: case.check(CancelToken()), "check")
-    assert reached.wait(30)
-    wait_until(lambda: not (case.snapshot().checking or case.logs.reading))
-    wait_until(lambda: case.cloud.report.asking == "answered")
+    assert gate.reached.wait(30)
+    wait_until(lambda: not (case.snapshot().checking or case.snapshot().reading_logs))
+    wait_until(lambda: case.snapshot().cloud.asking == "answered")
     early = case.diagnosis()
-    released.set()
+    gate.released.set()
     late = check.result(30)
 
     assert (is_checking(early.snapshot), early.verdict.tone) == (True, Verdict.Tone.BUSY)
     assert (is_checking(late.snapshot), late.verdict.tone) == (False, Verdict.Tone.GOOD)
 
 
-@pytest.mark.parametrize(("owner", "method"), [(Observer, "_check"), (PracticeCloud, "survey")])
+@pytest.mark.parametrize(("owner", "method"), [(inspection, "inspect"), (PracticeCloud, "survey")])
 def test_a_cancelled_check_leaves_nothing_busy(case, monkeypatch, owner, method):
-    (reached, _), cancel = hold_up(monkeypatch, owner, method), CancelToken()
+    gate, cancel = Gate(getattr(owner, method)), CancelToken()
+    monkeypatch.setattr(owner, method, gate.held)
     check = spawn(lambda: case.check(cancel), "check")
-    assert reached.wait(30)
+    assert gate.reached.wait(30)
     cancel.cancel()
 
     assert isinstance(check.exception(30), Cancelled)
@@ -68,30 +68,44 @@ def test_a_cancelled_check_leaves_nothing_busy(case, monkeypatch, owner, method)
     assert diagnosis.verdict.tone is not Verdict.Tone.BUSY
 
 
-def test_a_check_that_gives_way_to_the_next_leaves_no_gap():
-    endings = []
-    checks = PendingChecks(lambda: None, lambda: endings.append("ended"))
-    with checks.running() as set_dialling:
-        checks.expect()
-    assert (checks.any, endings) == (True, [])
+def test_a_check_cancelled_after_the_machines_leaves_no_half_answer(case, monkeypatch):
+    real, cancel = PracticeCloud.survey, CancelToken()
 
-    checks.withdraw()
-    set_dialling(True)  # by a thread that outlived its check
-    assert (checks.any, checks.dialling, endings) == (False, False, ["ended"])
+    def only_the_machines(self, hints, found, scope):
+        real(self, hints, found, scope)
+        scope.sleep(30)
+
+    monkeypatch.setattr(PracticeCloud, "survey", only_the_machines)
+    check = spawn(lambda: case.check(cancel), "check")
+    wait_until(lambda: case.snapshot().cloud_facts)
+    cancel.cancel()
+
+    assert isinstance(check.exception(30), Cancelled)
+    assert case.snapshot().cloud is None
 
 
-def test_hosts_that_turn_up_late_cost_no_inspection(case, monkeypatch):
-    reached, released = hold_up(monkeypatch, Inspector, "inspect")
-    replanning, let_logins_end = threading.Event(), case.network.let_logins_end
-    news = iter([True])
-    monkeypatch.setattr(case, "take_up_hosts", lambda: reached.wait(30) and next(news, False))
-    monkeypatch.setattr(
-        case.network, "let_logins_end", lambda cancel: (replanning.set(), let_logins_end(cancel))
-    )
+def test_a_check_that_gives_way_to_the_next_leaves_no_gap(case, monkeypatch):
+    gate, cancel = Gate(inspection.inspect), CancelToken()
+    monkeypatch.setattr(inspection, "inspect", gate.held)
+    check = spawn(lambda: case.check(cancel), "check")
+    assert gate.reached.wait(30)
+    case.expect_check()
+    cancel.cancel()
+
+    assert isinstance(check.exception(30), Cancelled)
+    assert case.diagnosis().verdict.tone is Verdict.Tone.BUSY
+
+
+def test_a_new_plan_wastes_no_login_and_no_inspection(case, monkeypatch):
+    gate = Gate(inspection.inspect)
+    monkeypatch.setattr(inspection, "inspect", gate.held)
     check = spawn(lambda: case.check(CancelToken()), "check")
-    assert replanning.wait(30)
-    wait([check], 0.2)  # time for a plan that does not wait to call the inspections off
-    released.set()
+    assert gate.reached.wait(30)
+    case.plan()
+    wait([check], 0.2)  # time for a plan that does not wait to cancel the inspections
+    gate.released.set()
 
-    assert len(check.result(30).snapshot.inspections) == 2
-    assert len(case.history.read()) == len(case.snapshot().hosts)
+    snapshot = check.result(30).snapshot
+    assert {reach.state for reach in snapshot.reaches} == {"ok"}
+    assert len(snapshot.inspections) == 2
+    assert len(case.history.read()) == len(snapshot.hosts)

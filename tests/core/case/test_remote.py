@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from bootmedic.core.case.remote import parse_remote
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.ssh.jump_spec import JumpSpec
+from bootmedic.core.ssh.remote_path import parse_remote
 from tests.support.seen import Seen
 from tests.support.typist import Typist
 

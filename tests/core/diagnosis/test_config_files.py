@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 import yaml
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from tests.support import install_dirs as d
 
@@ -23,7 +23,7 @@ REFUSED = [
 def found(tmp_path):
     def findings(files):
         path = str(d.write(tmp_path / "demo", files))
-        with closing(Case.open(path, Options(offline=True), Environment.real())) as case:
+        with closing(open_case(path, Options(offline=True), Environment.real())) as case:
             return {finding.id: finding for finding in case.diagnosis().findings}
 
     return findings

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.export.collect import objects, usual_hosts
@@ -28,7 +28,7 @@ def practice():
 
         def checked(name, **options):
             cluster = stack.enter_context(closing(PracticeCluster(scenario_named(name))))
-            case = Case.open(str(cluster.path), Options(timeout=1, **options), cluster.environment)
+            case = open_case(str(cluster.path), Options(timeout=1, **options), cluster.environment)
             stack.enter_context(closing(case)).check(CancelToken())
             return cluster, case
 

@@ -14,8 +14,8 @@ from bootmedic.core.bundle import layout
 from bootmedic.core.bundle.archive import StillLeaks
 from bootmedic.core.bundle.directory import directory_files
 from bootmedic.core.bundle.withholding import is_matched
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.export import draft as drafting
@@ -36,7 +36,7 @@ FAILED = 'time="2025-01-02T03:00:00Z" level=fatal msg="failed to fetch Cluster: 
 @contextmanager
 def opened(path, environment=None, **options):
     options = Options(offline=environment is None, timeout=1, **options)
-    with closing(Case.open(str(path), options, environment or Environment.real())) as case:
+    with closing(open_case(str(path), options, environment or Environment.real())) as case:
         case.check(CancelToken())
         yield case
 

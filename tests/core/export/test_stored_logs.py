@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import pytest
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.export.draft import Draft
@@ -30,7 +30,7 @@ AS_JSON = json.dumps({"_CMDLINE": "x" * 5000, "__CURSOR": "s=1", "MESSAGE": REFU
 def exported(path):
     """The text of the bundle's logs, and its manifest."""
     with (
-        closing(Case.open(str(path), Options(offline=True), Environment.real())) as case,
+        closing(open_case(str(path), Options(offline=True), Environment.real())) as case,
         closing(Draft(case, Request())) as draft,
     ):
         case.check(CancelToken())

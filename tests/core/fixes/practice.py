@@ -2,13 +2,13 @@
 
 from contextlib import ExitStack, closing
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.core.practice.world import LAPTOP
 from tests.core.fixes.scene import Scene
+from tests.support.collecting import ask_cloud
 
 
 class PracticeSite(ExitStack):
@@ -19,7 +19,7 @@ class PracticeSite(ExitStack):
         self.store = self.cluster.environment.store
 
     def open(self, **options):
-        case = Case.open(str(self.path), Options(**options), self.cluster.environment)
+        case = open_case(str(self.path), Options(**options), self.cluster.environment)
         return self.enter_context(closing(case))
 
 
@@ -31,7 +31,7 @@ class ClosedGroup(Scene):
 
     def look(self, case):
         """Not at the host, whose silence takes a while."""
-        case.cloud.ask(lambda: None, CancelToken())
+        ask_cloud(case)
 
 
 class Leaked(Scene):

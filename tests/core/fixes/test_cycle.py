@@ -251,7 +251,7 @@ def test_processes_keep_one_history_side_by_side(tmp_path):
 import pathlib, sys
 from datetime import UTC, datetime
 from bootmedic.core.fixes.history import FixHistory
-from bootmedic.core.model.fix import Change, FixEvent, FixPlan, Happened
+from bootmedic.core.model.fix import Change, FixEvent, FixPlan, FixEventKind
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.storage.ledger import Ledger
 ledger = Ledger(pathlib.Path(sys.argv[1]), FixEvent, 1)
@@ -259,10 +259,10 @@ history = FixHistory(ledger, Redactor(), lambda: datetime.now(UTC), lambda: None
 plan = FixPlan("f", "longer than any buffer " * 900, changes=(Change("k", "s", "r"),))
 for run in (f"{sys.argv[2]}{n}" for n in range(8)):
     with history.holding(run):
-        history.intend(run, Happened.INTENDED, plan=plan)
-        history.intend(run, Happened.BEGUN, 0)
-        history.note(run, Happened.MADE, 0, run)
-        history.note(run, Happened.VERIFIED)
+        history.intend(run, FixEventKind.INTENDED, plan=plan)
+        history.intend(run, FixEventKind.BEGUN, 0)
+        history.note(run, FixEventKind.MADE, 0, run)
+        history.note(run, FixEventKind.VERIFIED)
 """
     ledger = Ledger(tmp_path / "fixes.jsonl", FixEvent, 1)
     processes = [subprocess.Popen([sys.executable, "-c", script, ledger.path, n]) for n in "abc"]

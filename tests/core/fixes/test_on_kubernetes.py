@@ -27,6 +27,7 @@ from tests.core.fixes.scene import (
 )
 from tests.lab.kube import API_NAME, KubeServer
 from tests.lab.network import Namespace
+from tests.support.collecting import ask_api
 
 NOW = datetime.now(UTC)
 NODES, ETCD = "/api/v1/nodes", "/apis/operator.openshift.io/v1/etcds/cluster"
@@ -50,7 +51,7 @@ class OnTheApi(Scene):
         site.lab.set_dns({API_NAME: ["203.0.113.250"]})
 
     def look(self, case):
-        case.kube.ask(CancelToken())
+        ask_api(case)
 
     def only_reading(self):
         rbac, named = "/apis/rbac.authorization.k8s.io/v1", {"metadata": {"name": "onlooker"}}
@@ -169,7 +170,6 @@ def test_a_refusal_names_the_permission(site, kube, scene):
 def test_the_mark_is_explained_cleared_on_one_node_and_put_back(site, kube):
     scene = Marked(site, kube)
     case = scene.ready()
-    case.refresh_hosts()
     case.plan()
     assert finding(case, "node-marked-accessed").fixes == ("clear-accessed-mark",)
 

@@ -253,7 +253,7 @@ def test_undo_tells_a_project_from_its_namesake(site, openstack, openstack_serve
         case = scene.open()
         run = undo(case, run)
 
-    assert case.cloud.facts.account == run.plan.account
+    assert case.snapshot().cloud_facts.account == run.plan.account
     assert run.is_open and scene.made() == 1
     assert ("does not find" if old else f"its project id is {other.id}") in run.detail
     openstack.write_clouds_yaml(site.home, openstack.auth | {"project_name": renamed})

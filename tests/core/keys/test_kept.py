@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.keys.private import UnusableKey
 from bootmedic.core.keys.stored_keys import PassphraseNeeded
@@ -26,7 +26,7 @@ def launcher(home, public):
 
     def launch():
         user_vault.cache_clear()
-        return Case.open(str(files.path), Options(ask_before_connecting=True), Environment.real())
+        return open_case(str(files.path), Options(ask_before_connecting=True), Environment.real())
 
     return launch
 
@@ -117,7 +117,7 @@ def test_a_locked_keyring_is_named_as_the_trouble_and_asked_again_on_request(hom
     assert "Unlock it" in findings["keyring-unavailable"].next_step
 
     fake.unlock()
-    case.keys.search(case.directory)
+    case.plan(search_keys=True)
     assert signs_with(case) == [fingerprint_of(file)]
 
 

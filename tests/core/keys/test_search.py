@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case import opening
 from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
 from bootmedic.core.keys.private import NotAKey, UnusableKey, WrongPassphrase, recognise
@@ -20,7 +20,7 @@ FINGERPRINT = parse_public_keys(KEY.public)[0].fingerprint
 def open_case(home, ssh_key=KEY.public, **options):
     files = ClusterFiles(home / "work/demo", ssh_key)
     files.machine("bootstrap", "203.0.113.10")
-    return lambda: Case.open(str(files.path), Options(**options), Environment.real())
+    return lambda: opening.open_case(str(files.path), Options(**options), Environment.real())
 
 
 @pytest.mark.parametrize(

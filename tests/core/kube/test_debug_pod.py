@@ -21,6 +21,7 @@ from bootmedic.core.shells.shell import Stage
 from tests.lab.kube import API_NAME, PROGRAMS
 from tests.lab.kubelet import ADDRESS, NODE, RUNNING, Kubelet, PodNamespace
 from tests.lab.network import why_unavailable
+from tests.support.collecting import probe
 from tests.support.program import PROGRAM, bootmedic
 from tests.support.waiting import wait_until
 
@@ -109,7 +110,7 @@ def test_hosts_have_a_route_only_while_the_pod_runs(site, kubelet):
     case, run = started(site)
     pod = case.pods.get(run.id)
 
-    case.connections.probe("master-1", CancelToken())
+    probe(case, "master-1")
     best = case.snapshot().rows["master-1"][1].best
     assert (best.state, best.route) == (State.OPEN, ROUTE)
     with pytest.raises(Failure, match=r"^connection refused \(says a debug pod") as refused:

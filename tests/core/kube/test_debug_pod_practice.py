@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
@@ -31,7 +31,7 @@ def cluster():
 
 @pytest.fixture
 def case(cluster):
-    with closing(Case.open(str(cluster.path), Options(timeout=15), cluster.environment)) as opened:
+    with closing(open_case(str(cluster.path), Options(timeout=15), cluster.environment)) as opened:
         yield opened
 
 
@@ -49,7 +49,7 @@ def test_a_command_runs_and_is_recorded(cluster, case):
     with closing(pod.shell("hostname; exit 4", None, "dumb", CancelToken())) as shell:
         assert shell.status_event.wait(30)
         assert (shell.recv(100), shell.exit_status) == (b"ip-192-0-2-20\n", 4)
-    with closing(Case.open(str(cluster.path), Options(), cluster.environment)) as later:
+    with closing(open_case(str(cluster.path), Options(), cluster.environment)) as later:
         assert (case.history.made, len(later.history.read()), later.history.latest) == (1, 1, ())
 
 

@@ -10,18 +10,18 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bootmedic.core.case import kube as case_kube
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
-from bootmedic.core.case.kube import CaseKube
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
-from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.collectors import kube_report
+from bootmedic.core.collectors.operators import status_log
 from bootmedic.core.kube.dumps import latest, read_dumps
 from bootmedic.core.model.codec import decode, encode
 from bootmedic.core.model.kube import KubeReport, Part
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.practice import objects
 from tests.support.cluster_files import REGISTRY_TOKEN, ClusterFiles
+from tests.support.collecting import ask_api, cluster_nodes, take_resource
 
 THEN = datetime(2026, 1, 2, 4, tzinfo=UTC)
 NODES = [objects.node(f"w{n}", "worker", f"192.0.2.{30 + n}", THEN) for n in range(2)]
@@ -29,23 +29,23 @@ GATHERED = "must-gather/cluster-scoped-resources"
 
 
 def opened(path, **options):
-    return closing(Case.open(str(path), Options(**options), Environment.real()))
+    return closing(open_case(str(path), Options(**options), Environment.real()))
 
 
 @pytest.fixture
 def recorded(tmp_path):
     ClusterFiles(tmp_path / "demo", "")
     with opened(tmp_path / "demo", offline=True) as case:
-        yield CaseKube(case)
+        yield case
 
 
-def take(kube, name, content):
+def take(case, name, content):
     if isinstance(content, list):
         content = {"apiVersion": "v1", "items": content, "kind": "List"}
     if isinstance(content, dict):
         content = (json.dumps if name.endswith("json") else yaml.safe_dump)(content).encode()
-    kube.take_resource(LogFile(name, name, LogKind.RESOURCE), io.BytesIO(content))
-    return kube.report
+    take_resource(case, name, content)
+    return case.snapshot().kube
 
 
 def test_a_bundle_and_a_must_gather_give_the_same_report(recorded):
@@ -54,16 +54,20 @@ def test_a_bundle_and_a_must_gather_give_the_same_report(recorded):
     files = {"nodes": NODES, "csr": [csr], "clusteroperators": [operator], "cv": [version]}
     for name, items in files.items():
         bundle = take(recorded, f"bundle/resources/{name}.json", items)
-    other = CaseKube(recorded._case)
+    for name in files:
+        take(recorded, f"bundle/resources/{name}.json", b"")
     for one in (*NODES, csr, operator, version):
         name = f"{GATHERED}/{one['kind'].lower()}s/{one['metadata']['name']}.yaml"
-        gathered = take(other, name, one)
+        gathered = take(recorded, name, one)
     for report in (bundle, gathered):
         assert [len(report.nodes), len(report.csrs), report.installed] == [2, 1, True]
         assert [(origin.whole, origin.seen_at) for origin in report.origins] == [(True, THEN)] * 4
         assert decode(KubeReport, encode(report)) == report
     assert (bundle.nodes, bundle.csrs) == (gathered.nodes, gathered.csrs)
-    assert recorded.status_log() == b"Cluster operator dns Degraded is True with Down: no\n"
+    assert (
+        status_log(recorded.snapshot().kube)
+        == b"Cluster operator dns Degraded is True with Down: no\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,27 +117,32 @@ def test_the_latest_bundle_of_this_attempt_counts(recorded):
 
 def test_many_files_are_put_together_once(recorded, monkeypatch):
     calls = []
-    monkeypatch.setattr(case_kube, "latest", lambda *given: calls.append(1) or latest(*given))
+    monkeypatch.setattr(kube_report, "latest", lambda *given: calls.append(1) or latest(*given))
     for node in NODES:
         file = LogFile(f"nodes/{node['metadata']['name']}.json", "node", LogKind.RESOURCE)
-        recorded.take_resource(file, io.BytesIO(json.dumps(node).encode()))
-    assert (len(recorded.report.nodes), recorded.report.unread, calls) == (2, (), [1])
+        take_resource(recorded, file.id, json.dumps(node).encode())
+    assert (len(recorded.snapshot().kube.nodes), recorded.snapshot().kube.unread, calls) == (
+        2,
+        (),
+        [1],
+    )
 
 
 def test_messages_are_redacted(recorded):
     take(recorded, "co.json", [objects.operator("dns", THEN, "Down", f"sent {REGISTRY_TOKEN}")])
-    assert recorded.status_log().endswith(b"sent [redacted]\n")
+    assert status_log(recorded.snapshot().kube).endswith(b"sent [redacted]\n")
 
 
 def test_a_bundles_addresses_are_never_dialled(recorded, tmp_path):
     take(recorded, "resources/nodes.json", NODES)
-    assert len(recorded.with_nodes(())) == 2
-    with opened(tmp_path / "demo") as case:
-        live = CaseKube(case)
-        live.ask(CancelToken())
-        assert live.report is None  # there is no kubeconfig
+    assert len(cluster_nodes(recorded, dials=False)) == 2
+    with opened(tmp_path / "demo") as live:
+        assert ask_api(live) is None  # there is no kubeconfig
         take(live, "resources/nodes.json", NODES)
-        assert live.with_nodes(()) == ()
+        live.plan()
+        assert not {"w0", "w1"} & live.snapshot().rows.keys()
+    recorded.plan()
+    assert {"w0", "w1"} <= recorded.snapshot().rows.keys()
 
 
 FIELDS = ("name", "conditions", "type", "status", "addresses", "address", "request", "history")

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.cluster_identity import described
@@ -52,7 +52,7 @@ def checked(folder, files):
     for name, content in (files | {"gather.log": "Gathering"}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text((json.dumps if ".json" in name else yaml.safe_dump)(content))
-    with closing(Case.open(str(folder), Options(offline=True), Environment.real())) as case:
+    with closing(open_case(str(folder), Options(offline=True), Environment.real())) as case:
         return case.check(CancelToken()).snapshot
 
 

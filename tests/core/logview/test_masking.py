@@ -40,8 +40,7 @@ SPREAD = {
 
 
 def reading(text):
-    data = MemoryData()
-    data.replace(text.encode())
+    data = MemoryData(lambda content=text.encode(): content)
     return LogReader(data, LineIndex(data), REDACTOR)
 
 

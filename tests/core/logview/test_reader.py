@@ -19,9 +19,14 @@ BODY = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"] * 3 
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
 
 
+class Growing(MemoryData):
+    def __init__(self, content):
+        super().__init__(lambda: self.content)
+        self.content = content
+
+
 def reading(text, least=Level.DEBUG, redactor=KNOWING):
-    data = MemoryData()
-    data.replace(text.encode())
+    data = Growing(text.encode())
     return LogReader(data, LineIndex(data), redactor, least)
 
 
@@ -63,9 +68,9 @@ def test_the_end_is_read_before_it_has_numbers():
 def test_the_index_follows_growth_and_notices_a_rewrite():
     log = reading("one\ntw")
     assert log.index.advance(NEVER).lines == 2
-    log.data.append(b"o\nthree\n")
+    log.data.content += b"o\nthree\n"
     assert (log.index.advance(NEVER).lines, log.index.extent.rewrites) == (3, 0)
-    log.data.replace(b"another log, and a longer one\n")
+    log.data.content = b"another log, and a longer one\n"
     assert log.index.advance(NEVER).rewrites == 1
     assert log.index.advance(NEVER).lines == 1
 

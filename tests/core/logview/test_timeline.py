@@ -11,8 +11,7 @@ NOW = datetime(2024, 1, 2, tzinfo=UTC)
 
 
 def events(kind, *lines):
-    data = MemoryData()
-    data.replace("\n".join(lines).encode())
+    data = MemoryData("\n".join(lines).encode)
     return timeline.events_of(LogFile(kind, kind, kind), data, Redactor(), NOW, CancelToken())
 
 

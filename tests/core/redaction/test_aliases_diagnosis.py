@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bootmedic.core.case.case import Case
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.diagnosis.diagnose import diagnose
@@ -49,7 +49,7 @@ def outcome(snapshot):
 def test_a_practice_cluster_gives_the_same_findings(scenario):
     with (
         closing(PracticeCluster(scenario)) as cluster,
-        closing(Case.open(str(cluster.path), Options(timeout=1), cluster.environment)) as case,
+        closing(open_case(str(cluster.path), Options(timeout=1), cluster.environment)) as case,
     ):
         case.check(CancelToken())
         real = case.snapshot()

@@ -5,6 +5,7 @@ import json
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.shells.shell import Shell, Stage
 from bootmedic.core.storage.recording import Recording
+from tests.support.collecting import probe
 from tests.support.waiting import wait_until
 
 
@@ -48,7 +49,7 @@ def test_a_terminal_outlasts_an_outage_that_the_indicators_notice(site):
     screen.run(b"kept=4$((1+1)); echo set-$kept", b"set-42")
 
     site.bootstrap.drop_packets()
-    case.connections.probe("master-0", CancelToken())
+    probe(case, "master-0")
     assert case.diagnosis().snapshot.rows["master-0"][1].state == "no-route"
     site.bootstrap.filter()
 

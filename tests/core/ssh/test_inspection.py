@@ -1,7 +1,6 @@
 """The script on real hosts. CoreOS's own tools, which they lack, are stood in for."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -12,10 +11,10 @@ from cryptography import x509
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bootmedic.core.case.case import Case
-from bootmedic.core.case.inspector import Inspector, follow_command
+from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.logview.opening import open_log
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.history import Purpose
@@ -24,7 +23,7 @@ from bootmedic.core.model.inspection import Answer, Lookup
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.scenarios import scenario_named
-from bootmedic.core.ssh.inspection import inspection_command
+from bootmedic.core.ssh.inspection import follow_command, inspection_command
 from bootmedic.core.ssh.inspection_output import InspectionOutput
 from bootmedic.core.ssh.session import open_session, output_of
 
@@ -212,7 +211,7 @@ def test_a_line_that_was_cut_short_is_dropped():
 @pytest.fixture
 def practice():
     with closing(PracticeCluster(scenario_named("healthy"))) as cluster:
-        case = Case.open(os.fspath(cluster.path), Options(), cluster.environment)
+        case = open_case(os.fspath(cluster.path), Options(), cluster.environment)
         with closing(case):
             yield cluster.world, case
 
@@ -220,22 +219,16 @@ def practice():
 def test_one_host_of_each_role_is_inspected_and_others_on_request(practice):
     world, case = practice
     world.masters[2].etcd_certificate_address = "192.0.2.99"
-    logs = {}
-    inspector = Inspector(case, lambda host, name, _, data: logs.update({(host.name, name): data}))
 
-    def visit(name):
-        with closing(case.connect(case.host(name), Purpose.DIAGNOSIS, CancelToken())) as link:
-            inspector.visit(case.host(name), link, CancelToken())
+    def inspected(host=None):
+        return {i.host: i for i in case.check(CancelToken(), host).snapshot.inspections}
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(visit, ["bootstrap", "master-0", "master-1"]))
-    assert [each.role for each in inspector.inspections] == [Role.BOOTSTRAP, Role.MASTER]
-    assert b"API is up" in logs["bootstrap", "bootkube"]
-    inspector.begin_round("master-2")
-    visit("master-2")
-    assert [each.etcd_addresses for each in inspector.inspections] == [(), (), ("192.0.2.99",)]
-    inspector.begin_round(None)
-    assert not inspector.inspections
+    first = inspected()
+    assert sorted(each.role for each in first.values()) == [Role.BOOTSTRAP, Role.MASTER]
+    assert b"API is up" in open_log(case, "bootstrap/bootkube", CancelToken()).read_at(0, 1 << 20)
+    assert inspected("master-2")["master-2"].etcd_addresses == ("192.0.2.99",)
+    assert inspected("master-1").keys() == {*first, "master-1", "master-2"}
+    assert len(inspected()) == 2
 
 
 @pytest.mark.parametrize("name", ["bootkube", "containers/etcd"])

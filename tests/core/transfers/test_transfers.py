@@ -62,7 +62,7 @@ def ends(site, tmp_path):
         yield Ends(site, files, tmp_path / "here")
 
 
-both_ways = pytest.mark.parametrize("way", ["download", "upload"])
+both_ways = pytest.mark.parametrize("route", ["download", "upload"])
 
 
 def fill(folder, files):

@@ -7,28 +7,23 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
-from bootmedic.core.case.fixing import CaseFixes
-from bootmedic.core.case.hands import CaseFixContext
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.fixes.kinds.debug_pod import DEBUG_POD
-from bootmedic.core.fixes.protocol import Fix, RunContext, Source
-from bootmedic.core.fixes.runner import FixRunner, Say
-from bootmedic.core.model.fix import FixPlan, FixRequest, FixRun, RunState
-from bootmedic.core.shells.running_pod import DebugPod
-
-if TYPE_CHECKING:
-    from bootmedic.core.case.case import Case
+from bootmedic.core.fixes.context import FixContext
+from bootmedic.core.fixes.history import FixHistory
+from bootmedic.core.fixes.runner import FixRunner
+from bootmedic.core.fixes.running_pod import DebugPod
+from bootmedic.core.fixes.source import Source
+from bootmedic.core.model.fix import FixRun, RunState
 
 
 class DebugPods:
     """Methods block, except `get`."""
 
-    def __init__(self, case: Case) -> None:
-        self._case = case
+    def __init__(self, context: FixContext, history: FixHistory) -> None:
+        self._context = context
+        self._history = history
         self._running: dict[str, DebugPod] = {}  # by run
         self._begun: list[str] = []  # the runs of the `start` that is under way
         self._lifetime = CancelToken()
@@ -37,7 +32,7 @@ class DebugPods:
 
     def learn_nodes(self, cancel: CancelToken) -> None:
         """For a command that makes no diagnosis."""
-        CaseFixContext(self._case).look([Source.API], None, cancel)
+        self._context.look([Source.API], None, cancel)
 
     def get(self, run: str) -> DebugPod | None:
         return self._running.get(run)
@@ -56,12 +51,14 @@ class DebugPods:
             finally:
                 self._begun.clear()
             if run.state is RunState.VERIFIED:
-                self._running.setdefault(run.id, DebugPod(self._case, run.id, run.plan.host or ""))
+                self._running.setdefault(
+                    run.id, DebugPod(self._context, run.id, run.plan.host or "")
+                )
                 self._offer_routes()
                 return run
             left = self.remove(run.id)
             outcome = left or ("Nothing is left in the cluster." if run.standing else "")
-            now = self._case.fixes.history.stored(run.id) or run
+            now = self._history.stored(run.id) or run
             return replace(run, state=RunState.FAILED, changes=now.changes, receipts=(outcome,))
 
     def note_begun(self, run: str) -> None:
@@ -69,16 +66,15 @@ class DebugPods:
 
     def remove(self, run: str) -> str:
         """Says what is wrong if the pod is still there. The history then lists it as open."""
-        case = self._case
         # What was made before read-only was turned on must still go.
-        cycle = FixRunner(CaseFixContext(case), case.fixes.history, lambda: False)
+        runner = FixRunner(self._context, self._history, lambda: False)
         with self._removing:
             self.let_go(run)
-            stored = case.fixes.history.stored(run)
+            stored = self._history.stored(run)
             if stored is None or not stored.can_undo:
                 return ""
             try:
-                undone = cycle.undo(run, lambda _: None, CancelToken())
+                undone = runner.undo(run, lambda _: None, CancelToken())
             except BootmedicError as error:
                 why = error.cause
             else:
@@ -110,40 +106,6 @@ class DebugPods:
             self._starting.release()
 
     def _offer_routes(self) -> None:
-        self._case.network.connectors[:] = self._running.copy().values()
-        self._case.connections.reconsider()
-
-
-class FixesWithPods(CaseFixes):
-    """Puts every run of the debug pod's fix in the care of the case's pods."""
-
-    def __init__(self, case: Case, pods: DebugPods) -> None:
-        super().__init__(case)
-        self._pods = pods
-
-    def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
-        return self._minded(plan, partial(super().apply, request, plan, say), cancel)
-
-    def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
-        stored = self.history.stored(run)
-        plan = stored.plan if stored and stored.can_finish else None
-        return self._minded(plan, partial(super().finish, run, request, say), cancel)
-
-    def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
-        undone = super().undo(run, say, cancel)
-        if undone.state is RunState.UNDONE:
-            self._pods.let_go(run)
-        return undone
-
-    def _minded(
-        self, plan: FixPlan | None, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken
-    ) -> FixRun:
-        if plan is None or plan.fix != DEBUG_POD:
-            return carry_out(cancel)
-        self._require_writable()
-        return self._pods.start(carry_out, cancel)
-
-    def _carry_out(self, fix: Fix, work: RunContext) -> FixRun:
-        if fix.id == DEBUG_POD:
-            self._pods.note_begun(work.run)
-        return super()._carry_out(fix, work)
+        network = self._context.case.network
+        network.connectors[:] = self._running.copy().values()
+        network.connections.reconsider()

@@ -6,10 +6,9 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
-from bootmedic.core.case.connecting import check_may_dial, why_not_connected
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.fixes.context import FixContext
 from bootmedic.core.kube.debug_pod import CONNECTED, RELAY, Input, PodPlace
 from bootmedic.core.kube.errors import KubeError
 from bootmedic.core.kube.execution import Execution
@@ -18,10 +17,8 @@ from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import DEBUG_POD_ON, State
 from bootmedic.core.net.dialer import refuse_metadata_service
 from bootmedic.core.net.stream import Failure, Stream, reported_state
+from bootmedic.core.routing.connecting import check_may_dial, why_not_connected
 from bootmedic.core.ssh.connection import SshConnection
-
-if TYPE_CHECKING:
-    from bootmedic.core.case.case import Case
 
 _NOT_CONNECTED = re.compile(r"bash: (?:line \d+: )?(?!/dev/tcp)\S+: (.+)\n.*/dev/tcp/")
 
@@ -29,12 +26,12 @@ _NOT_CONNECTED = re.compile(r"bash: (?:line \d+: )?(?!/dev/tcp)\S+: (.+)\n.*/dev
 class DebugPod:
     """Methods block, and may be called from several threads."""
 
-    def __init__(self, case: Case, run: str, host: str) -> None:
+    def __init__(self, context: FixContext, run: str, host: str) -> None:
         self.run = run
         self.host = host
         self.name = DEBUG_POD_ON + host
         self.removed = False
-        self._case = case
+        self._case = context.case
         self._place = PodPlace(run)
         self._executions: list[Execution] = []
         self._lock = threading.Lock()
@@ -81,7 +78,7 @@ class DebugPod:
         """Log in over this pod and no other way; the caller closes the link."""
         case = self._case
         check_may_dial(case.mode, host)
-        link = case.connections.connect_over(self, host.name, purpose, cancel).link
+        link = case.network.connections.connect_over(self, host.name, purpose, cancel).link
         case.network.host_keys.save()
         if link is None:
             raise why_not_connected(case.diagnosis(), host.name)
@@ -91,7 +88,9 @@ class DebugPod:
         """Of one that has no exit status."""
         if self.removed:
             return f"The debug pod on {self.host} was removed."
-        why = f" ({self._case.redactor.text(execution.trouble)})" if execution.trouble else ""
+        why = (
+            f" ({self._case.network.redactor.text(execution.trouble)})" if execution.trouble else ""
+        )
         return f"The connection to the debug pod on {self.host} was lost{why}."
 
     def hang_up(self) -> None:
@@ -102,7 +101,7 @@ class DebugPod:
     def _execute(self, words: Sequence[str], given: Input, cancel: CancelToken) -> Execution:
         if self.removed:
             raise KubeError(f"The debug pod on {self.host} was removed.", "Open a new one.")
-        with self._case.kube.client(cancel) as api:
+        with self._case.context().api.client(cancel) as api:
             execution = self._place.execute(api, words, given)
         with self._lock:
             self._executions = [execution, *(each for each in self._executions if not each.closed)]
@@ -120,7 +119,7 @@ class DebugPod:
 
     def _note(self, purpose: Purpose) -> None:
         case, where = self._case, self._place.namespace
-        now, route = case.environment.now(), IN_DEBUG_POD
+        now, route = case.context().now(), IN_DEBUG_POD
         login = Login(now, self.host, where, "root", purpose, route, methods=())
-        case.history.keep(login)
-        case.changed.set()
+        case.network.history.keep(login)
+        case.network.changed.set()

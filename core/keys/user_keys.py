@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
-from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.keys import stored_keys
 from bootmedic.core.keys.keyset import KeySet
 from bootmedic.core.keys.search import KeySources, chosen_key, find_keys
 from bootmedic.core.keys.vault import Entry
-from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus
-from bootmedic.core.sources.install_dir import InstallDirectory
+from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus, PublicKey
 
 
 class UserKeys:
@@ -69,25 +68,40 @@ class UserKeys:
         self.refresh()
 
 
+class KeyFileSettings(Protocol):
+    """The key files that the user chose for a cluster."""
+
+    @property
+    def key_files(self) -> list[Path]: ...
+
+    def add_key_file(self, path: Path) -> None: ...
+
+    def remove_key_file(self, path: Path) -> None: ...
+
+
 class CaseKeys(UserKeys):
-    def __init__(self, keyset: KeySet, sources: KeySources, settings: CaseSettings) -> None:
+    """The user's keys, matched against those that one cluster accepts."""
+
+    def __init__(self, keyset: KeySet, sources: KeySources, settings: KeyFileSettings) -> None:
         super().__init__(keyset, sources)
         self._settings = settings
-        self._directory: InstallDirectory | None = None
+        self._accepted: Sequence[PublicKey] | None = None
+        self._folder: Path | None = None
+        self._installers = b""
         self._configured: Sequence[Path] = ()
 
-    def search(self, directory: InstallDirectory) -> None:
-        self._directory = directory
+    def search(
+        self, accepted: Sequence[PublicKey] | None, folder: Path | None, installers: bytes
+    ) -> None:
+        """Search the install folder too, and include the installer's own key."""
+        self._accepted, self._folder, self._installers = accepted, folder, installers
         self.vault.allow_retry()
         self.refresh()
 
     def refresh(self) -> None:
-        if directory := self._directory:
-            place = directory.location
-            installers = b"" if place.archive else directory.credentials.bootstrap_ssh_key
-            found = find_keys(self._sources, self._settings.key_files, place.folder, installers)
-            self.keyset.fill(directory.cluster.ssh_keys, found)
-            self.keyset.configured(self._configured)
+        found = find_keys(self._sources, self._settings.key_files, self._folder, self._installers)
+        self.keyset.fill(self._accepted, found)
+        self.keyset.configured(self._configured)
 
     def note_configured(self, files: Sequence[Path]) -> None:
         """A key that ssh_config names for a host is one of the user's too."""

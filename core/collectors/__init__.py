@@ -1,0 +1,1 @@
+"""Collectors look at one source each, and return frozen facts. `registry` lists them."""

@@ -1,0 +1,29 @@
+"""Lists every collector."""
+
+from bootmedic.core.collectors import (
+    cloud,
+    cluster_api,
+    consoles,
+    endpoints,
+    files,
+    inspection,
+    journal,
+    logs,
+    source_address,
+    ssh,
+)
+
+COLLECTORS = (
+    files.COLLECTOR,
+    logs.RULES,
+    logs.COLLECTOR,
+    ssh.COLLECTOR,
+    endpoints.COLLECTOR,
+    cluster_api.COLLECTOR,
+    cloud.COLLECTOR,
+    source_address.COLLECTOR,
+    cluster_api.OPERATORS,
+    consoles.COLLECTOR,
+    journal.COLLECTOR,
+    inspection.COLLECTOR,
+)

@@ -1,0 +1,168 @@
+"""Logs in to a cluster's cloud with the credentials that the user chose. Methods may block."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import UnusableInput
+from bootmedic.core.keys.vault import Vault
+from bootmedic.core.model.cloud import CloudFacts
+from bootmedic.core.model.host import Scope, parse_ip
+from bootmedic.core.platforms.protocol import (
+    Access,
+    Cloud,
+    CloudChanges,
+    EndpointUnapproved,
+    Hints,
+    Provider,
+    TypedField,
+)
+from bootmedic.core.platforms.providers import Providers
+from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.sources.install_dir import InstallDirectory
+from bootmedic.core.storage.formats import ClusterSettings
+
+_TYPED = "cloud-login"
+
+
+@dataclass(frozen=True)
+class LoginChoices:
+    """The ways in which the user can log in to this cloud."""
+
+    profiles: list[str]
+    fields: tuple[TypedField, ...]
+    has_typed: bool
+
+
+@dataclass(frozen=True)
+class CloudOptions:
+    """What this run's options say of the cloud. They outrank the stored settings."""
+
+    timeout: float
+    profile_given: bool
+    metadata: bool
+    trust_endpoints: bool
+
+
+class CloudSettings(Protocol):
+    """The cloud login that the user chose for a cluster."""
+
+    @property
+    def stored(self) -> ClusterSettings: ...
+
+    @property
+    def cloud_profile(self) -> str: ...
+
+    def set_cloud(self, profile: str, *, metadata: bool) -> None: ...
+
+
+@dataclass
+class CloudAccount:
+    """Chooses the login, opens the cloud with it, and teaches the redactor its secrets."""
+
+    directory: Callable[[], InstallDirectory]
+    providers: Providers
+    settings: CloudSettings
+    options: CloudOptions
+    vault: Vault
+    redactor: Redactor
+    login_changed: Callable[[], object]
+    _cloud: Cloud | None = None  # with the login that was last surveyed
+
+    @property
+    def exists(self) -> bool:
+        """Whether there is a cloud to ask."""
+        cluster = self.directory().cluster
+        return cluster.platform in self.providers and bool(cluster.infra_id)
+
+    def login_choices(self) -> LoginChoices:
+        provider = self._provider()
+        return LoginChoices(provider.profiles(), provider.typed_fields, self._has_typed_login())
+
+    def choose_profile(self, profile: str, *, metadata: bool = False) -> None:
+        """Use a profile in place of a typed login. An empty name leaves the choice to the SDK."""
+        if self._has_typed_login():
+            self.vault.remove(_TYPED, self.directory().key)
+        self.settings.set_cloud(profile, metadata=metadata)
+        self.login_changed()
+
+    def type_login(self, values: Mapping[str, str]) -> bool:
+        """Use a typed login. Returns whether the keyring holds it. Raises UnusableInput."""
+        for field in self._provider().typed_fields:
+            if not (field.optional or values.get(field.name)):
+                raise UnusableInput(f"{field.label} is missing.")
+        given = json.dumps({name: value for name, value in values.items() if value})
+        directory = self.directory()
+        facts = {"cluster": directory.cluster.title, "platform": directory.cluster.platform or ""}
+        entry = self.vault.put(_TYPED, directory.key, given.encode(), facts)
+        self.settings.set_cloud("", metadata=False)
+        self.login_changed()
+        return not entry.in_memory
+
+    def survey(
+        self, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
+    ) -> CloudFacts:
+        """Log in afresh and read everything. Raises BootmedicError."""
+        cloud, hosts = self._open(), [host for host in self.directory().hosts if not host.removed]
+        addresses = [
+            a.address for host in hosts for a in host.addresses if a.scope is not Scope.PRIVATE
+        ]
+        addresses += (host.address for host in self.settings.stored.hosts)
+        hints = Hints(
+            tuple(host.instance_id for host in hosts if host.instance_id),
+            tuple(filter(parse_ip, addresses)),
+        )
+
+        def found(facts: CloudFacts) -> None:
+            self.redactor.learn(cloud.secrets())
+            found_machines(facts)
+
+        try:
+            return cloud.survey(hints, found, cancel)
+        finally:
+            self.redactor.learn(cloud.secrets())
+
+    def console(self, machine: str, cancel: CancelToken) -> str:
+        """Return a machine's console log. Raises BootmedicError."""
+        cloud = self._cloud or self._open()
+        try:
+            return cloud.console(machine, cancel)
+        finally:
+            self.redactor.learn(cloud.secrets())
+
+    def changes(self) -> CloudChanges:
+        """Return the changes that the login of the last survey can make."""
+        return (self._cloud or self._open()).changes
+
+    def _open(self) -> Cloud:
+        cluster, access = self.directory().cluster, self._access()
+        try:
+            self._cloud = cloud = self._provider().open(cluster, access)
+        except EndpointUnapproved as error:
+            if not self.options.trust_endpoints:
+                raise
+            access = replace(access, approved_endpoints=access.approved_endpoints | set(error.urls))
+            self._cloud = cloud = self._provider().open(cluster, access)
+        return cloud
+
+    def _access(self) -> Access:
+        directory, stored, typed = self.directory(), self.settings.stored, {}
+        for entry in self.vault.entries(_TYPED):
+            if entry.name == directory.key and not self.options.profile_given:
+                typed = json.loads(self.vault.secret(entry))
+        return Access(
+            self.settings.cloud_profile or None,
+            typed,
+            frozenset(stored.approved_endpoints),
+            self.options.metadata or stored.cloud_metadata,
+            directory.location.folder,
+            self.options.timeout,
+        )
+
+    def _has_typed_login(self) -> bool:
+        return any(entry.name == self.directory().key for entry in self.vault.entries(_TYPED))
+
+    def _provider(self) -> Provider:
+        return self.providers[self.directory().cluster.platform or ""]()

@@ -1,0 +1,103 @@
+"""Holds a case's connections and what they have shown, across changes of plan."""
+
+import threading
+from collections.abc import Callable
+from datetime import datetime
+
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.keys.keyset import KeySet
+from bootmedic.core.model.history import Purpose
+from bootmedic.core.net.dialer import Dialer
+from bootmedic.core.net.proxy import Proxies
+from bootmedic.core.net.stream import Connector
+from bootmedic.core.prompts import Prompter
+from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.routing.jumps import Jumps
+from bootmedic.core.routing.login_history import LoginHistory
+from bootmedic.core.routing.manager import ConnectionManager, LoginPolicy
+from bootmedic.core.routing.plan import RoutePlan
+from bootmedic.core.routing.prober import Prober
+from bootmedic.core.routing.results import ProbeResults
+from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.host_keys import HostKeys
+from bootmedic.core.ssh.login import Logins
+from bootmedic.core.ssh.pacing import Penalties
+from bootmedic.core.storage.store import Store
+
+
+class Network:
+    """Owns the keys, jumps, penalties and results that every plan's manager shares."""
+
+    def __init__(
+        self,
+        dialer: Dialer,
+        timeout: float,
+        prompter: Prompter | None,
+        now: Callable[[], datetime],
+    ) -> None:
+        self.changed = threading.Event()
+        self.redactor = Redactor()
+        self.keys = KeySet()
+        self.host_keys = HostKeys()
+        self.results = ProbeResults(self.redactor, now, self.changed.set)
+        self.history = LoginHistory(now)
+        self.connectors: list[Connector] = []
+        penalties = Penalties()
+        self._prober = Prober(dialer, Proxies(dialer, prompter), penalties, timeout)
+        self._logins = Logins(
+            self.keys, self.host_keys, penalties, timeout, prompter, self.history.record
+        )
+        self._jumps = Jumps()
+        self._timeout = timeout
+        self._lifetime = CancelToken()
+        self._current: ConnectionManager | None = None
+
+    @property
+    def connections(self) -> ConnectionManager:
+        """The manager of the current plan."""
+        assert self._current is not None
+        return self._current
+
+    def bind_storage(self, store: Store, cluster_key: str) -> None:
+        """Keep host keys and logins with this cluster from now on."""
+        self.host_keys.keep_in(store.host_keys(cluster_key))
+        self.history.keep_in(store.logins(cluster_key))
+
+    def use_plan(self, plan: RoutePlan, policy: LoginPolicy) -> None:
+        """Replace the current plan. Nothing is dialled."""
+        earlier = self._current
+        self._current = ConnectionManager(
+            plan,
+            self._prober,
+            self._logins,
+            self._jumps,
+            self.results,
+            timeout=self._timeout,
+            policy=policy,
+            connectors=self.connectors,
+            lifetime=self._lifetime,
+        )
+        if earlier:
+            earlier.replaced.set_result(None)
+
+    def connect(self, host: str, purpose: Purpose, cancel: CancelToken) -> SshConnection | None:
+        """Log in; the caller closes the connection. A failure is retried if the plan changed."""
+        while True:
+            connections = self.connections
+            link = connections.connect(host, purpose, cancel).link
+            if link or connections is self.connections:
+                self.host_keys.save()
+                return link
+
+    def connected_jump(self, name: str) -> SshConnection | None:
+        return self._jumps.link(name)
+
+    def first_jump(self, purpose: Purpose, cancel: CancelToken) -> SshConnection:
+        """Return the shared connection to the first hop that the user chose. Raises Failure."""
+        connections = self.connections
+        return connections.jump(connections.plan.chosen_hops[0], purpose, cancel)
+
+    def close(self) -> None:
+        self._lifetime.cancel()
+        self._jumps.close()
+        self.host_keys.save()
