@@ -40,7 +40,8 @@ SPREAD = {
 
 
 def reading(text):
-    data = MemoryData(lambda content=text.encode(): content)
+    content = text.encode()
+    data = MemoryData(lambda: content)
     return LogReader(data, LineIndex(data), REDACTOR)
 
 

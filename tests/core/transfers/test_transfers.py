@@ -62,7 +62,7 @@ def ends(site, tmp_path):
         yield Ends(site, files, tmp_path / "here")
 
 
-both_ways = pytest.mark.parametrize("route", ["download", "upload"])
+both_ways = pytest.mark.parametrize("direction", ["download", "upload"])
 
 
 def fill(folder, files):
@@ -76,8 +76,8 @@ def content(folder):
 
 
 @both_ways
-def test_a_folder_arrives_whole_without_its_links_and_devices(ends, route):
-    source, target, copy = ends.direction(route)
+def test_a_folder_arrives_whole_without_its_links_and_devices(ends, direction):
+    source, target, copy = ends.direction(direction)
     files = {"big": DATA, "empty": b"", "a b/100% 'é'": b"x" * 32768, "a b/c/run": b"#!"}
     fill(source / "top", files)
     (source / "top/a b/c/run").chmod(0o4755)
@@ -96,8 +96,8 @@ def test_a_folder_arrives_whole_without_its_links_and_devices(ends, route):
 
 
 @both_ways
-def test_nothing_is_replaced_unasked(ends, route):
-    source, target, copy = ends.direction(route)
+def test_nothing_is_replaced_unasked(ends, direction):
+    source, target, copy = ends.direction(direction)
     fill(source, {"a.log": b"old", "top/kept": b"1", "top/sub/changed": b"2"})
     copy("a.log"), copy("top")
     (source / "top/kept").unlink()
@@ -115,8 +115,8 @@ def test_nothing_is_replaced_unasked(ends, route):
 
 
 @both_ways
-def test_a_file_that_appears_meanwhile_is_kept(ends, route):
-    source, target, copy = ends.direction(route)
+def test_a_file_that_appears_meanwhile_is_kept(ends, direction):
+    source, target, copy = ends.direction(direction)
     fill(source, {"big": DATA})
 
     with pytest.raises(AlreadyExists):
@@ -126,8 +126,8 @@ def test_a_file_that_appears_meanwhile_is_kept(ends, route):
 
 
 @both_ways
-def test_a_cancel_leaves_nothing(ends, route):
-    source, target, copy = ends.direction(route)
+def test_a_cancel_leaves_nothing(ends, direction):
+    source, target, copy = ends.direction(direction)
     fill(source, {"top/a/big": DATA, "top/b/big": DATA})
     cancel = CancelToken()
 
@@ -139,8 +139,8 @@ def test_a_cancel_leaves_nothing(ends, route):
 
 
 @both_ways
-def test_a_dropped_jump_is_named_and_leaves_nothing(ends, route):
-    source, target, copy = ends.direction(route)
+def test_a_dropped_jump_is_named_and_leaves_nothing(ends, direction):
+    source, target, copy = ends.direction(direction)
     fill(source, {"big": DATA})
 
     with pytest.raises(BootmedicError, match="connection to bootstrap was lost"):
