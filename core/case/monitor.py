@@ -11,6 +11,7 @@ from bootmedic.core.collectors import ssh
 from bootmedic.core.collectors.protocol import Collector, Context, is_live
 from bootmedic.core.collectors.registry import COLLECTORS
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.routing.monitor import HostMonitor
 
@@ -70,6 +71,8 @@ def watch(
                 hosts.hurry()
             try:
                 hosts.tick(cancel)
+            except Cancelled:  # the case was closed
+                raise
             except Exception as error:
                 cancel.check()
                 scheduler.record_failure(ssh.COLLECTOR, error)

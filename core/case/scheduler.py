@@ -13,7 +13,7 @@ from bootmedic.core.collectors.facts import Fact, Facts, found, gone
 from bootmedic.core.collectors.protocol import Collector, Context
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.crash import report_crash
-from bootmedic.core.errors import BootmedicError
+from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.redaction.redactor import Redactor
 
@@ -84,7 +84,7 @@ class Scheduler:
             for key in unfinished:
                 self.record(gone(*key))
             self._changed()
-        if error := next((e for e in errors if isinstance(e, BootmedicError)), None):
+        if error := next((e for e in errors if isinstance(e, BootmedicError | Cancelled)), None):
             raise error
 
     def refresh(
@@ -169,6 +169,8 @@ class Scheduler:
                         self._replan()
             if changed:
                 self._replan()
+        except Cancelled:
+            raise
         except Exception as error:
             cancel.check()
             self.record_failure(collector, error)

@@ -14,7 +14,7 @@ from bootmedic.core.model.logs import LogKind, ScannedLog
 from bootmedic.core.signatures.rulebook import Rulebook, load_rulebook
 from bootmedic.core.signatures.scan import Scanner
 from bootmedic.core.sources import names
-from bootmedic.core.sources.logs.discovery import find_sources
+from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs.omissions import grouped
 from bootmedic.core.sources.logs.source import LogSource
 from bootmedic.core.sources.tree import ServerLost

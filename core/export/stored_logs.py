@@ -9,8 +9,8 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.bundle import Missing
 from bootmedic.core.model.logs import INSTALLER_LOG, LogFile, LogKind
 from bootmedic.core.sources.install_dir import InstallDirectory
+from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs import naming
-from bootmedic.core.sources.logs.discovery import find_sources
 from bootmedic.core.sources.logs.location import Form, file_in
 from bootmedic.core.sources.logs.omissions import grouped
 from bootmedic.core.sources.logs.reading import StoredLogs

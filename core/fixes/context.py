@@ -172,7 +172,7 @@ class FixContext:
         script = f"sudo -n sh -c {shlex.quote(command)} 2>&1 && echo {_SUCCEEDED}"
         said = output_of(link, script, _COMMAND_SECONDS, cancel).decode(errors="replace").strip()
         if not said.endswith(_SUCCEEDED):
-            words = self.case.network.redactor.text(said[-300:]) or "it gave no answer"
+            words = self.case.network.redactor.whole(said)[-300:] or "it gave no answer"
             advice = "Reboot it instead."
             if words.startswith("sudo:"):
                 advice = (

@@ -14,9 +14,9 @@ from bootmedic.core.sources.locating.folder import in_folder, in_install
 from bootmedic.core.sources.locating.installs import is_install_file
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import recording_in
+from bootmedic.core.sources.locating.survey import survey_folder
 from bootmedic.core.sources.logs import streams
 from bootmedic.core.sources.logs.location import Form, LogLocation
-from bootmedic.core.sources.logs.survey import survey_folder
 from bootmedic.core.sources.tree import Entry, FileTree, NoFiles, SingleFile, WithFile
 
 STANDARD_INPUT = "-"

@@ -15,7 +15,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.file_warning import Omission
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.locating.location import Location
-from bootmedic.core.sources.logs.discovery import find_sources
+from bootmedic.core.sources.locating.log_sources import find_sources
 from tests.support.install_dirs import MASTER_0, START, encoded
 
 BUNDLE = "log-bundle-20250102040000"

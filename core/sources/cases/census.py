@@ -14,11 +14,11 @@ from bootmedic.core.sources.cases import clues
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.cases.piece import Kind, Piece, bundle_of
 from bootmedic.core.sources.cases.sample import Sample
-from bootmedic.core.sources.cases.share import folders_above
 from bootmedic.core.sources.logs import content, layout, naming
 from bootmedic.core.sources.logs.content import Content
 from bootmedic.core.sources.logs.members import Member, PastLimit, UnpackLimits
 from bootmedic.core.sources.logs.opening import unpacked
+from bootmedic.core.sources.share import folders_above
 from bootmedic.core.sources.tree import FileTree
 
 GLIMPSE = 8 << 20  # of a tar whose logs will not be read

@@ -8,8 +8,8 @@ from pathlib import Path
 from bootmedic.core.errors import Choice, SeveralCases, UnusableInput
 from bootmedic.core.sources.cases.grouping import Group
 from bootmedic.core.sources.cases.piece import Kind
-from bootmedic.core.sources.cases.share import Share, folders_above, is_within
 from bootmedic.core.sources.logs import naming
+from bootmedic.core.sources.share import Share, folders_above, is_within
 from bootmedic.core.wording import count, listing
 
 MARK = "#"  # PATH#PART is the case in PATH that PART belongs to

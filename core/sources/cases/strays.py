@@ -11,7 +11,6 @@ from bootmedic.core.sources.cases.census import Census
 from bootmedic.core.sources.cases.grouping import strays_among
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.cases.piece import Piece
-from bootmedic.core.sources.cases.share import Share, folders_above
 from bootmedic.core.sources.logs import naming
 from bootmedic.core.sources.logs.location import (
     LogLocation,
@@ -19,6 +18,7 @@ from bootmedic.core.sources.logs.location import (
     files_under,
     in_install_directory,
 )
+from bootmedic.core.sources.share import Share, folders_above
 from bootmedic.core.sources.tree import Entry, FileTree, listing
 from bootmedic.core.text import printable
 

@@ -10,15 +10,15 @@ from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources.archives import is_archive, read_archive
 from bootmedic.core.sources.cases.census import Census
 from bootmedic.core.sources.cases.grouping import grouped
-from bootmedic.core.sources.cases.share import Share
 from bootmedic.core.sources.locating.installs import LOOKED_FOR, install_directories, may_be_install
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
+from bootmedic.core.sources.locating.survey import Survey, check_single_log
 from bootmedic.core.sources.logs import naming
 from bootmedic.core.sources.logs.kept import KeptLogs
 from bootmedic.core.sources.logs.location import Form, LogLocation, file_in
 from bootmedic.core.sources.logs.members import MOST_MEMBERS, UnpackLimits
-from bootmedic.core.sources.logs.survey import Survey, check_single_log
+from bootmedic.core.sources.share import Share
 from bootmedic.core.sources.tree import FileTree, NoFiles, Subtree, WithFile, listing
 
 

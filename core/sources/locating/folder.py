@@ -14,7 +14,6 @@ from bootmedic.core.sources.cases.census import Census
 from bootmedic.core.sources.cases.choosing import apart, chosen
 from bootmedic.core.sources.cases.grouping import Group, grouped
 from bootmedic.core.sources.cases.piece import Kind
-from bootmedic.core.sources.cases.share import is_within
 from bootmedic.core.sources.cases.strays import outermost
 from bootmedic.core.sources.description import describe_cluster
 from bootmedic.core.sources.files import Files
@@ -27,8 +26,9 @@ from bootmedic.core.sources.locating.installs import (
 )
 from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
+from bootmedic.core.sources.locating.survey import survey_folder
 from bootmedic.core.sources.logs.location import Form, LogLocation, files_under
-from bootmedic.core.sources.logs.survey import survey_folder
+from bootmedic.core.sources.share import is_within
 from bootmedic.core.sources.tree import FileTree, FolderTree, NoFiles
 from bootmedic.core.text import printable
 

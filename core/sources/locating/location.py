@@ -9,10 +9,10 @@ from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.strays import Strays, left_out
+from bootmedic.core.sources.locating.survey import Survey
 from bootmedic.core.sources.logs import layout
 from bootmedic.core.sources.logs.location import Form, LogLocation
 from bootmedic.core.sources.logs.reading import open_installers_log
-from bootmedic.core.sources.logs.survey import Survey
 from bootmedic.core.sources.tree import Entry, FileTree, WithFile, listing
 
 

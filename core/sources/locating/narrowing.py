@@ -7,9 +7,9 @@ from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.choosing import MARK, chosen, share_of
 from bootmedic.core.sources.cases.grouping import Group
 from bootmedic.core.sources.cases.piece import Kind
-from bootmedic.core.sources.cases.share import Share
 from bootmedic.core.sources.cases.strays import left_out, outermost
 from bootmedic.core.sources.locating.location import Location
+from bootmedic.core.sources.share import Share
 from bootmedic.core.sources.tree import FileTree, Subtree, listing
 
 

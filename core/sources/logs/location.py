@@ -13,11 +13,11 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import reason
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.sources import names
-from bootmedic.core.sources.cases.share import Share
 from bootmedic.core.sources.logs import layout, naming
 from bootmedic.core.sources.logs.members import DEEPEST_MEMBER, Member
 from bootmedic.core.sources.logs.omissions import Reason, shown
 from bootmedic.core.sources.logs.source import Warn
+from bootmedic.core.sources.share import Share
 from bootmedic.core.sources.tree import Entry, FileTree
 
 MOST_FOLDERS = 50_000

@@ -8,8 +8,8 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources.locate import locate
+from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs import kept, members
-from bootmedic.core.sources.logs.discovery import find_sources
 
 LINE = b"I0102 03:04:05.000000 1 main.go:1] started\n"
 POD = "must-gather/namespaces/openshift-dns/pods/dns-a"

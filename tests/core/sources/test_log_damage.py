@@ -10,8 +10,8 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.sources.install_dir import read_install_directory
 from bootmedic.core.sources.locate import locate, locate_text
+from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs import members
-from bootmedic.core.sources.logs.discovery import find_sources
 from tests.support import install_dirs as d
 from tests.support import log_bundles as b
 from tests.support.install_dirs import LOG

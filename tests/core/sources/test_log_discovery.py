@@ -9,8 +9,8 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.locating.location import Location
+from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs import streams
-from bootmedic.core.sources.logs.discovery import find_sources
 from bootmedic.core.sources.tree import FolderTree
 from tests.support import install_dirs as d
 from tests.support import log_bundles as b
