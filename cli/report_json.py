@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bootmedic.core.diagnosis.paths.walk import paths_to
+from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.model.bundle import Manifest
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.decision import Decision

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from bootmedic.cli.console import Style
-from bootmedic.core.diagnosis.paths.walk import paths_to
+from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.model.decision import Course, Decision
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.observation import State

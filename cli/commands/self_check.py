@@ -142,9 +142,9 @@ def _authorities() -> str:
 
 def _aws() -> str:
     from bootmedic.core.model.cluster import Cluster, DirectoryKind
+    from bootmedic.core.platforms.api.protocol import Access
     from bootmedic.core.platforms.aws.client import Client
     from bootmedic.core.platforms.aws.endpoints import SERVICES
-    from bootmedic.core.platforms.protocol import Access
 
     # A mistake in the user's own settings is no fault of the build.
     for name in [name for name in os.environ if name.startswith("AWS_")]:

@@ -23,7 +23,7 @@ from bootmedic.core.collectors.registry import COLLECTORS
 from bootmedic.core.collectors.snapshot import replayed
 from bootmedic.core.collectors.source_address import SourceAddress
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.diagnosis.paths.walk import paths_to
+from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.case_fixes import CaseFixes
 from bootmedic.core.fixes.context import FixContext
@@ -35,7 +35,7 @@ from bootmedic.core.model.host import Host, parse_ip
 from bootmedic.core.model.observation import HostKeyChange
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
-from bootmedic.core.platforms.account import CloudAccount, CloudOptions
+from bootmedic.core.platforms.api.account import CloudAccount, CloudOptions
 from bootmedic.core.routing.connecting import check_may_dial, find_host, why_not_connected
 from bootmedic.core.routing.manager import ConnectionManager
 from bootmedic.core.routing.network import Network

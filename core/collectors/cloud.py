@@ -12,7 +12,7 @@ from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.cloud import CloudFacts, CloudReport, QueryState
 from bootmedic.core.model.poll_intervals import PollIntervals
-from bootmedic.core.platforms.protocol import EndpointUnapproved, Unavailable
+from bootmedic.core.platforms.api.protocol import EndpointUnapproved, Unavailable
 
 _LONGEST_WAIT = 12  # times --timeout
 

@@ -18,7 +18,7 @@ from bootmedic.core.sources.install_dir import InstallDirectory
 
 if TYPE_CHECKING:  # analysing files does without them
     from bootmedic.core.kube.access import ApiAccess
-    from bootmedic.core.platforms.account import CloudAccount
+    from bootmedic.core.platforms.api.account import CloudAccount
     from bootmedic.core.routing.manager import ConnectionManager
     from bootmedic.core.routing.network import Network
 

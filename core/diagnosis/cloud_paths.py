@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bootmedic.core.diagnosis import phrases
 from bootmedic.core.diagnosis.cloud_advice import advice_for
 from bootmedic.core.diagnosis.cloud_machines import waiting_for_ignition
-from bootmedic.core.diagnosis.paths.walk import path_from
+from bootmedic.core.diagnosis.network_paths import path_from
 from bootmedic.core.diagnosis.phrases import Failing
 from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Finding, Severity
 from bootmedic.core.model.host import Role

@@ -24,7 +24,7 @@ from bootmedic.core.model.keys import KeyOrigin, PublicKey
 from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
-from bootmedic.core.platforms.protocol import CloudChanges
+from bootmedic.core.platforms.api.protocol import CloudChanges
 from bootmedic.core.routing.connecting import why_not_connected
 from bootmedic.core.routing.network import Network
 from bootmedic.core.sources.inputs import consumed_inputs

@@ -17,7 +17,7 @@ from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
 if TYPE_CHECKING:
     from bootmedic.core.fixes.context import FixContext
-    from bootmedic.core.platforms.protocol import CloudChanges
+    from bootmedic.core.platforms.api.protocol import CloudChanges
 
 
 @dataclass(frozen=True)

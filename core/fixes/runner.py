@@ -31,8 +31,8 @@ from bootmedic.core.model.fix import (
     RunState,
 )
 from bootmedic.core.model.snapshot import Mode
-from bootmedic.core.platforms.protocol import NotOurs
-from bootmedic.core.platforms.reading import Denied
+from bootmedic.core.platforms.api.protocol import NotOurs
+from bootmedic.core.platforms.api.reading import Denied
 
 Say = Callable[[str], object]
 _READ_ONLY = "bootmedic is set to read-only"

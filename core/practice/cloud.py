@@ -8,7 +8,7 @@ from bootmedic.core.model import cloud
 from bootmedic.core.model.cloud import CloudFacts, Route, Rule, Target
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import Role
-from bootmedic.core.platforms.protocol import Access, Cloud, Hints, TypedField
+from bootmedic.core.platforms.api.protocol import Access, Cloud, Hints, TypedField
 from bootmedic.core.practice.changes import PracticeChanges, spare_id
 from bootmedic.core.practice.scenarios import Fault
 from bootmedic.core.practice.world import DOMAIN, INFRA_ID, MACHINE_NETWORK, REGION, Machine, World

@@ -5,7 +5,7 @@ from functools import partial
 
 from bootmedic.core.case.environment import Environment
 from bootmedic.core.keys.search import KeySources
-from bootmedic.core.platforms.providers import PROVIDERS
+from bootmedic.core.platforms.api.providers import PROVIDERS
 from bootmedic.core.practice import web
 from bootmedic.core.practice.cloud import PracticeCloud
 from bootmedic.core.practice.directory import write_install_directory

@@ -7,7 +7,7 @@ from shiboken6 import isValid
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.platforms.account import LoginChoices
+from bootmedic.core.platforms.api.account import LoginChoices
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.dialogs.messages import tell

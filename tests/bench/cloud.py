@@ -5,8 +5,8 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
+from bootmedic.core.platforms.api.protocol import Access, Hints
 from bootmedic.core.platforms.aws.provider import PROVIDER
-from bootmedic.core.platforms.protocol import Access, Hints
 from tests.bench.measure import Figure, ratio, seconds
 from tests.lab.aws import DOMAIN, INFRA_ID, OWNED, REGION, moto_account
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from bootmedic.core.bundle.report.markup import Child, badge, icon, section, table, tag
-from bootmedic.core.diagnosis.paths.walk import paths_to
+from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import Endpoint, HostReachability, State
 from bootmedic.core.model.path import Path, PathResult

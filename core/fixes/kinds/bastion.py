@@ -3,7 +3,7 @@
 import shlex
 
 from bootmedic.core.diagnosis.cloud_advice import single
-from bootmedic.core.diagnosis.paths.walk import path_from, source_address
+from bootmedic.core.diagnosis.network_paths import path_from, source_address
 from bootmedic.core.errors import BootmedicError, Refusal
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo
 from bootmedic.core.fixes.guides import export, guide

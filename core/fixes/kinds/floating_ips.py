@@ -25,13 +25,13 @@ from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import count, listing
 
 if TYPE_CHECKING:
-    from bootmedic.core.platforms.protocol import FloatingIpChanges
+    from bootmedic.core.platforms.api.protocol import FloatingIpChanges
 
 _MISDIALLED = "installer-used-private-address"
 
 
 def _neutron(work: RunContext) -> FloatingIpChanges:
-    from bootmedic.core.platforms.protocol import FloatingIpChanges
+    from bootmedic.core.platforms.api.protocol import FloatingIpChanges
 
     if isinstance(changes := work.cloud(), FloatingIpChanges):
         return changes

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from bootmedic.core.diagnosis.cloud_advice import rule_command, single
-from bootmedic.core.diagnosis.paths.walk import path_from
+from bootmedic.core.diagnosis.network_paths import path_from
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export

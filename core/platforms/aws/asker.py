@@ -5,10 +5,10 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.platforms.api.protocol import CloudError
+from bootmedic.core.platforms.api.reading import ParallelReads
 from bootmedic.core.platforms.aws.client import Client
 from bootmedic.core.platforms.aws.marks import Item, Marks
-from bootmedic.core.platforms.protocol import CloudError
-from bootmedic.core.platforms.reading import ParallelReads
 
 P = ParamSpec("P")
 T = TypeVar("T")

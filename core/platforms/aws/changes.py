@@ -5,12 +5,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.platforms.addresses import address_of
+from bootmedic.core.platforms.api.addresses import address_of
+from bootmedic.core.platforms.api.protocol import CloudError, NotOurs
+from bootmedic.core.platforms.api.reading import Denied
 from bootmedic.core.platforms.aws.client import Client
 from bootmedic.core.platforms.aws.errors import Refused
 from bootmedic.core.platforms.aws.marks import Item, Marks, where
-from bootmedic.core.platforms.protocol import CloudError, NotOurs
-from bootmedic.core.platforms.reading import Denied
 
 TAG = "bootmedic"
 _RANGES = {"IpRanges": "CidrIp", "Ipv6Ranges": "CidrIpv6"}

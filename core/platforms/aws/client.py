@@ -13,12 +13,12 @@ from botocore.session import Session
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import Access, CloudError
 from bootmedic.core.platforms.aws.connecting import connecting_within, watch_request
 from bootmedic.core.platforms.aws.endpoints import SERVICES, approved_endpoints, region_of
 from bootmedic.core.platforms.aws.errors import Attempt, Transient, translate
 from bootmedic.core.platforms.aws.login import Login
 from bootmedic.core.platforms.aws.marks import Item
-from bootmedic.core.platforms.protocol import Access, CloudError
 
 # Its debug log holds signed requests and the answers that carry temporary keys.
 logging.getLogger("botocore").propagate = False

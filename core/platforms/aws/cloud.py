@@ -5,6 +5,7 @@ from collections.abc import Callable
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import Access, CloudError, Hints
 from bootmedic.core.platforms.aws.asker import SurveyContext
 from bootmedic.core.platforms.aws.changes import AwsChanges
 from bootmedic.core.platforms.aws.client import Client
@@ -12,7 +13,6 @@ from bootmedic.core.platforms.aws.errors import Refused
 from bootmedic.core.platforms.aws.machines import searches
 from bootmedic.core.platforms.aws.marks import Marks
 from bootmedic.core.platforms.aws.survey import Survey
-from bootmedic.core.platforms.protocol import Access, CloudError, Hints
 
 
 class AwsCloud:

@@ -8,7 +8,7 @@ from botocore.session import Session
 
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import canonical_address
-from bootmedic.core.platforms.protocol import Access, CloudError, EndpointUnapproved
+from bootmedic.core.platforms.api.protocol import Access, CloudError, EndpointUnapproved
 
 # The SDK's name for each service, and the one in IAM actions and install-config.yaml.
 SERVICES = {

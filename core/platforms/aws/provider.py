@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bootmedic.core.model.cluster import Cluster
-from bootmedic.core.platforms.protocol import Access, Cloud, Provider, TypedField
+from bootmedic.core.platforms.api.protocol import Access, Cloud, Provider, TypedField
 
 
 class AwsProvider:

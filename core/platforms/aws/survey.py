@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.model.cloud import AddressList, Balancer, CloudFacts, Group, Machine, Zone
+from bootmedic.core.platforms.api.protocol import Hints
+from bootmedic.core.platforms.api.reading import Denied
 from bootmedic.core.platforms.aws import network
 from bootmedic.core.platforms.aws.asker import SurveyContext, understood
 from bootmedic.core.platforms.aws.balancers import list_balancers, read_balancers
@@ -14,8 +16,6 @@ from bootmedic.core.platforms.aws.classic_balancers import list_classic, read_cl
 from bootmedic.core.platforms.aws.machines import Found, find_machines, find_neighbours
 from bootmedic.core.platforms.aws.marks import Item, where
 from bootmedic.core.platforms.aws.zones import list_zones, read_zones
-from bootmedic.core.platforms.protocol import Hints
-from bootmedic.core.platforms.reading import Denied
 
 T = TypeVar("T")
 _TAGGED = {"Vpcs": "VPCs", "Subnets": "subnets", "SecurityGroups": "security groups"}

@@ -14,11 +14,11 @@ from keystoneauth1.access import AccessInfo
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Refusal
+from bootmedic.core.platforms.api.protocol import CloudError
+from bootmedic.core.platforms.api.reading import Denied, LoginFailed
 from bootmedic.core.platforms.openstack.entry import Entry, Json, walk
 from bootmedic.core.platforms.openstack.login import Login
 from bootmedic.core.platforms.openstack.transport import Busy
-from bootmedic.core.platforms.protocol import CloudError
-from bootmedic.core.platforms.reading import Denied, LoginFailed
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from typing import TypeVar
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Refusal
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import CloudError, NotOurs
 from bootmedic.core.platforms.openstack import calls, ownership
 from bootmedic.core.platforms.openstack.api import Api, Call, Declined, understanding
 from bootmedic.core.platforms.openstack.entry import Json
-from bootmedic.core.platforms.protocol import CloudError, NotOurs
 
 T = TypeVar("T")
 

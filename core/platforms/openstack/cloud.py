@@ -5,12 +5,12 @@ from collections.abc import Callable
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import Hints
 from bootmedic.core.platforms.openstack import calls
 from bootmedic.core.platforms.openstack.api import Api, understanding
 from bootmedic.core.platforms.openstack.changes import OpenStackChanges
 from bootmedic.core.platforms.openstack.entry import Entry
 from bootmedic.core.platforms.openstack.survey import Survey
-from bootmedic.core.platforms.protocol import Hints
 
 _CONSOLE_LINES = 1000
 

@@ -16,9 +16,9 @@ import platformdirs
 
 from bootmedic.core.errors import reason
 from bootmedic.core.model.config import YamlFault
+from bootmedic.core.platforms.api.protocol import Access, CloudError, EndpointUnapproved
+from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.openstack.entry import Entry, Json, merged, walk
-from bootmedic.core.platforms.protocol import Access, CloudError, EndpointUnapproved
-from bootmedic.core.platforms.reading import LoginFailed
 from bootmedic.core.sources.yaml_text import NotYaml, load_yaml
 from bootmedic.core.text import decode
 from bootmedic.core.wording import listing

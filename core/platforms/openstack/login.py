@@ -18,11 +18,11 @@ from openstack.config.loader import OpenStackConfig
 from openstack.exceptions import ConfigException
 from urllib3.exceptions import InsecureRequestWarning
 
-from bootmedic.core.platforms.addresses import address_of
+from bootmedic.core.platforms.api.addresses import address_of
+from bootmedic.core.platforms.api.protocol import CloudError
+from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.openstack.entry import Entry, Json, walk, without_user
 from bootmedic.core.platforms.openstack.transport import Transport
-from bootmedic.core.platforms.protocol import CloudError
-from bootmedic.core.platforms.reading import LoginFailed
 from bootmedic.core.wording import listing
 
 _PLUGINS = "keystoneauth1.plugin"

@@ -7,11 +7,11 @@ from dataclasses import replace
 from bootmedic.core.model.cloud import Binding, FloatingIp, Interface, Machine, Power
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import Role, natural_order
+from bootmedic.core.platforms.api.protocol import Hints
+from bootmedic.core.platforms.api.roles import named_like_a_bastion, role_of
 from bootmedic.core.platforms.openstack.entry import Json
 from bootmedic.core.platforms.openstack.faults import port_fault
 from bootmedic.core.platforms.openstack.ownership import claims, owns_server
-from bootmedic.core.platforms.protocol import Hints
-from bootmedic.core.platforms.roles import named_like_a_bastion, role_of
 
 _MOST_BASTIONS = 4
 _GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")

@@ -1,8 +1,8 @@
 """OpenStack as the engine sees it. Importing this does not import the SDK."""
 
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import Access, Cloud, Provider, TypedField
 from bootmedic.core.platforms.openstack import configuration, typed
-from bootmedic.core.platforms.protocol import Access, Cloud, Provider, TypedField
 
 
 class OpenStackProvider:

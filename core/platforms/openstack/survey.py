@@ -15,12 +15,12 @@ from bootmedic.core.model.cloud import (
     UnreadResource,
 )
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.platforms.api.protocol import CloudError, Hints
+from bootmedic.core.platforms.api.reading import ParallelReads
 from bootmedic.core.platforms.openstack import calls, groups, network, ownership, quotas
 from bootmedic.core.platforms.openstack.api import Api, Call, understanding
 from bootmedic.core.platforms.openstack.entry import Json
 from bootmedic.core.platforms.openstack.machines import is_known, machines
-from bootmedic.core.platforms.protocol import CloudError, Hints
-from bootmedic.core.platforms.reading import ParallelReads
 from bootmedic.core.wording import listing
 
 T = TypeVar("T")

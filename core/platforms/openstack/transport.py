@@ -14,7 +14,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from bootmedic.core.errors import reason
-from bootmedic.core.platforms.protocol import CloudError, Unavailable
+from bootmedic.core.platforms.api.protocol import CloudError, Unavailable
 
 _ANSWER_TIMEOUTS = 6  # a list of servers takes far longer than a connection
 _CONNECTIONS = 16

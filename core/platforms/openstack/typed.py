@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from bootmedic.core.platforms.api.protocol import TypedField
+from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.openstack.entry import Entry
-from bootmedic.core.platforms.protocol import TypedField
-from bootmedic.core.platforms.reading import LoginFailed
 from bootmedic.core.wording import listing
 
 FIELDS = (

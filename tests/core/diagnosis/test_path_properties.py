@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bootmedic.core.diagnosis.paths.walk import paths_to
+from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.model.cloud import Group, Route, Rule, Target
 from tests.support.cloud_snapshots import changed, healthy, snapshot_of, with_interface
 

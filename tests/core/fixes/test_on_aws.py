@@ -13,8 +13,8 @@ from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.accounts import OtherAccount
 from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, WorldChanged
 from bootmedic.core.model.fix import Asked, FixEventKind, Risk, RunState
+from bootmedic.core.platforms.api.protocol import NotOurs
 from bootmedic.core.platforms.aws import changes
-from bootmedic.core.platforms.protocol import NotOurs
 from tests.core.fixes.scene import (
     Scene,
     apply,

@@ -12,7 +12,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NothingToDo, WorldChanged
 from bootmedic.core.model.fix import RunState
-from bootmedic.core.platforms.protocol import NotOurs
+from bootmedic.core.platforms.api.protocol import NotOurs
 from tests.core.fixes.scene import (
     Scene,
     apply,

@@ -1,6 +1,6 @@
 import pytest
 
-from bootmedic.core.platforms.addresses import address_of
+from bootmedic.core.platforms.api.addresses import address_of
 
 
 @pytest.mark.parametrize(

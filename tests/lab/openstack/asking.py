@@ -4,8 +4,8 @@ import yaml
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
+from bootmedic.core.platforms.api.protocol import Access, Hints
 from bootmedic.core.platforms.openstack.provider import PROVIDER
-from bootmedic.core.platforms.protocol import Access, Hints
 
 INFRA = "demo-x7k2p"
 

@@ -12,8 +12,8 @@ from werkzeug.wrappers import Response
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.cluster import ServiceEndpoint
+from bootmedic.core.platforms.api.protocol import Access, EndpointUnapproved
 from bootmedic.core.platforms.aws.errors import Attempt, Transient, translate
-from bootmedic.core.platforms.protocol import Access, EndpointUnapproved
 from tests.core.platforms.aws.asking import configure, failure, opened, survey
 from tests.lab.aws import refusal
 from tests.support.waiting import wait_until

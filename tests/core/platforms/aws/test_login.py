@@ -12,9 +12,9 @@ from werkzeug.serving import WSGIRequestHandler
 
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
+from bootmedic.core.platforms.api.protocol import Access
+from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.aws.provider import PROVIDER
-from bootmedic.core.platforms.protocol import Access
-from bootmedic.core.platforms.reading import LoginFailed
 from tests.core.platforms.aws.asking import configure, failure, opened, survey
 from tests.lab.aws import SECRET, refusal
 from tests.support.waiting import wait_until

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.platforms.api.protocol import Access, EndpointUnapproved, Hints
+from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.openstack.provider import PROVIDER
-from bootmedic.core.platforms.protocol import Access, EndpointUnapproved, Hints
-from bootmedic.core.platforms.reading import LoginFailed
 from tests.lab.openstack.asking import open_cloud, survey, write_clouds
 from tests.lab.openstack.project import PASSWORD
 from tests.lab.openstack.scripted import TOKEN

@@ -4,7 +4,7 @@ import pytest
 
 from bootmedic.core.model.cloud import Binding, Power
 from bootmedic.core.model.host import Role
-from bootmedic.core.platforms.protocol import Hints
+from bootmedic.core.platforms.api.protocol import Hints
 from tests.lab.openstack.asking import INFRA, survey
 from tests.lab.openstack.project import TAG
 

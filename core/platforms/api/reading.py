@@ -7,7 +7,7 @@ from typing import TypeVar
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Refusal
 from bootmedic.core.model.cloud import UnreadResource
-from bootmedic.core.platforms.protocol import CloudError
+from bootmedic.core.platforms.api.protocol import CloudError
 
 T = TypeVar("T")
 

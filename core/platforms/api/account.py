@@ -10,7 +10,7 @@ from bootmedic.core.errors import UnusableInput
 from bootmedic.core.keys.vault import Vault
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.host import Scope, parse_ip
-from bootmedic.core.platforms.protocol import (
+from bootmedic.core.platforms.api.protocol import (
     Access,
     Cloud,
     CloudChanges,
@@ -19,7 +19,7 @@ from bootmedic.core.platforms.protocol import (
     Provider,
     TypedField,
 )
-from bootmedic.core.platforms.providers import Providers
+from bootmedic.core.platforms.api.providers import Providers
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.install_dir import InstallDirectory
 from bootmedic.core.storage.formats import ClusterSettings

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from importlib import import_module
 
-from bootmedic.core.platforms.protocol import Provider
+from bootmedic.core.platforms.api.protocol import Provider
 
 Providers = Mapping[str, Callable[[], Provider]]
 
