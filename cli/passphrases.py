@@ -46,8 +46,8 @@ def wait_for_keyring(vault: Vault) -> None:
     """Somebody at a terminal gets the time to answer the keyring's prompt."""
     if vault.ask_keyring().state is KeyringState.WAITING and console.interactive():
         console.say(f"{vault.status.cause} {vault.status.next_step}")
-        usual, vault.patience = vault.patience, _PROMPT_SECONDS
+        usual, vault.timeout = vault.timeout, _PROMPT_SECONDS
         try:
             vault.ask_keyring()
         finally:
-            vault.patience = usual
+            vault.timeout = usual

@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.fix is None:
             return _list(case)
         host = case.host(arguments.host).name if arguments.host else None
-        request = FixRequest(arguments.fix, host, arguments.answer, patience=arguments.wait)
+        request = FixRequest(arguments.fix, host, arguments.answer, verify_timeout=arguments.wait)
         try:
             request, plan = _planned(case, request)
         except NothingToDo as settled:
@@ -104,5 +104,5 @@ def _finish(case: Case, arguments: argparse.Namespace) -> int:
     show(report_fix.plan(chosen.plan, console.Style(sys.stdout)))
     if not agreed("Finish it?", yes=arguments.yes):
         return 0
-    request = FixRequest(chosen.plan.fix, patience=arguments.wait)
+    request = FixRequest(chosen.plan.fix, verify_timeout=arguments.wait)
     return carried_out(partial(case.fixes.finish, chosen.id, request))

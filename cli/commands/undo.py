@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
             running = chosen.state is RunState.RUNNING
             why = "Another bootmedic is working on it." if running else plan.undo
             raise BootmedicError(f"“{plan.title}” cannot be undone.", f"{why}{hint}")
-        changes = (f"  - {plan.changes[position].summary}" for position in chosen.standing)
+        changes = (f"  - {plan.changes[position].summary}" for position in chosen.applied_changes)
         show(
             [style(f"Undo: {plan.title}", "bold"), *map(style, (*changes, plan.undo, plan.account))]
         )
@@ -35,5 +35,5 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _latest(snapshot: Snapshot) -> FixRun | None:
     """Of those that changed something, and have not been undone."""
-    standing = (run for run in reversed(snapshot.fixes) if run.standing or run.unfinished)
+    standing = (run for run in reversed(snapshot.fixes) if run.applied_changes or run.unfinished)
     return next((run for run in standing if run.state is not RunState.UNDONE), None)

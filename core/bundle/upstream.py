@@ -34,22 +34,22 @@ def copy_bundle(archive: Member, sink: Sink, cancel: CancelToken) -> set[str]:
     """Returns the paths in the archive of the files taken. The caller accounts for the others."""
     taken = set()
     with suppress(UnusableInput):
-        allowance = UnpackLimits(archive.path, archive.size, cancel)
-        for member in members(archive, allowance, lambda _: None):
+        limits = UnpackLimits(archive.path, archive.size, cancel)
+        for member in members(archive, limits, lambda _: None):
             path = _ENVELOPE.sub("", member.path)
             if member.is_folder or path.startswith(layout.OWN) or "rendered-assets/" in path:
                 continue
             if allowed := _ALLOWED.search(path):
                 taken.add(member.path)
-                sink.add(allowed[1], _text(member, allowance))
+                sink.add(allowed[1], _text(member, limits))
     return taken
 
 
-def _text(member: Member, allowance: UnpackLimits) -> Iterator[bytes]:
+def _text(member: Member, limits: UnpackLimits) -> Iterator[bytes]:
     try:
         packed = member.path.endswith(".gz")
         yield from (
-            allowance.metered(streams.decompressed(member.chunks())) if packed else member.chunks()
+            limits.metered(streams.decompressed(member.chunks())) if packed else member.chunks()
         )
     except streams.DAMAGE as error:
         raise CutShort("it is damaged") from error

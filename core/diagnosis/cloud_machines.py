@@ -143,7 +143,7 @@ def installer_used_private_address(snapshot: Snapshot) -> Iterator[Finding]:
         else "Attach a floating IP to the bootstrap host, and gather the logs there.",
         hosts=(host.name,),
         evidence=(failure,),
-        historic=True,
+        from_logs=True,
         command=shlex.join(gather) if public else "",
     )
 

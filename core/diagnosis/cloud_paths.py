@@ -60,7 +60,7 @@ def cloud_paths(snapshot: Snapshot) -> Iterator[Finding]:
 def _walked(snapshot: Snapshot) -> Iterator[_Walked]:
     for member in phrases.failing(snapshot, State.TIMEOUT, State.UNREACHABLE):
         host, best = member.host, member.best
-        if best.failed_rung is not ConnectStage.TCP or phrases.may_be_retired(snapshot, host):
+        if best.failed_stage is not ConnectStage.TCP or phrases.may_be_retired(snapshot, host):
             continue
         origin = best.route[-1] if best.route else None
         path = path_from(snapshot, host, origin, best.port, best.address)

@@ -40,7 +40,7 @@ def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
         return _over(snapshot)
     if causes:
         return _after_repair(snapshot, causes)
-    if any(finding.mended for finding in own):
+    if any(finding.resolved for finding in own):
         return _going_on(snapshot, "What stopped the install has been fixed.")
     troubled = any(finding.severity is Severity.PROBLEM for finding in own)
     # Only an installer that is known to be still at work, or called off, outweighs a suspect.

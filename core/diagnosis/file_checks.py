@@ -88,7 +88,7 @@ def etcd_needs_three_nodes(snapshot: Snapshot) -> Iterator[Finding]:
         "soon as the API is up, unless you already have.",
         evidence=tuple(filter(None, (Evidence(_CONFIG, replicas), message))),
         command=_ETCD_PATCH,
-        historic=True,
+        from_logs=True,
         weight=9 if message else 3,
         recovery=Recovery.WAIT,
     )

@@ -23,7 +23,7 @@ def mark_resolved(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Findi
 
     def judged(finding: Finding) -> Finding:
         run = settled.get(finding.id)
-        if not (run and finding.historic) or (finding.last_at or run.updated_at) > run.updated_at:
+        if not (run and finding.from_logs) or (finding.last_at or run.updated_at) > run.updated_at:
             return finding
         return replace(
             finding,
@@ -33,7 +33,7 @@ def mark_resolved(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Findi
             evidence=(*finding.evidence[:1], _record(run)),
             command="",
             actions=(),
-            mended=True,
+            resolved=True,
         )
 
     return [judged(finding) for finding in findings]

@@ -90,7 +90,7 @@ def _finding(
     if hosts and not any(value.name == "host" for value in shown[0][1].values):
         values["host"] = hosts[0]
     several = f" It affects {listing(hosts, 6)}." if len(hosts) > 1 else ""
-    mended = f" Release {rule.fixed_in} and later do not have this fault." if rule.fixed_in else ""
+    fixed = f" Release {rule.fixed_in} and later do not have this fault." if rule.fixed_in else ""
     quotes = [(log, hit.last) for log, hit in shown] + [(log, clue.line) for log, clue in clues]
     evidence = (Evidence(log.file.title, at.text, at.number, log.file.id) for log, at in quotes)
     title = fill(rule.title, values)
@@ -101,7 +101,7 @@ def _finding(
         Severity.CAUSE if rule.kind is RuleKind.CAUSE else Severity.PROBLEM,
         title,
         fill(rule.explanation, values) + several,
-        fill(rule.next_step, values) + mended,
+        fill(rule.next_step, values) + fixed,
         hosts=hosts,
         evidence=tuple(dict.fromkeys(evidence)),
         command=fill_command(rule.command, values),

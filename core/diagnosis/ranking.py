@@ -37,7 +37,7 @@ def with_logs(
     findings = list(checked)
     live = any(reach.attempts for reach in snapshot.reaches)
     stopped = any(finding.id == "install-stopped" for finding in checked)
-    for found in (replace(each, historic=True) for each in logged):
+    for found in (replace(each, from_logs=True) for each in logged):
         if (
             stopped
             and found.id in _RESTATEMENTS

@@ -21,7 +21,7 @@ def sshd_replaced(snapshot: Snapshot) -> Iterator[Finding]:
         logged = _since_last_start(journal.sshd) if journal else ()
         proof = tuple(line for line in logged if _PROOF in line.text)[-1:]
         overlaid = (snapshot.cluster.release or (0, 0)) >= _FIRST_RELEASE_WITH_OVERLAY
-        if not proof and (not overlaid or best.failed_rung is not ConnectStage.BANNER):
+        if not proof and (not overlaid or best.failed_stage is not ConnectStage.BANNER):
             continue
         explanation = (
             "While booting, the host swapped in a newer system image underneath the running sshd. "

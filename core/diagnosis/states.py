@@ -79,7 +79,7 @@ def failing_states(snapshot: Snapshot, exact: Sequence[Finding]) -> Iterator[Fin
 def _describer(member: Failing) -> Describe:
     state = member.best.state
     if (
-        member.best.failed_rung in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
+        member.best.failed_stage in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
         and not state.saw_banner
     ):
         return _handshake_failed

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bootmedic.core.diagnosis.log_findings import Found, count_of, hosts_of
 from bootmedic.core.diagnosis.retirement import is_excerpt, persists
 from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Severity
-from bootmedic.core.model.logs import Gravity, LogKind
+from bootmedic.core.model.logs import ErrorLevel, LogKind
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.reasons import innermost_reason
 from bootmedic.core.model.rule import LAST_RESORT
@@ -28,7 +28,7 @@ def unrecognised_errors(snapshot: Snapshot, findings: Sequence[Finding]) -> list
     by_template: defaultdict[str, list[Found]] = defaultdict(list)
     for log in snapshot.logs:
         for hit in log.unknown:
-            fatal = log.file.kind is LogKind.INSTALLER and hit.gravity is Gravity.FATAL
+            fatal = log.file.kind is LogKind.INSTALLER and hit.gravity is ErrorLevel.FATAL
             if fatal or not explained:
                 by_template[hit.rule].append((log, hit))
     excerpt = is_excerpt(snapshot)
@@ -43,7 +43,9 @@ def unrecognised_errors(snapshot: Snapshot, findings: Sequence[Finding]) -> list
         return []
     gravest = max(hit.gravity for found in groups for _, hit in found)
     # Mere hints stand in only for want of anything graver.
-    if gravest is Gravity.HINT and any(f.count and f.severity is Severity.CAUSE for f in findings):
+    if gravest is ErrorLevel.HINT and any(
+        f.count and f.severity is Severity.CAUSE for f in findings
+    ):
         return []
     groups.sort(key=lambda found: _rank(snapshot, found), reverse=True)
     return [_finding(snapshot, groups[:_MOST_SHOWN])]
@@ -55,10 +57,10 @@ def _counts(snapshot: Snapshot, found: Sequence[Found], *, excerpt: bool) -> boo
         # The installer reports many a harmless trouble on its way.
         failed = snapshot.progress.outcome is Outcome.FAILED or snapshot.progress.reached is None
         short = all(log.lines < 100 for log, _ in found)
-        return gravity >= Gravity.ERROR or (failed and (short or gravity is Gravity.WARNING))
+        return gravity >= ErrorLevel.ERROR or (failed and (short or gravity is ErrorLevel.WARNING))
     if excerpt:
-        return gravity >= Gravity.ERROR or snapshot.progress.outcome is not Outcome.UNFINISHED
-    return gravity >= Gravity.ERROR and persists(found)
+        return gravity >= ErrorLevel.ERROR or snapshot.progress.outcome is not Outcome.UNFINISHED
+    return gravity >= ErrorLevel.ERROR and persists(found)
 
 
 def _rank(snapshot: Snapshot, found: Sequence[Found]) -> tuple[object, ...]:
@@ -108,5 +110,5 @@ def _finding(snapshot: Snapshot, groups: Sequence[Sequence[Found]]) -> Finding:
         count=None if several else count_of(best),
         first_at=min((hit.first.time for _, hit in best if hit.first.time), default=None),
         last_at=max((hit.last.time for _, hit in best if hit.last.time), default=None),
-        historic=True,
+        from_logs=True,
     )

@@ -40,19 +40,19 @@ def _newest_bundle(sources: list[LogSource], cancel: CancelToken) -> StoredLogs 
     """The archive that was opened, or the install directory's last bundle of this attempt."""
     files = [s for s in sources if isinstance(s, StoredLogs) and not s.entry.is_folder]
     for source in sorted(files, key=lambda source: source.id, reverse=True):
-        holding = source.holding
-        if holding.form is Form.ARCHIVE and holding.install is None:
-            return source if holding.share.holds_all_of("") else None
-        is_bundle = holding.form is Form.INSTALL and source.id.startswith("log-bundle-")
+        where = source.where
+        if where.form is Form.ARCHIVE and where.install is None:
+            return source if where.share.holds_all_of("") else None
+        is_bundle = where.form is Form.INSTALL and source.id.startswith("log-bundle-")
         if is_bundle and not source.earlier_bundles(cancel):
-            return source if holding.share.holds_all_of(source.entry.name) else None
+            return source if where.share.holds_all_of(source.entry.name) else None
     return None
 
 
 def _rest_of(bundle: StoredLogs, sink: Sink, cancel: CancelToken) -> StoredLogs:
     """Copies the files that have a place in upstream's layout, and returns the others."""
-    taken = copy_bundle(file_in(bundle.holding.tree, "", bundle.entry), sink, cancel)
-    folder = "" if bundle.holding.form is Form.ARCHIVE else f"{bundle.entry.name}/"
+    taken = copy_bundle(file_in(bundle.where.tree, "", bundle.entry), sink, cancel)
+    folder = "" if bundle.where.form is Form.ARCHIVE else f"{bundle.entry.name}/"
     return replace(bundle, without={folder + path for path in taken})
 
 

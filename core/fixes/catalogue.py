@@ -77,13 +77,13 @@ def offering(fix: Fix, diagnosis: Diagnosis, host: str | None) -> Finding | None
     for finding in diagnosis.findings:
         # Steps can be asked for even where something better is offered.
         fits = fix.id in finding.fixes or (finding.id in fix.findings and not fix.handlers)
-        if fits and not finding.mended and (host in (None, *finding.hosts) or not finding.hosts):
+        if fits and not finding.resolved and (host in (None, *finding.hosts) or not finding.hosts):
             return finding
     return None
 
 
 def _fixes_of(snapshot: Snapshot, finding: Finding) -> tuple[str, ...]:
-    if finding.mended:
+    if finding.resolved:
         return ()
     return tuple(
         fix.id

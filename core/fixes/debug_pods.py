@@ -57,7 +57,7 @@ class DebugPods:
                 self._offer_routes()
                 return run
             left = self.remove(run.id)
-            outcome = left or ("Nothing is left in the cluster." if run.standing else "")
+            outcome = left or ("Nothing is left in the cluster." if run.applied_changes else "")
             now = self._history.stored(run.id) or run
             return replace(run, state=RunState.FAILED, changes=now.changes, receipts=(outcome,))
 

@@ -20,7 +20,7 @@ def finding_is_gone(finding_id: str, work: RunContext) -> str:
     work.say("Checking again…")
     work.context.look([Source.EVERYTHING], None, work.cancel)
     diagnosis = work.context.diagnosis()
-    still = next((f for f in diagnosis.findings if f.id == finding_id and not f.mended), None)
+    still = next((f for f in diagnosis.findings if f.id == finding_id and not f.resolved), None)
     if still is None:
         return "A new check no longer finds it."
     from_logs = bool(still.evidence) and all(line.log for line in still.evidence)

@@ -29,7 +29,7 @@ class RunContext:
     run: str
     say: Callable[[str], object]
     cancel: CancelToken
-    patience: float
+    verify_timeout: float
     passphrase: str | None = field(default=None, repr=False)
     account_proven: bool = False  # the login in use leads to where the run began
 
@@ -47,7 +47,7 @@ class RunContext:
 
     def tries(self, pause: float, seconds: float | None = None) -> Iterator[None]:
         """Once at least, and then until the patience has run out."""
-        deadline = time.monotonic() + (self.patience if seconds is None else seconds)
+        deadline = time.monotonic() + (self.verify_timeout if seconds is None else seconds)
         yield
         while (left := deadline - time.monotonic()) > 0:
             self.cancel.sleep(min(pause, left))
@@ -96,7 +96,7 @@ class Fix:
     depends_on: tuple[Source, ...] = ()
     handlers: Mapping[str, ChangeHandler] = field(default_factory=dict)  # by the kind of change
     acts_on: Source | None = None  # the cloud or the API, if its changes go there
-    patience: float = 30
+    verify_timeout: float = 30
     needs_network: bool = True
     # For next steps that name what only the change brought about.
     afterwards: Callable[[Snapshot], tuple[Instruction, ...]] | None = None

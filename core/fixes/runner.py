@@ -143,9 +143,9 @@ class FixRunner:
 
     def _revert(self, fix: Fix, run: FixRun, work: RunContext) -> None:
         kept = []
-        if any(run.plan.changes[position].undoable for position in run.standing):
+        if any(run.plan.changes[position].undoable for position in run.applied_changes):
             work, _ = self._in_its_account(fix, work)
-        for position in reversed(run.standing):
+        for position in reversed(run.applied_changes):
             change = run.plan.changes[position]
             if change.undoable and (revert := _maker(fix, change).revert):
                 work.say(f"Reverting: {change.summary}…")
@@ -253,9 +253,9 @@ class FixRunner:
         cancel: CancelToken,
     ) -> RunContext:
         request = request or FixRequest(fix.id)
-        usual = fix.patience if plan.changes else 0
-        patience = usual if request.patience is None else request.patience
-        return RunContext(self._context, plan, run, say, cancel, patience, request.passphrase)
+        usual = fix.verify_timeout if plan.changes else 0
+        verify_timeout = usual if request.verify_timeout is None else request.verify_timeout
+        return RunContext(self._context, plan, run, say, cancel, verify_timeout, request.passphrase)
 
     def _stored(self, run: str) -> FixRun:
         if stored := self.history.stored(run):

@@ -14,7 +14,7 @@ from bootmedic.core.keys.certificates import SUFFIX, CertifiedKey, UserCertifica
 from bootmedic.core.keys.private import NotAKey, PrivateKey, UnusableKey, recognise
 from bootmedic.core.keys.public import parse_public_keys, public_key
 from bootmedic.core.keys.vault import Entry, Vault
-from bootmedic.core.model.keys import FoundKey, Keeping, KeyOrigin, KeyStatus, PublicKey
+from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus, PublicKey, SecretStorage
 
 LARGEST_KEY_FILE = 64 << 10
 _AGENT = "the SSH agent"
@@ -118,7 +118,7 @@ class Identity:
     def keep_in(self, vault: Vault, entry: Entry) -> None:
         """The entry holds this file's passphrase or, if there is no file, the key itself."""
         self._kept = (vault, entry)
-        kept = Keeping.MEMORY if entry.in_memory else Keeping.KEYRING
+        kept = SecretStorage.MEMORY if entry.in_memory else SecretStorage.KEYRING
         self._found = replace(self._found, kept=kept, entry=entry.name)
 
     def unlock(self, plain: PrivateKey) -> None:

@@ -16,7 +16,7 @@ from bootmedic.core.model.keys import KeyringStatus
 
 __all__ = ["Entry", "Vault", "VaultUnavailable", "user_vault"]
 
-PATIENCE_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 _UNHURRIED_SECONDS = 3600.0  # when nobody is waiting for us
 _AGAIN = "Add it again, or remove it."
 
@@ -24,13 +24,13 @@ _AGAIN = "Add it again, or remove it."
 class Vault:
     """Without a path it is memory only, and never touches the keyring.
 
-    Methods may read the disk, and wait for the keyring until `patience` runs out. `status`,
+    Methods may read the disk, and wait for the keyring until `timeout` runs out. `status`,
     `warning`, `obstacle` and `listen` never block.
     """
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
-        self.patience = PATIENCE_SECONDS
+        self.timeout = TIMEOUT_SECONDS
         self._keys = DataKeys(self._answered, use_keyring=path is not None)
         self._held: dict[tuple[str, str], tuple[Entry, bytes]] = {}
         self._writing = threading.Lock()
@@ -64,7 +64,7 @@ class Vault:
             if not stored:
                 raise VaultUnavailable("It has been removed.", "Add it again.")
             entry = stored[0]
-        return _opened(entry, self._keys.get(entry.data_key, self.patience))
+        return _opened(entry, self._keys.get(entry.data_key, self.timeout))
 
     def obstacle(self, entry: Entry) -> VaultUnavailable | None:
         """Why `secret` would fail, as far as is known without asking the keyring."""
@@ -96,11 +96,11 @@ class Vault:
         entry = Entry(kind, name, datetime.now(UTC), public)
         self.allow_retry()
         if not or_in_memory:
-            return self._store(entry, secret, self.patience, held=False)
+            return self._store(entry, secret, self.timeout, held=False)
         with self._writing:
             self._held[entry.id] = (entry, secret)
         try:
-            return self._store(entry, secret, self.patience, held=True)
+            return self._store(entry, secret, self.timeout, held=True)
         except VaultUnavailable:
             return entry
 
@@ -122,8 +122,8 @@ class Vault:
         with suppress(VaultUnavailable):
             # An id that no key has makes the keyring answer, even for an empty vault.
             for key_id in ("none", *{entry.data_key for entry in self._read().entries}):
-                self._keys.get(key_id, self.patience)
-            self._store_held(self.patience)
+                self._keys.get(key_id, self.timeout)
+            self._store_held(self.timeout)
         return self.status
 
     def listen(self, listener: Callable[[KeyringStatus], object]) -> Callable[[], None]:

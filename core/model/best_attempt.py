@@ -41,7 +41,7 @@ def best_attempt(host: Host, attempts: Sequence[Attempt], on_network: bool) -> A
     def rank(attempt: Attempt) -> tuple[bool, bool, int, bool]:
         # A login that stalled got further than a banner that was merely read.
         stalled = (
-            attempt.failed_rung in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
+            attempt.failed_stage in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
             and not attempt.state.saw_banner
         )
         distance = _DISTANCE[State.HOST_KEY_CHANGED if stalled else attempt.state]

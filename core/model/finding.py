@@ -94,8 +94,8 @@ class Finding:
     count: int | None = None  # of the log lines folded into it
     first_at: datetime | None = None
     last_at: datetime | None = None
-    historic: bool = False  # drawn from what was written once, so no new look would clear it
-    mended: bool = False  # a verified fix came after its evidence
+    from_logs: bool = False  # drawn from what was written once, so no new look would clear it
+    resolved: bool = False  # a verified fix came after its evidence
 
     @property
     def repeats(self) -> str:

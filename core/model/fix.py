@@ -105,7 +105,7 @@ class FixRequest:
     host: str | None = None
     answer: str = ""  # to the fix's question
     passphrase: str | None = field(default=None, repr=False)
-    patience: float | None = None  # seconds to wait for the proof; None: the fix's own
+    verify_timeout: float | None = None  # seconds to wait for the proof; None: the fix's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +179,7 @@ class FixRun:
     next_step: str = ""
 
     @property
-    def standing(self) -> list[int]:
+    def applied_changes(self) -> list[int]:
         """The changes that were, or may have been, made by this run and not reverted."""
         return [
             n
@@ -201,7 +201,7 @@ class FixRun:
     @property
     def can_undo(self) -> bool:
         """An unfinished run can always be given up."""
-        undoable = any(self.plan.changes[n].undoable for n in self.standing)
+        undoable = any(self.plan.changes[n].undoable for n in self.applied_changes)
         return self.unfinished or (undoable and self.state is not RunState.RUNNING)
 
     @property
@@ -210,4 +210,4 @@ class FixRun:
 
     @property
     def is_open(self) -> bool:
-        return self.plan.temporary and bool(self.standing)
+        return self.plan.temporary and bool(self.applied_changes)

@@ -36,7 +36,7 @@ class KeyStatus(StrEnum):
     UNUSABLE = "unusable"
 
 
-class Keeping(StrEnum):
+class SecretStorage(StrEnum):
     """Where bootmedic holds an imported key, or a key file's passphrase."""
 
     KEYRING = "keyring"
@@ -68,7 +68,7 @@ class FoundKey:
     public: PublicKey | None = None
     matches: bool = False  # it is one of the install config's keys
     detail: str = ""  # why it is unusable, and what to do
-    kept: Keeping | None = None
+    kept: SecretStorage | None = None
     entry: str = ""  # the name under which it, or its passphrase, is kept
     certificates: tuple[Certificate, ...] = ()
 
@@ -83,7 +83,7 @@ class FoundKey:
     @property
     def place(self) -> str:
         if self.kept and self.is_file:
-            where = "the keyring" if self.kept is Keeping.KEYRING else "memory"
+            where = "the keyring" if self.kept is SecretStorage.KEYRING else "memory"
             return f"{self.location}, passphrase in {where}"
         return self.location
 

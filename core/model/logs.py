@@ -47,7 +47,7 @@ class Value:
     text: str
 
 
-class Gravity(IntEnum):
+class ErrorLevel(IntEnum):
     """How surely a record reports an error."""
 
     HINT = 0  # its level says that all is well, but its words do not
@@ -67,7 +67,7 @@ class Hit:
     cleared_at: Line | None = None  # by the rule's own `cleared_by`, or its unit's success
     host: str | None = None  # as the record names it
     values: tuple[Value, ...] = ()
-    gravity: Gravity = Gravity.ERROR
+    gravity: ErrorLevel = ErrorLevel.ERROR
     ended_unit: bool = False  # which has not been started again
     streak: int = 1  # how many came last without a long pause
     streak_seconds: float = 0

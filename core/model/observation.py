@@ -164,7 +164,7 @@ class Attempt:
         )
 
     @property
-    def failed_rung(self) -> ConnectStage | None:
+    def failed_stage(self) -> ConnectStage | None:
         return next((step.rung for step in self.steps if not step.passed), None)
 
     @property

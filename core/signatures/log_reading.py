@@ -6,7 +6,7 @@ from datetime import datetime
 from bootmedic.core.log_lines import time_of
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.finding import Concern
-from bootmedic.core.model.logs import Gravity, LogKind
+from bootmedic.core.model.logs import ErrorLevel, LogKind
 from bootmedic.core.model.rule import LogRule, RuleKind
 from bootmedic.core.signatures.markers import Marker, Reached
 from bootmedic.core.signatures.patterns import captured
@@ -59,7 +59,7 @@ class LogReading:
             elif not tallies:
                 tallies = self._count(record, judgements, suspect=True)
             for tally in tallies:
-                tally.gravity, tally.unit = Gravity.FATAL, record.failed_unit
+                tally.gravity, tally.unit = ErrorLevel.FATAL, record.failed_unit
             known = self._by_unit.setdefault(record.failed_unit, [])
             known += (tally for tally in tallies if all(tally is not each for each in known))
 
@@ -149,7 +149,7 @@ class LogReading:
         """A unit that runs again was not ended for good; one that succeeds has no errors left."""
         unit = captured(marker.value, text_of(record)).get("unit")
         for tally in self._of_unit(unit, _host_in(record)):
-            tally.gravity = min(tally.gravity, Gravity.ERROR)
+            tally.gravity = min(tally.gravity, ErrorLevel.ERROR)
             if marker is Marker.UNIT_SUCCEEDED:
                 tally.succeeded = record
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bootmedic.core.model.logs import Clue, Gravity, Hit, Line, Proof, Value
+from bootmedic.core.model.logs import Clue, ErrorLevel, Hit, Line, Proof, Value
 from bootmedic.core.model.rule import LogRule
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.signatures import quoting
@@ -61,7 +61,7 @@ class Results:
             host=self._redactor.text(key[1][:253]) if key[1] else None,
             values=self._values((*rule.patterns, *rule.captures), tally.last) if rule else (),
             gravity=tally.gravity,
-            ended_unit=bool(tally.unit) and tally.gravity is Gravity.FATAL,
+            ended_unit=bool(tally.unit) and tally.gravity is ErrorLevel.FATAL,
             streak=tally.streak,
             streak_seconds=tally.streak_seconds,
             pause_seconds=tally.pause_seconds,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from bootmedic.core.model.logs import Gravity
+from bootmedic.core.model.logs import ErrorLevel
 from bootmedic.core.sources.records.joining import Record
 
 _LONGEST_PAUSE = 25 * 60  # seconds; bootkube tries again after 20 minutes, a controller sooner
@@ -14,7 +14,7 @@ class Tally:
     first: Record
     last: Record
     count: int = 0
-    gravity: Gravity = Gravity.ERROR
+    gravity: ErrorLevel = ErrorLevel.ERROR
     unit: str = ""  # that it made fail
     cleared: Record | None = None
     succeeded: Record | None = None  # its unit did, afterwards
@@ -34,13 +34,13 @@ class Tally:
         self.began = self.began or time
         self.count, self.streak = self.count + 1, self.streak + 1
         self.last, self._latest = record, time or self._latest
-        self.gravity, self.succeeded = gravity_of(record), None
+        self.gravity, self.succeeded = error_level_of(record), None
 
 
-def gravity_of(record: Record) -> Gravity:
+def error_level_of(record: Record) -> ErrorLevel:
     return {
-        "fatal": Gravity.FATAL,
-        "warning": Gravity.WARNING,
-        "info": Gravity.HINT,
-        "debug": Gravity.HINT,
-    }.get(record.head.level, Gravity.ERROR)
+        "fatal": ErrorLevel.FATAL,
+        "warning": ErrorLevel.WARNING,
+        "info": ErrorLevel.HINT,
+        "debug": ErrorLevel.HINT,
+    }.get(record.head.level, ErrorLevel.ERROR)

@@ -67,12 +67,12 @@ def is_archive(file: Member) -> bool:
 
 
 def read_archive(
-    file: Member, allowance: UnpackLimits, inspect: Callable[[Member], object]
+    file: Member, limits: UnpackLimits, inspect: Callable[[Member], object]
 ) -> ArchiveTree:
     """Index an archive in one pass, in which `inspect` may read each file."""
     tree, cached, member = ArchiveTree(), 0, None
     errors: list[Exception] = []
-    for number, member in enumerate(all_members(file, allowance, errors.append)):
+    for number, member in enumerate(all_members(file, limits, errors.append)):
         readable = member
         if not (member.unread or _NEVER_INSTALL_FILES.search(f"/{member.path}")):
             opener: Opener = partial(_open_again, file, number)

@@ -44,8 +44,8 @@ def locate(path: str, cancel: CancelToken) -> Location:
         parent = target.parent
         if is_install_file(target):
             return in_install(parent, cancel)
-        holding = LogLocation(SingleFile(target), Form.ONE_LOG, parent)
-        return in_file(holding, str(target), part, cancel)
+        where = LogLocation(SingleFile(target), Form.ONE_LOG, parent)
+        return in_file(where, str(target), part, cancel)
     except FileNotFoundError:
         raise UnusableInput(f"{path} does not exist.", "Check the path.") from None
     except (OSError, RuntimeError, ValueError) as error:
@@ -66,9 +66,9 @@ def locate_text(data: bytes, label: str) -> Location:
 
 def locate_bundle(tree: FileTree, label: str, cancel: CancelToken) -> Location:
     """The files of one support bundle, which need not be written yet."""
-    holding = LogLocation(tree, Form.FOLDER)
+    where = LogLocation(tree, Form.FOLDER)
     location = Location(NoFiles(), label, archive=True, recording=recording_in(tree))
-    return with_logs(location, holding, survey_folder(holding, cancel))
+    return with_logs(location, where, survey_folder(where, cancel))
 
 
 def _piped(cancel: CancelToken) -> bytes:

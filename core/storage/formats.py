@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.wizard_state import WizardState
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.fix import FixEvent
 from bootmedic.core.model.history import Login
-from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.core.storage.document import Document
 from bootmedic.core.storage.formats import (
     ClusterSettings,

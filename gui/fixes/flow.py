@@ -225,7 +225,7 @@ class FixFlow(Panel):
             self.show_step(run.plan.title, parts, [*undo, STRETCH, leave, main], default)
 
     def _way_on(self, run: FixRun) -> Button | None:
-        if run.state is RunState.FAILED and not run.standing:
+        if run.state is RunState.FAILED and not run.applied_changes:
             return Button("Try again", self._start_over, look="primary")
         if not run.can_finish:
             return None

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from bootmedic.core.model.cloud import QueryState
-from bootmedic.core.model.keys import Keeping, KeyOrigin, KeyStatus
+from bootmedic.core.model.keys import KeyOrigin, KeyStatus, SecretStorage
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.gui.widgets.buttons import Button, Tile
 from bootmedic.gui.widgets.layout import STRETCH, add, column
@@ -68,7 +68,7 @@ def _key_summary(snapshot: Snapshot) -> str:
     matching = [key for key in snapshot.keys if key.matches]
     if ready := next((key for key in matching if key.status is KeyStatus.READY), None):
         if ready.origin is KeyOrigin.KEYRING:
-            return "In the keyring" if ready.kept is Keeping.KEYRING else "In memory"
+            return "In the keyring" if ready.kept is SecretStorage.KEYRING else "In memory"
         return PurePath(ready.location).name
     if matching:
         return matching[0].condition(snapshot.taken_at)

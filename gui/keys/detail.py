@@ -5,7 +5,7 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QFrame
 
-from bootmedic.core.model.keys import FoundKey, Keeping, KeyOrigin, KeyStatus
+from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus, SecretStorage
 from bootmedic.core.text import printable
 from bootmedic.gui.keys.dialogs import KeyDialogs
 from bootmedic.gui.widgets.buttons import Button, CopyButton
@@ -68,7 +68,7 @@ class KeyDetail(QFrame):
 
 def _sentences(key: FoundKey, now: datetime) -> Iterator[str]:
     yield key.detail or _ORIGINS[key.origin]
-    if key.kept is Keeping.MEMORY:
+    if key.kept is SecretStorage.MEMORY:
         what = "Its passphrase" if key.is_file else "It"
         yield f"{what} is in memory only, and is gone when you quit. Keep your own copy."
     for certificate in key.certificates:

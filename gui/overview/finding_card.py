@@ -33,8 +33,8 @@ class FindingCard(QFrame):
     ) -> None:
         super().__init__()
         self.finding = finding
-        self.setProperty("look", "good" if finding.mended else "card")
-        status = _MENDED if finding.mended else SEVERITIES[finding.severity]
+        self.setProperty("look", "good" if finding.resolved else "card")
+        status = _MENDED if finding.resolved else SEVERITIES[finding.severity]
         self.setAccessibleName(f"{status.word}: {finding.title}")
         heading = row(
             (Glyph(status.icon, status.colour, 20), TOP),
@@ -43,7 +43,7 @@ class FindingCard(QFrame):
             spacing=9,
         )
         layout = column(heading, spacing=9, margins=(16, 14, 16, 14))
-        if not finding.mended:
+        if not finding.resolved:
             add(layout, Prose(finding.explanation, "muted"))
         self.buttons = WayButtons()
         # A fix comes before the evidence, which would push it off a small screen.

@@ -52,7 +52,7 @@ def ways_on(finding: Finding, consequences: Sequence[Finding], remedies: Remedie
         return [_way(offer, partial(remedies.fix, of, offer)) for offer in remedies.offers(of)]
 
     actions = [Way(*_ACTIONS[a], partial(remedies.act_on, finding, a)) for a in finding.actions]
-    own = [] if finding.mended or Action.REVIEW_FIXES in finding.actions else fixes(finding)
+    own = [] if finding.resolved or Action.REVIEW_FIXES in finding.actions else fixes(finding)
     fix_first = finding.fixes and Action.UNLOCK_KEY not in finding.actions
     ways = [*own, *actions] if fix_first else [*actions, *own]
     ways += [way for consequence in consequences if consequence.fixes for way in fixes(consequence)]

@@ -17,7 +17,7 @@ from bootmedic.gui.widgets.layout import STRETCH, add, clear, column, frame, row
 from bootmedic.gui.widgets.text import Prose, label, section
 
 if TYPE_CHECKING:
-    from bootmedic.core.model.journey import WizardState
+    from bootmedic.core.model.wizard_state import WizardState
     from bootmedic.core.storage.formats import RecentCase
 
 _MOST_RECENT = 4

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.gui import background
 
 

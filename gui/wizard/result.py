@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.fixes.wizard.summary import Recap
+from bootmedic.core.fixes.wizard.summary import WizardSummary
 from bootmedic.core.model.decision import Course
 from bootmedic.core.model.fix import FixRun
 from bootmedic.gui.fixes.panel import Panel
@@ -22,7 +22,7 @@ _MOST_LEADS = 6
 
 
 def result_page(
-    recap: Recap, shortcuts: Shortcuts, look_again: Call | None, *, is_bundle: bool
+    recap: WizardSummary, shortcuts: Shortcuts, look_again: Call | None, *, is_bundle: bool
 ) -> Panel:
     """`look_again` returns to what was skipped. What `is_bundle` needs no exporting."""
     lines = [line("status-good", "good", run.plan.title, run.detail) for run in recap.fixed]
@@ -41,7 +41,7 @@ def result_page(
 
 
 def last_page(
-    recap: Recap,
+    recap: WizardSummary,
     bundle: Path,
     openings: Sequence[FixRun],
     close: Callable[[FixRun], object],
@@ -60,7 +60,7 @@ def last_page(
     return page("That is all", parts, Button("Finish", finish, look="primary"))
 
 
-def _going_on(recap: Recap, shortcuts: Shortcuts) -> list[QWidget]:
+def _going_on(recap: WizardSummary, shortcuts: Shortcuts) -> list[QWidget]:
     decision = recap.decision
     if decision is None or decision.course is Course.NOTHING:
         return []

@@ -9,11 +9,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.export.draft import Written
-from bootmedic.core.fixes.wizard.steps import Kind, WizardStep, next_stop
-from bootmedic.core.fixes.wizard.summary import Recap, recap
+from bootmedic.core.fixes.wizard.steps import Kind, WizardStep, next_step
+from bootmedic.core.fixes.wizard.summary import WizardSummary, summarize
 from bootmedic.core.model.finding import Action
 from bootmedic.core.model.fix import FixRequest, FixRun, RunState
-from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.gui.export.flow import ExportFlow
 from bootmedic.gui.fixes.flow import FixFlow
 from bootmedic.gui.fixes.prompt import place_at_prompt
@@ -110,15 +110,15 @@ class Wizard(Shell):
     def _is_stale(self) -> bool:
         return not self._recalled or self._session.diagnosis.snapshot.taken_at < self._changed_at
 
-    def _recap(self) -> Recap:
-        return recap(self._session.diagnosis, self._journey)
+    def _recap(self) -> WizardSummary:
+        return summarize(self._session.diagnosis, self._journey)
 
     def _begin(self, resumed: bool) -> None:
         self._recalled, self._checks_seen = True, resumed
         self.follow()
 
     def _next_stop(self) -> WizardStep:
-        stop = next_stop(self._session.diagnosis, self._journey)
+        stop = next_step(self._session.diagnosis, self._journey)
         its_time = self._checks_seen or stop.action is Action.CONNECT
         return stop if its_time and not self._is_stale else _CHECKS
 
@@ -145,7 +145,7 @@ class Wizard(Shell):
         journey, on_checks = self._journey, shown.kind is Kind.CHECKS
         for subject in reversed(journey.skipped):
             earlier = journey.reopening(subject)
-            stop = next_stop(self._session.diagnosis, earlier)
+            stop = next_step(self._session.diagnosis, earlier)
             if stop.subject == subject and on_checks == (stop.action is Action.CONNECT):
                 self._memory.keep(earlier)
                 self._advance()
@@ -174,7 +174,7 @@ class Wizard(Shell):
             checks.show_diagnosis(self._session.diagnosis, stale=self._is_stale)
             return checks, Step.CHECKS
         if finding is None:
-            unskipped = next_stop(self._session.diagnosis, replace(self._journey, skipped=()))
+            unskipped = next_step(self._session.diagnosis, replace(self._journey, skipped=()))
             look_again = self._look_again if unskipped.subject else None
             recorded = self._session.diagnosis.snapshot.recorded
             page = result_page(self._recap(), self._shortcuts, look_again, is_bundle=recorded)
@@ -241,7 +241,7 @@ class Wizard(Shell):
         self.show_page(page, step, wide=wide, own_exits=isinstance(page, ExportFlow))
 
 
-def _gist(stop: WizardStep, recap_of: Callable[[], Recap]) -> object:
+def _gist(stop: WizardStep, recap_of: Callable[[], WizardSummary]) -> object:
     """What makes a page another page. Fresh evidence for the same finding does not."""
     if stop.kind is Kind.SUMMARY:
         return replace(recap_of(), leads=())

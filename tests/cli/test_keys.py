@@ -72,11 +72,11 @@ def test_at_a_terminal_the_user_types_the_passphrase_and_answers_the_prompt(
 
     def say(text):
         if "unlock prompt" in text:
-            vault.patience = 60
+            vault.timeout = 60
             fake.unlock()
 
     monkeypatch.setattr(console, "say", say)
-    vault.patience = 0.05
+    vault.timeout = 0.05
     fake.prompt()
 
     assert main(["keys", "--import", str(home / "key")]) == 0

@@ -99,7 +99,7 @@ def test_logins_resume_when_the_keyrings_prompt_is_answered(site, user, fake):
     bootmedic("keys", "--import", site.key_file)
     site.key_file.unlink()
     fake.prompt()
-    Environment.real().key_sources.vault.patience = 0.2
+    Environment.real().key_sources.vault.timeout = 0.2
 
     user.start(site.path, site.environment()).sees("Look for its unlock prompt")
     fake.unlock()

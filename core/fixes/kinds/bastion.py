@@ -206,7 +206,7 @@ FIXES = (
         _plan_use,
         host_answers,
         handlers={"remember-jump": ChangeHandler(_remember, _forget)},
-        patience=10,
+        verify_timeout=10,
     ),
     Fix(
         "launch-bastion",

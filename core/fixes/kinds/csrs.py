@@ -204,6 +204,6 @@ FIXES = (
             "approve-serving": ChangeHandler(_approve_serving),
         },
         acts_on=Source.API,
-        patience=180,
+        verify_timeout=180,
     ),
 )

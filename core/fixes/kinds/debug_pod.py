@@ -131,7 +131,7 @@ def _create_pod(change: Change, work: RunContext) -> str:
     place = PodPlace(work.run)
     manifest = place.pod_manifest(change.resource, change["image"])
     with work.context.api(work.cancel) as api:
-        for _ in work.tries(_PAUSE, min(_SETTLING_SECONDS, work.patience)):
+        for _ in work.tries(_PAUSE, min(_SETTLING_SECONDS, work.verify_timeout)):
             try:
                 _create(api, place, place.pods_path, place.pod_path, manifest)
             except (Forbidden, Unavailable) as error:
@@ -177,7 +177,9 @@ def _await_start(api: Client, work: RunContext) -> None:
             why = _words(status) or _words(waiting) or _words(state["terminated"]) or phase
             raise Unproven(f"{host} could not run the pod ({why}).", _OTHER_NODE)
     why = _words(waiting) or "its kubelet has not taken it up"
-    raise Unproven(f"{host} has not started the pod in {work.patience:g} s ({why}).", _OTHER_NODE)
+    raise Unproven(
+        f"{host} has not started the pod in {work.verify_timeout:g} s ({why}).", _OTHER_NODE
+    )
 
 
 def _runs_commands(work: RunContext) -> str:
@@ -216,6 +218,6 @@ FIXES = (
             "create-pod": ChangeHandler(_create_pod, _remover(lambda at: at.pod_path)),
         },
         acts_on=Source.API,
-        patience=300,  # the tools image is large
+        verify_timeout=300,  # the tools image is large
     ),
 )

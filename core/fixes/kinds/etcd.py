@@ -200,7 +200,7 @@ def _plan_confirmation(situation: PlanContext) -> FixPlan:
         for address in each.etcd_addresses
         if address in each.addresses and situation.request.host in (None, each.host)
     ]
-    if not (situation.finding and situation.finding.historic and restored):
+    if not (situation.finding and situation.finding.from_logs and restored):
         raise NothingToDo("No node was seen to lack the address in its etcd certificate.")
     name, address = restored[0]
     return FixPlan(
@@ -236,7 +236,7 @@ FIXES = (
         _too_few,
         handlers={"override-etcd": ChangeHandler(_override, _remove_override, _object_appears)},
         acts_on=Source.API,
-        patience=1800,
+        verify_timeout=1800,
     ),
     Fix(
         "keep-etcd-address",

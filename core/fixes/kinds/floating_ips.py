@@ -216,6 +216,6 @@ FIXES = (
         depends_on=(Source.CLOUD,),
         handlers={"release-floating-ip": ChangeHandler(_release)},
         acts_on=Source.CLOUD,
-        patience=10,
+        verify_timeout=10,
     ),
 )

@@ -172,7 +172,7 @@ FIXES = (
         (Source.CLOUD, Source.HOST),
         {"reboot": ChangeHandler(_reboot)},
         acts_on=Source.CLOUD,
-        patience=600,  # EC2 gives a guest four minutes before it pulls the plug
+        verify_timeout=600,  # EC2 gives a guest four minutes before it pulls the plug
     ),
     Fix(
         "reboot-by-hand",

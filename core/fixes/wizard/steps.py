@@ -9,9 +9,9 @@ from bootmedic.core.model.decision import Course
 from bootmedic.core.model.finding import Action, Area, Concern, Finding, Severity
 from bootmedic.core.model.fix import FixRun, RunState
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.journey import WizardState
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.model.wizard_state import WizardState
 
 _TRIED = (RunState.VERIFIED, RunState.UNVERIFIED, RunState.FAILED)
 # In the order in which they are asked for: each can make the later ones needless.
@@ -47,8 +47,8 @@ class WizardStep:
     run: FixRun | None = None  # the unfinished one, or the latest that did not help
 
 
-def next_stop(diagnosis: Diagnosis, journey: WizardState) -> WizardStep:
-    return next(s for s in _stops(diagnosis, journey) if s.subject not in journey.skipped)
+def next_step(diagnosis: Diagnosis, state: WizardState) -> WizardStep:
+    return next(s for s in _steps(diagnosis, state) if s.subject not in state.skipped)
 
 
 def is_checking(snapshot: Snapshot) -> bool:
@@ -60,30 +60,30 @@ def subject_of(finding: Finding) -> str:
     return " ".join((finding.id, *finding.hosts[:1]))
 
 
-def runs_of(snapshot: Snapshot, journey: WizardState) -> list[FixRun]:
+def runs_of(snapshot: Snapshot, state: WizardState) -> list[FixRun]:
     """The fixes that were tried on this journey and still stand, whichever view made them."""
-    return [r for r in snapshot.fixes if r.updated_at >= journey.began_at and r.state in _TRIED]
+    return [r for r in snapshot.fixes if r.updated_at >= state.began_at and r.state in _TRIED]
 
 
-def runs_for(finding: Finding, snapshot: Snapshot, journey: WizardState) -> list[FixRun]:
+def runs_for(finding: Finding, snapshot: Snapshot, state: WizardState) -> list[FixRun]:
     return [
         run
-        for run in runs_of(snapshot, journey)
+        for run in runs_of(snapshot, state)
         if run.plan.finding == finding.id
         and (not finding.hosts or run.plan.host in (None, *finding.hosts))
     ]
 
 
-def problems(diagnosis: Diagnosis, journey: WizardState) -> list[Finding]:
+def problems(diagnosis: Diagnosis, state: WizardState) -> list[Finding]:
     """The causes, and whatever else stands alone and has a fix. Best first."""
     starts_over = diagnosis.decision and diagnosis.decision.course is Course.START_OVER
 
     def deserves_a_page(finding: Finding) -> bool:
         moot = starts_over and finding.concerns is Concern.ACCESS and not finding.fixes
-        if moot or finding.mended or finding.consequence_of:
+        if moot or finding.resolved or finding.consequence_of:
             return False
-        runs = runs_for(finding, diagnosis.snapshot, journey)
-        if finding.historic and any(run.state is RunState.VERIFIED for run in runs):
+        runs = runs_for(finding, diagnosis.snapshot, state)
+        if finding.from_logs and any(run.state is RunState.VERIFIED for run in runs):
             return False  # no new look would clear it
         harmless = finding.severity is Severity.NOTE and Action.SET_JUMP in finding.actions
         return finding.severity is Severity.CAUSE or (bool(finding.fixes) and not harmless)
@@ -99,7 +99,7 @@ def causes_of_install(diagnosis: Diagnosis) -> list[Finding]:
     ]
 
 
-def _stops(diagnosis: Diagnosis, journey: WizardState) -> Iterator[WizardStep]:
+def _steps(diagnosis: Diagnosis, state: WizardState) -> Iterator[WizardStep]:
     snapshot = diagnosis.snapshot
     yield from _asking(diagnosis, Action.CONNECT)
     if is_checking(snapshot):
@@ -108,19 +108,19 @@ def _stops(diagnosis: Diagnosis, journey: WizardState) -> Iterator[WizardStep]:
         yield from (
             WizardStep(Kind.UNFINISHED, r.id, run=r) for r in snapshot.fixes if r.unfinished
         )
-    needs = [stop for action in _NEEDS for stop in _asking(diagnosis, action)]
+    needs = [step for action in _NEEDS for step in _asking(diagnosis, action)]
     yield from needs
     # Whoever has no key to give is not then told that the key is missing.
-    asked = [stop.finding for stop in needs if stop.action is not Action.SET_JUMP]
-    for finding in problems(diagnosis, journey):
+    asked = [step.finding for step in needs if step.action is not Action.SET_JUMP]
+    for finding in problems(diagnosis, state):
         if finding not in asked:
-            yield _problem(finding, diagnosis, journey)
+            yield _problem(finding, diagnosis, state)
     yield from _asking(diagnosis, Action.ALLOW_LOGIN)
     yield WizardStep(Kind.SUMMARY)
 
 
-def _problem(finding: Finding, diagnosis: Diagnosis, journey: WizardState) -> WizardStep:
-    runs = runs_for(finding, diagnosis.snapshot, journey)
+def _problem(finding: Finding, diagnosis: Diagnosis, state: WizardState) -> WizardStep:
+    runs = runs_for(finding, diagnosis.snapshot, state)
     tried, latest = {run.plan.fix for run in runs}, runs[-1] if runs else None
     fix = next((name for name in finding.fixes or (finding.id,) if name not in tried), "")
     if not fix:
@@ -132,7 +132,7 @@ def _problem(finding: Finding, diagnosis: Diagnosis, journey: WizardState) -> Wi
 
 def _asking(diagnosis: Diagnosis, action: Action) -> Iterator[WizardStep]:
     for finding in diagnosis.findings:
-        stands_alone = not (finding.consequence_of or finding.mended)
+        stands_alone = not (finding.consequence_of or finding.resolved)
         if action in finding.actions and stands_alone and _is_needed(action, finding, diagnosis):
             yield WizardStep(Kind.NEED, action.value, finding, action)
 

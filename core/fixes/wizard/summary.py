@@ -12,9 +12,9 @@ from bootmedic.core.fixes.wizard.steps import (
 from bootmedic.core.model.decision import Decision
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.fix import FixRun, RunState
-from bootmedic.core.model.journey import WizardState
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Diagnosis
+from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.core.wording import count
 
 Tone = Verdict.Tone
@@ -27,7 +27,7 @@ class Left:
 
 
 @dataclass(frozen=True, slots=True)
-class Recap:
+class WizardSummary:
     verdict: Verdict
     fixed: tuple[FixRun, ...]
     left: tuple[Left, ...]
@@ -35,13 +35,13 @@ class Recap:
     decision: Decision | None
 
 
-def recap(diagnosis: Diagnosis, journey: WizardState) -> Recap:
-    snapshot, open_ = diagnosis.snapshot, problems(diagnosis, journey)
-    tried = [runs_for(finding, snapshot, journey) for finding in open_]
+def summarize(diagnosis: Diagnosis, state: WizardState) -> WizardSummary:
+    snapshot, open_ = diagnosis.snapshot, problems(diagnosis, state)
+    tried = [runs_for(finding, snapshot, state) for finding in open_]
     in_vain = {run.id for runs in tried for run in runs}
     fixed = tuple(
         run
-        for run in runs_of(snapshot, journey)
+        for run in runs_of(snapshot, state)
         if run.state is RunState.VERIFIED and run.id not in in_vain
     )
     left = (
@@ -58,7 +58,7 @@ def recap(diagnosis: Diagnosis, journey: WizardState) -> Recap:
         if finding not in open_
     )
     verdict = _verdict(diagnosis, len(fixed), len(left))
-    return Recap(verdict, fixed, left, leads, diagnosis.decision)
+    return WizardSummary(verdict, fixed, left, leads, diagnosis.decision)
 
 
 def _verdict(diagnosis: Diagnosis, fixed: int, left: int) -> Verdict:
@@ -76,5 +76,5 @@ def _verdict(diagnosis: Diagnosis, fixed: int, left: int) -> Verdict:
 
 
 def _explanations(diagnosis: Diagnosis) -> list[Finding]:
-    mended = (f for f in diagnosis.findings if f.mended and f.concerns is Concern.INSTALL)
-    return [*causes_of_install(diagnosis), *mended]
+    resolved = (f for f in diagnosis.findings if f.resolved and f.concerns is Concern.INSTALL)
+    return [*causes_of_install(diagnosis), *resolved]

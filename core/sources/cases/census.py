@@ -145,8 +145,8 @@ class Census:
         name, passed = posixpath.basename(archive.path), 0
         known = len(self._kinds)
         with suppress(PastLimit):  # reading its logs will say so
-            allowance = UnpackLimits(archive.path, archive.size, self._cancel)
-            for member in unpacked(archive, allowance, 0, lambda *_: None):
+            limits = UnpackLimits(archive.path, archive.size, self._cancel)
+            for member in unpacked(archive, limits, 0, lambda *_: None):
                 self.note(member)
                 passed += 0 if member.zipped else member.size
                 if self._glimpse and passed > GLIMPSE and not _COLLECTION.search(name):

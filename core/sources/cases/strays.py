@@ -31,9 +31,9 @@ class Strays:
 
     _known: dict[tuple[Entry, ...], list[Piece]] = field(default_factory=dict)
 
-    def find(self, holding: LogLocation, cluster: Cluster, cancel: CancelToken) -> Share:
+    def find(self, where: LogLocation, cluster: Cluster, cancel: CancelToken) -> Share:
         """The directory without them."""
-        tree, own_files = holding.tree, (names.LOG, names.CLUSTER_API, holding.installers_log)
+        tree, own_files = where.tree, (names.LOG, names.CLUSTER_API, where.installers_log)
         known = {}
         for entry in in_install_directory(listing(tree)):
             if entry.name not in own_files:

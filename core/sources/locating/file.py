@@ -22,19 +22,17 @@ from bootmedic.core.sources.share import Share
 from bootmedic.core.sources.tree import FileTree, NoFiles, Subtree, WithFile, listing
 
 
-def in_file(holding: LogLocation, label: str, part: str | None, cancel: CancelToken) -> Location:
-    file = file_in(holding.tree, "", holding.tree.entries()[0])
-    allowance = UnpackLimits(file.path, file.size, cancel)
+def in_file(where: LogLocation, label: str, part: str | None, cancel: CancelToken) -> Location:
+    file = file_in(where.tree, "", where.tree.entries()[0])
+    limits = UnpackLimits(file.path, file.size, cancel)
     if not is_archive(file):
-        survey = check_single_log(file, label, allowance)
-        return with_logs(Location(NoFiles(), label, archive=True), holding, survey)
+        survey = check_single_log(file, label, limits)
+        return with_logs(Location(NoFiles(), label, archive=True), where, survey)
 
     census = Census(cancel)
-    logs, survey = KeptLogs(holding.tree, file), Survey(Form.ARCHIVE, census)
-    holding = replace(holding, tree=logs, form=Form.ARCHIVE)
-    archive = read_archive(
-        file, allowance, lambda one: survey.inspect(logs.keep(one), allowance, 1)
-    )
+    logs, survey = KeptLogs(where.tree, file), Survey(Form.ARCHIVE, census)
+    where = replace(where, tree=logs, form=Form.ARCHIVE)
+    archive = read_archive(file, limits, lambda one: survey.inspect(logs.keep(one), limits, 1))
     if archive.damage:
         logs.forget()  # only a pass tells which log it cut short
     notes = [(archive.damage, Omission.DAMAGED)] if archive.damage else []
@@ -44,19 +42,19 @@ def in_file(holding: LogLocation, label: str, part: str | None, cancel: CancelTo
     location, share = narrowed(location, archive, grouped(census.pieces(installs)), part, None)
     if inner := _inner_archive(archive, share):
         return in_file(LogLocation(inner, Form.ONE_LOG), location.label, None, cancel)
-    holding = replace(holding, share=share)
+    where = replace(where, share=share)
     if found := [install for install in installs if share.owns(install)]:
         newest = max(found, key=lambda prefix: max(e.modified for e in archive.entries(prefix)))
         if others := tuple(prefix for prefix in found if prefix != newest):
             copies = f"holds copies of one install; {newest} was read, not {', '.join(others)}"
             notes.append((copies, Omission.PASSED_OVER))
         location = replace(location, tree=Subtree(archive, newest))
-        holding = replace(holding, install=newest, other_installs=others)
+        where = replace(where, install=newest, other_installs=others)
     elif not (survey.found_logs or recording_in(archive)):
         damage = f" It {archive.damage}." if archive.damage else ""
         raise UnusableInput(f"{label} holds no OpenShift install and no logs.{damage}", LOOKED_FOR)
     warnings = tuple(FileWarning(file.path, *note) for note in notes)
-    return with_logs(replace(location, warnings=warnings), holding, survey)
+    return with_logs(replace(location, warnings=warnings), where, survey)
 
 
 def _inner_archive(archive: FileTree, share: Share) -> FileTree | None:

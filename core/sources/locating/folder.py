@@ -53,11 +53,11 @@ def in_folder(folder: Path, part: str | None, cancel: CancelToken) -> Location:
         group = chosen(groups, part, str(folder), folder)
         if own := [install for install in installs if install in group.paths(Kind.INSTALL)]:
             return in_install((folder / own[0]).resolve(), cancel)
-        holding = LogLocation(tree, Form.FOLDER, folder)
-        survey = survey_folder(holding, cancel)
+        where = LogLocation(tree, Form.FOLDER, folder)
+        survey = survey_folder(where, cancel)
     else:
-        holding, census = LogLocation(tree, Form.FOLDER, folder), Census(cancel)
-        survey = survey_folder(holding, cancel, census)
+        where, census = LogLocation(tree, Form.FOLDER, folder), Census(cancel)
+        survey = survey_folder(where, cancel, census)
         if not (survey.found_logs or recording_in(tree)):
             raise UnusableInput(f"{folder} holds no OpenShift install and no logs.", LOOKED_FOR)
         census.note_barred(tree)
@@ -66,7 +66,7 @@ def in_folder(folder: Path, part: str | None, cancel: CancelToken) -> Location:
     location, share = narrowed(location, tree, groups, part, folder)
     if installs := list(filter(share.owns, installs)):
         location = replace(location, tree=FolderTree(folder / installs[0]))
-    return with_logs(location, replace(holding, share=share), survey)
+    return with_logs(location, replace(where, share=share), survey)
 
 
 def in_install(folder: Path, cancel: CancelToken) -> Location:
@@ -74,11 +74,11 @@ def in_install(folder: Path, cancel: CancelToken) -> Location:
     if (folder / names.LOG).exists():
         return location
     # Mail and ticket systems drop the dot, so the log may be here under another name.
-    holding = LogLocation(location.tree, Form.INSTALL, folder)
-    if (survey := survey_folder(holding, cancel)).installers_log(holding):
+    where = LogLocation(location.tree, Form.INSTALL, folder)
+    if (survey := survey_folder(where, cancel)).installers_log(where):
         by_its_files = describe_cluster(Assets(Files(location.tree)), latest_attempt([]))
         location = location.without_strays(by_its_files, cancel)
-    return with_logs(location, location.logs or holding, survey)
+    return with_logs(location, location.logs or where, survey)
 
 
 def _groups_around(

@@ -38,23 +38,23 @@ class Location:
         """An install directory can gain one at any time. Those in an archive are known already."""
         if self.archive:
             return self
-        holding = self.logs or LogLocation(self.tree, Form.INSTALL, self.folder)
-        share = self._finder.find(holding, cluster, cancel)
-        if share == holding.share:
+        where = self.logs or LogLocation(self.tree, Form.INSTALL, self.folder)
+        share = self._finder.find(where, cluster, cancel)
+        if share == where.share:
             return self
-        return replace(self, logs=replace(holding, share=share), strays=left_out(share.others))
+        return replace(self, logs=replace(where, share=share), strays=left_out(share.others))
 
 
-def with_logs(location: Location, holding: LogLocation, survey: Survey) -> Location:
+def with_logs(location: Location, where: LogLocation, survey: Survey) -> Location:
     """Whichever log is the installer's also appears in the tree, under its usual name."""
     location = replace(location, secrets=frozenset(survey.secrets))
-    if holding.install is not None:
-        holding = replace(holding, top=layout.tidy(holding.install.split("/")))
-    elif holding.form is not Form.INSTALL:
-        holding = replace(holding, top=survey.top)
-    if (log := survey.installers_log(holding)) is None:
-        return replace(location, logs=holding)
-    holding = replace(holding, installers_log=log.path)
+    if where.install is not None:
+        where = replace(where, top=layout.tidy(where.install.split("/")))
+    elif where.form is not Form.INSTALL:
+        where = replace(where, top=survey.top)
+    if (log := survey.installers_log(where)) is None:
+        return replace(location, logs=where)
+    where = replace(where, installers_log=log.path)
     entry = Entry(names.LOG, False, log.size, log.modified)
-    tree = WithFile(location.tree, entry, partial(open_installers_log, holding))
-    return replace(location, tree=tree, logs=holding)
+    tree = WithFile(location.tree, entry, partial(open_installers_log, where))
+    return replace(location, tree=tree, logs=where)

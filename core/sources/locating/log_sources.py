@@ -40,36 +40,36 @@ def find_sources(
 ) -> list[LogSource]:
     """`since` is when the latest attempt began, in the zone in which the installer logged it."""
     cancel.check()
-    holding = location.logs or LogLocation(location.tree, Form.INSTALL, location.folder)
-    entries = listing(holding.tree)
-    if holding.form is Form.FOLDER:
-        return [StoredLogs(holding, WHOLE_FOLDER, tuple(entries))]
-    if holding.form is not Form.INSTALL:
-        return [StoredLogs(holding, entry, (entry, since), since) for entry in entries]
+    where = location.logs or LogLocation(location.tree, Form.INSTALL, location.folder)
+    entries = listing(where.tree)
+    if where.form is Form.FOLDER:
+        return [StoredLogs(where, WHOLE_FOLDER, tuple(entries))]
+    if where.form is not Form.INSTALL:
+        return [StoredLogs(where, entry, (entry, since), since) for entry in entries]
 
     if any(entry.name == names.LOG for entry in entries):
-        holding = replace(holding, installers_log=names.LOG)
+        where = replace(where, installers_log=names.LOG)
     sources: list[LogSource] = []
     unopened: list[FileWarning] = []
-    own = [entry for entry in entries if holding.share.holds(entry.name)]
+    own = [entry for entry in entries if where.share.holds(entry.name)]
     for entry in in_install_directory(own, unopened.append):
         cancel.check()
         # The logs in a folder grow without the folder changing.
-        inside = tuple(listing(holding.tree, entry.name)) if entry.is_folder else ()
-        if entry.name == holding.installers_log:
-            sources.insert(0, StoredLogs(holding, entry, entry))
-        elif _is_leftover(holding, entry, inside, since):
+        inside = tuple(listing(where.tree, entry.name)) if entry.is_folder else ()
+        if entry.name == where.installers_log:
+            sources.insert(0, StoredLogs(where, entry, entry))
+        elif _is_leftover(where, entry, inside, since):
             unopened.append(Reason.EARLIER.of(entry.name, is_folder=entry.is_folder))
         else:
-            sources.append(StoredLogs(holding, entry, (inside or entry, since), since))
+            sources.append(StoredLogs(where, entry, (inside or entry, since), since))
     return [*sources, Unopened(tuple(unopened))] if unopened else sources
 
 
 def _is_leftover(
-    holding: LogLocation, entry: Entry, inside: tuple[Entry, ...], since: datetime | None
+    where: LogLocation, entry: Entry, inside: tuple[Entry, ...], since: datetime | None
 ) -> bool:
     if entry.name == names.CLUSTER_API:
-        logs = [file_in(holding.tree, entry.name, e) for e in inside if e.name.endswith(".log")]
+        logs = [file_in(where.tree, entry.name, e) for e in inside if e.name.endswith(".log")]
         return bool(logs) and all(is_older(log, since) for log in logs)
     dated_as_one = not entry.is_folder or naming.is_bundle(entry.name)
-    return dated_as_one and is_older(file_in(holding.tree, "", entry), since)
+    return dated_as_one and is_older(file_in(where.tree, "", entry), since)

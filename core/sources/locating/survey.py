@@ -46,26 +46,26 @@ class Survey:
         levels = (set(level) for level in zip(*self._folders, strict=False))
         return tuple(level.pop() for level in takewhile(lambda level: len(level) == 1, levels))
 
-    def installers_log(self, holding: LogLocation) -> Member | None:
+    def installers_log(self, where: LogLocation) -> Member | None:
         """The install's own, else the one with the usual name, else the newest."""
-        own = posixpath.join(holding.install or "", names.LOG)
+        own = posixpath.join(where.install or "", names.LOG)
         return max(
-            (log for log in self._installers if holding.belongs(log.path)),
+            (log for log in self._installers if where.belongs(log.path)),
             key=lambda log: (log.path == own, names.LOG[1:] in log.path, log.modified, log.size),
             default=None,
         )
 
-    def inspect(self, file: Member, allowance: UnpackLimits, depth: int = 0) -> None:
+    def inspect(self, file: Member, limits: UnpackLimits, depth: int = 0) -> None:
         """Raises PastLimit. Damage is reported when the logs are read."""
-        readable = (each for each in unpacked(file, allowance, depth, _ignore) if not each.unread)
+        readable = (each for each in unpacked(file, limits, depth, _ignore) if not each.unread)
         for member in map(self.count, readable):
             if (place := place_of(member, self._form)) is None:
-                self.secrets |= secrets_of_member(member, allowance.cancel)
+                self.secrets |= secrets_of_member(member, limits.cancel)
                 continue
             if not place.loose:
                 self.note_logs_in(place.folders)
                 continue
-            log = open_log(member, place, self._form, allowance, _ignore)
+            log = open_log(member, place, self._form, limits, _ignore)
             if isinstance(log, OpenLog):
                 self.note(member, log)
             elif log is Reason.BINARY_JOURNAL or (
@@ -84,11 +84,9 @@ class Survey:
         self._folders.add(folders)
 
 
-def survey_folder(
-    holding: LogLocation, cancel: CancelToken, census: Census | None = None
-) -> Survey:
-    survey, tree = Survey(holding.form, census), holding.tree
-    if holding.form is Form.INSTALL:
+def survey_folder(where: LogLocation, cancel: CancelToken, census: Census | None = None) -> Survey:
+    survey, tree = Survey(where.form, census), where.tree
+    if where.form is Form.INSTALL:
         files = (file_in(tree, "", entry) for entry in in_install_directory(listing(tree)))
     else:
         files = (file for file in files_under(tree, "", _ignore, cancel))
@@ -97,7 +95,7 @@ def survey_folder(
         if file.is_folder and not (naming.is_bundle(name) or name == names.CLUSTER_API):
             continue  # only the reading tells what is in it
         # Elsewhere an archive may hold an install, whose secrets must be learnt.
-        gathered = holding.form is Form.INSTALL and naming.is_archive(name)
+        gathered = where.form is Form.INSTALL and naming.is_archive(name)
         if file.is_folder or (gathered and naming.is_bundle(name)):
             survey.note_logs_in(layout.tidy(file.path.split("/")))  # its name is enough
             survey.count(file)
@@ -109,11 +107,11 @@ def survey_folder(
     return survey
 
 
-def check_single_log(file: Member, label: str, allowance: UnpackLimits) -> Survey:
+def check_single_log(file: Member, label: str, limits: UnpackLimits) -> Survey:
     """Raises UnusableInput."""
     errors: list[Exception] = []
     place = layout.loose_place(file.path)
-    log = open_log(file, place, Form.ONE_LOG, allowance, lambda _, error: errors.append(error))
+    log = open_log(file, place, Form.ONE_LOG, limits, lambda _, error: errors.append(error))
     if isinstance(log, OpenLog) and naming.is_private(file.path) and not log.certain:
         log = Reason.NO_LOG
     if isinstance(log, Reason):

@@ -54,16 +54,14 @@ class KeptLogs:
     def forget(self) -> None:
         self._kept, self._others = None, []
 
-    def members(
-        self, archive: Member, allowance: UnpackLimits, damaged: Damaged
-    ) -> Iterator[Member]:
+    def members(self, archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
         """Those that are or may hold logs can be opened. Raises PastLimit."""
         same = (archive.size, archive.modified) == (self.archive.size, self.archive.modified)
         if (kept := self._kept) is None or not same:
-            yield from all_members(archive, allowance, damaged)
+            yield from all_members(archive, limits, damaged)
             return
         for member in kept:
-            allowance.spend(member.size, members=1)
+            limits.spend(member.size, members=1)
             yield member
         for path in self._others:
             yield Member(path, 0, 0, io.BytesIO, unread=Reason.NO_LOG)

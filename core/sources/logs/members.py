@@ -103,12 +103,12 @@ def is_tar(head: bytes) -> bool:
     return False
 
 
-def members(archive: Member, allowance: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
+def members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
     """Those of `all_members` that can be opened."""
-    return (member for member in all_members(archive, allowance, damaged) if not member.unread)
+    return (member for member in all_members(archive, limits, damaged) if not member.unread)
 
 
-def all_members(archive: Member, allowance: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
+def all_members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
     """Raises PastLimit. Damage ends the archive early, and may be reported more than once."""
     try:
         with archive.open() as file:
@@ -116,10 +116,10 @@ def all_members(archive: Member, allowance: UnpackLimits, damaged: Damaged) -> I
             magic, raw = streams.peeked(raw, streams.MAGIC)
             if magic.startswith(ZIP_MAGIC):
                 in_place = file.seekable() and not archive.zipped
-                yield from _in_zip(file if in_place else _held(raw, archive.size), allowance)
+                yield from _in_zip(file if in_place else _held(raw, archive.size), limits)
             else:
                 plain = streams.salvaged(streams.decompressed(raw), damaged)
-                yield from _in_tar(_ForwardOnlyReader(plain, allowance), allowance)
+                yield from _in_tar(_ForwardOnlyReader(plain, limits), limits)
     except streams.DAMAGE as error:
         damaged(error)
 
@@ -134,14 +134,14 @@ def _held(chunks: Chunks, size: int) -> IO[bytes]:
     return held
 
 
-def _in_zip(file: IO[bytes], allowance: UnpackLimits) -> Iterator[Member]:
+def _in_zip(file: IO[bytes], limits: UnpackLimits) -> Iterator[Member]:
     with zipfile.ZipFile(file) as archive:
         listed = archive.infolist()
-        allowance.spend(sum(info.file_size for info in listed), len(listed))
+        limits.spend(sum(info.file_size for info in listed), len(listed))
         if any(info.flag_bits & 1 for info in listed):
             raise PasswordProtected("it is protected by a password")
         for info in listed:
-            allowance.spend()
+            limits.spend()
             if path := _safe(info.filename):
                 modified = time.mktime((*info.date_time, 0, 0, -1))
                 is_folder = info.filename.endswith(("/", "\\"))
@@ -151,11 +151,11 @@ def _in_zip(file: IO[bytes], allowance: UnpackLimits) -> Iterator[Member]:
                 yield Member(path, info.file_size, modified, opener, is_folder, True, unread)
 
 
-def _in_tar(tape: "_ForwardOnlyReader", allowance: UnpackLimits) -> Iterator[Member]:
+def _in_tar(tape: "_ForwardOnlyReader", limits: UnpackLimits) -> Iterator[Member]:
     with tarfile.TarFile(fileobj=cast("IO[bytes]", tape), tarinfo=_StrictHeader) as archive:
         while info := archive.next():
             vars(archive)["members"].clear()  # it would keep every header
-            allowance.spend(max(info.size, 0), members=1)
+            limits.spend(max(info.size, 0), members=1)
             if path := _safe(info.name):
                 opener = partial(streams.stream_of, tape.part(info.size))
                 unread = _not_plain(info) or _misplaced(path)
@@ -187,16 +187,16 @@ def _misplaced(path: str) -> Reason | None:
 class _ForwardOnlyReader:
     """A file for tarfile that winds only forward. Its own streaming mode copies too much."""
 
-    def __init__(self, chunks: Chunks, allowance: UnpackLimits) -> None:
+    def __init__(self, chunks: Chunks, limits: UnpackLimits) -> None:
         self._chunks = chunks
-        self._allowance = allowance
+        self._limits = limits
         self._chunk = b""
         self._used = self._position = 0
 
     def part(self, size: int) -> Chunks:
         while size > 0:
             if self._used == len(self._chunk):
-                self._allowance.spend()
+                self._limits.spend()
                 self._chunk, self._used = next(self._chunks, b""), 0
             if not (piece := self._chunk[self._used : self._used + size]):
                 return

@@ -45,7 +45,7 @@ class OpenLog:
     may_hold_prose: bool = False
 
 
-def unpacked(file: Member, allowance: UnpackLimits, depth: int, report: Report) -> Iterator[Member]:
+def unpacked(file: Member, limits: UnpackLimits, depth: int, report: Report) -> Iterator[Member]:
     """The file, or if it is named as an archive all that it holds. Raises PastLimit."""
     if file.unread or not naming.is_archive(file.path):
         yield file
@@ -53,12 +53,12 @@ def unpacked(file: Member, allowance: UnpackLimits, depth: int, report: Report) 
     if layout.is_barred(file.path):
         yield replace(file, unread=Reason.NO_LOG)
         return
-    allowance.enter(depth + 1)
+    limits.enter(depth + 1)
     empty = True
-    for member in all_members(file, allowance, partial(report, file.path)):
+    for member in all_members(file, limits, partial(report, file.path)):
         if not member.is_folder:
             empty, inner = False, replace(member, path=posixpath.join(file.path, member.path))
-            yield from unpacked(inner, allowance, depth + 1, report)
+            yield from unpacked(inner, limits, depth + 1, report)
     if empty:
         yield replace(file, unread=Reason.EMPTY)
 
@@ -68,7 +68,7 @@ def place_of(file: Member, form: Form) -> Place | None:
 
 
 def open_log(
-    file: Member, place: Place, form: Form, allowance: UnpackLimits, report: Report
+    file: Member, place: Place, form: Form, limits: UnpackLimits, report: Report
 ) -> OpenLog | Reason:
     """The log, or why it is not read. Raises PastLimit, also while the log is read."""
     if file.unread:
@@ -77,7 +77,7 @@ def open_log(
     head, chunks = streams.peeked(streams.salvaged(file.chunks(), damaged), content.HEAD)
     as_stored = not streams.is_compressed(head)
     if not as_stored:
-        chunks = allowance.metered(streams.salvaged(streams.decompressed(chunks), damaged))
+        chunks = limits.metered(streams.salvaged(streams.decompressed(chunks), damaged))
         head, chunks = streams.peeked(chunks, content.HEAD)
     found = content.examine(head) if place.loose else content.glance(head)
     if found is Content.BINARY and not (form is Form.ONE_LOG or _is_named_as_text(place)):

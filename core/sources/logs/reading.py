@@ -37,7 +37,7 @@ _KNOWN_TIMES = (946_684_800, 32_503_680_000)  # the years 2000 to 3000
 class StoredLogs:
     """A LogSource over one entry at the top of a holding's tree."""
 
-    holding: LogLocation
+    where: LogLocation
     entry: Entry
     stamp: object = None
     since: datetime | None = None  # when the latest attempt began
@@ -46,11 +46,11 @@ class StoredLogs:
     @property
     def id(self) -> str:
         name = self.entry.name
-        return names.LOG if name == self.holding.installers_log else shown(name) or "."
+        return names.LOG if name == self.where.installers_log else shown(name) or "."
 
     def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
         def warn_of_own(warning: FileWarning) -> None:
-            if self.holding.share.holds(warning.file.rstrip("/")):  # never name another's files
+            if self.where.share.holds(warning.file.rstrip("/")):  # never name another's files
                 warn(warning)
 
         reading = _Reading(self, warn_of_own, cancel, self.earlier_bundles(cancel))
@@ -73,36 +73,36 @@ class StoredLogs:
         return doubted
 
     def _bundles(self, cancel: CancelToken) -> set[str]:
-        holding = self.holding
-        if isinstance(holding.tree, KeptLogs):
-            return set() if holding.install is None else holding.tree.bundles
-        if holding.form is not Form.INSTALL or naming.is_bundle(self.entry.name):
-            return {self.entry.name} if holding.form is Form.INSTALL else set()
+        where = self.where
+        if isinstance(where.tree, KeptLogs):
+            return set() if where.install is None else where.tree.bundles
+        if where.form is not Form.INSTALL or naming.is_bundle(self.entry.name):
+            return {self.entry.name} if where.form is Form.INSTALL else set()
         return {age.stamped_part(file.path) for file in self.files(lambda _: None, cancel)}
 
     def local_path(self, log_id: str) -> Path | None:
-        if self.holding.folder is None or self.holding.form is Form.ARCHIVE:
+        if self.where.folder is None or self.where.form is Form.ARCHIVE:
             return None
         cancel = CancelToken()
         for file in self.files(lambda _: None, cancel):
-            place = place_of(file, self.holding.form)
+            place = place_of(file, self.where.form)
             if place and self.id_of(file, place) == log_id and not naming.is_archive(file.path):
-                allowance = UnpackLimits(file.path, file.size, cancel)
-                log = open_log(file, place, self.holding.form, allowance, lambda *_: None)
+                limits = UnpackLimits(file.path, file.size, cancel)
+                log = open_log(file, place, self.where.form, limits, lambda *_: None)
                 if isinstance(log, OpenLog):
-                    return self.holding.folder / file.path if log.as_stored else None
+                    return self.where.folder / file.path if log.as_stored else None
         return None
 
     def files(self, warn: Warn, cancel: CancelToken) -> Iterator[Member]:
         if self.entry.is_folder:
-            yield from files_under(self.holding.tree, self.entry.name, warn, cancel)
+            yield from files_under(self.where.tree, self.entry.name, warn, cancel)
         else:
-            yield file_in(self.holding.tree, "", self.entry)
+            yield file_in(self.where.tree, "", self.entry)
 
     def id_of(self, file: Member, place: Place) -> str:
-        if file.path == self.holding.installers_log:
+        if file.path == self.where.installers_log:
             return names.LOG
-        top, folders = self.holding.top, place.folders
+        top, folders = self.where.top, place.folders
         below = folders[len(top) :] if folders[: len(top)] == top else folders
         return shown(posixpath.join(*below, place.name))
 
@@ -112,7 +112,7 @@ class _Reading:
         self, source: StoredLogs, warn: Warn, cancel: CancelToken, earlier: Collection[str] = ()
     ) -> None:
         self._source = source
-        self._holding = source.holding
+        self._where = source.where
         self._warn = warn
         self._cancel = cancel
         self._earlier = earlier
@@ -121,12 +121,12 @@ class _Reading:
 
     def logs(self, file: Member) -> Iterator[tuple[str, LogFile, IO[bytes]]]:
         """Each with its path, in which an archive counts as a folder."""
-        allowance = UnpackLimits(file.path, file.size, self._cancel)
+        limits = UnpackLimits(file.path, file.size, self._cancel)
         try:
-            for member in self._members(file, allowance):
+            for member in self._members(file, limits):
                 if member.path in self._source.without:
                     continue
-                if isinstance(log := self._opened(member, allowance), Reason):
+                if isinstance(log := self._opened(member, limits), Reason):
                     self._omit(log, member.path)
                     continue
                 chunks = self._within_limits(log.chunks, file)
@@ -137,45 +137,45 @@ class _Reading:
         except PastLimit as limit:
             self._report(file.path, limit)
 
-    def _opened(self, member: Member, allowance: UnpackLimits) -> OpenLog | Reason:
-        if place := place_of(member, self._holding.form):
-            return open_log(member, place, self._form_at(member), allowance, self._report)
+    def _opened(self, member: Member, limits: UnpackLimits) -> OpenLog | Reason:
+        if place := place_of(member, self._where.form):
+            return open_log(member, place, self._form_at(member), limits, self._report)
         return Reason.NO_LOG
 
-    def _members(self, file: Member, allowance: UnpackLimits) -> Iterator[Member]:
-        if self._holding.form is Form.ONE_LOG:
+    def _members(self, file: Member, limits: UnpackLimits) -> Iterator[Member]:
+        if self._where.form is Form.ONE_LOG:
             yield file
-        elif self._holding.form is not Form.ARCHIVE:
+        elif self._where.form is not Form.ARCHIVE:
             if self._is_wanted(file):
-                yield from self._unpacked(file, allowance, 0)
+                yield from self._unpacked(file, limits, 0)
         else:
-            tree = self._holding.tree
+            tree = self._where.tree
             walk = tree.members if isinstance(tree, KeptLogs) else all_members
-            for member in walk(file, allowance, partial(self._report, file.path)):
+            for member in walk(file, limits, partial(self._report, file.path)):
                 if not member.is_folder and self._is_wanted(member):
-                    yield from self._unpacked(member, allowance, 1)
+                    yield from self._unpacked(member, limits, 1)
 
-    def _unpacked(self, file: Member, allowance: UnpackLimits, depth: int) -> Iterator[Member]:
+    def _unpacked(self, file: Member, limits: UnpackLimits, depth: int) -> Iterator[Member]:
         """The case's own of a file's contents. A file that is all another's is not opened."""
-        share = self._holding.share
+        share = self._where.share
         if share.holds(file.path):
-            contents = unpacked(file, allowance, depth, self._report)
+            contents = unpacked(file, limits, depth, self._report)
             yield from (member for member in contents if share.holds(member.path))
 
     def _is_wanted(self, member: Member) -> bool:
         """False, with a warning, for what is of another install or of an earlier attempt."""
-        holding, path = self._holding, member.path
-        if holding.install is None and holding.form is not Form.INSTALL:
+        where, path = self._where, member.path
+        if where.install is None and where.form is not Form.INSTALL:
             return True
-        if f"{holding.installers_log}/".startswith(f"{path}/"):
+        if f"{where.installers_log}/".startswith(f"{path}/"):
             return True
-        if not holding.belongs(path):
+        if not where.belongs(path):
             self._omit(Reason.OTHER_INSTALL, path)
             return False
         if not (naming.is_archive(path) or layout.place(path)):
             return True  # however old, it is only no log
         bundle = age.stamped_part(path)
-        below = replace(member, path=path.removeprefix(f"{holding.install}/"))
+        below = replace(member, path=path.removeprefix(f"{where.install}/"))
         if bundle in self._earlier or age.is_older(below, self._source.since):
             self._omit(Reason.EARLIER, bundle or path, is_folder=bundle not in ("", path))
             self._warned.add(bundle or path)
@@ -183,8 +183,8 @@ class _Reading:
         return True
 
     def _form_at(self, member: Member) -> Form:
-        at_install = posixpath.dirname(member.path) == self._holding.install
-        return Form.INSTALL if at_install else self._holding.form
+        at_install = posixpath.dirname(member.path) == self._where.install
+        return Form.INSTALL if at_install else self._where.form
 
     def _described(self, member: Member, log: OpenLog) -> LogFile:
         place, log_id = log.place, self._source.id_of(member, log.place)
@@ -234,15 +234,15 @@ class _Reading:
             self._warn(FileWarning(shown(path), detail))
 
 
-def open_installers_log(holding: LogLocation) -> IO[bytes]:
+def open_installers_log(where: LogLocation) -> IO[bytes]:
     """As plain text, however deep it is packed."""
-    if holding.form in (Form.ARCHIVE, Form.ONE_LOG):
-        files = (file_in(holding.tree, "", entry) for entry in listing(holding.tree))
+    if where.form in (Form.ARCHIVE, Form.ONE_LOG):
+        files = (file_in(where.tree, "", entry) for entry in listing(where.tree))
     else:
-        files = (file for file in _along(holding) if not file.is_folder)
+        files = (file for file in _along(where) if not file.is_folder)
 
     def chunks() -> streams.Chunks:
-        reading = _Reading(StoredLogs(holding, WHOLE_FOLDER), lambda _: None, CancelToken())
+        reading = _Reading(StoredLogs(where, WHOLE_FOLDER), lambda _: None, CancelToken())
         for file in files:
             for _, log, stream in reading.logs(file):
                 if log.id == names.LOG:
@@ -253,10 +253,10 @@ def open_installers_log(holding: LogLocation) -> IO[bytes]:
     return streams.stream_of(chunks())
 
 
-def _along(holding: LogLocation) -> Iterator[Member]:
+def _along(where: LogLocation) -> Iterator[Member]:
     """The folders that lead to the installer's log, and the file that is or holds it."""
     folder = ""
-    for name in holding.installers_log.split("/"):
-        entries = listing(holding.tree, folder)
-        yield from (file_in(holding.tree, folder, entry) for entry in entries if entry.name == name)
+    for name in where.installers_log.split("/"):
+        entries = listing(where.tree, folder)
+        yield from (file_in(where.tree, folder, entry) for entry in entries if entry.name == name)
         folder = posixpath.join(folder, name)

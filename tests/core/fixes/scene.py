@@ -157,7 +157,7 @@ def survives_every_kill(scene, *, only_unrecorded=False):
         (run,) = case.fixes.history.runs
         assert run.state is state
         assert run.unfinished == ("fix-unfinished" in ids(case))
-        assert len(run.standing) >= scene.made(), "the history misses a change"
+        assert len(run.applied_changes) >= scene.made(), "the history misses a change"
         return case, run
 
     def reverted(case, run):
@@ -191,7 +191,7 @@ def refused(scene, case, permission):
     """The run fails, changes nothing, and says what to ask for."""
     plan = case.fixes.plan(scene.request())
     run = apply(case, scene.request(), plan)
-    assert (run.state, run.standing, scene.made()) == (RunState.FAILED, [], 0), run.detail
+    assert (run.state, run.applied_changes, scene.made()) == (RunState.FAILED, [], 0), run.detail
     assert permission in f"{run.detail} {run.next_step}"
     assert "Ask an administrator" in run.next_step and plan.changes[0].command in run.next_step
     return run

@@ -262,7 +262,7 @@ def test_a_rule_that_does_not_help_is_unverified_and_still_listed(closed):
     case = closed.ready()
     closed.react = lambda: None
 
-    run = closed.apply(case, patience=0)
+    run = closed.apply(case, verify_timeout=0)
 
     assert run.state is RunState.UNVERIFIED and "does not answer" in run.detail
     assert "opening-left" in ids(case)

@@ -157,7 +157,7 @@ def test_a_bastion_is_remembered_only_once_the_way_through_it_is_proved(site):
     assert not_planned(case, scene.request(answer="me:hunter2@gate"), UnusableInput)
 
     run = scene.apply(case, answer="nobody-here@203.0.113.5")
-    assert (run.state, run.standing, site.open().settings.jump) == (RunState.FAILED, [], "")
+    assert (run.state, run.applied_changes, site.open().settings.jump) == (RunState.FAILED, [], "")
 
     run = scene.apply(case)
     assert run.state is RunState.VERIFIED and "203.0.113.5" in run.detail

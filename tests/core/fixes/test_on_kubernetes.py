@@ -210,7 +210,7 @@ def test_the_override_waits_for_the_api_and_then_for_its_object(site, kube):
     )
 
     assert (run.state, scene.made(), coming) == (RunState.VERIFIED, 1, {})
-    assert finding(case, "etcd-needs-three-nodes").mended
+    assert finding(case, "etcd-needs-three-nodes").resolved
     assert "wait-for bootstrap-complete" in run.plan.afterwards[0].command
     not_planned(case, scene.request(), NothingToDo)
 
@@ -235,7 +235,7 @@ def test_an_override_that_the_user_set_is_watched_but_never_undone(site, kube):
     scene.react = lambda: None
     case = scene.ready()
 
-    run = scene.apply(case, patience=0)
+    run = scene.apply(case, verify_timeout=0)
 
     assert (run.state, run.changes, run.can_undo) == (
         RunState.UNVERIFIED,

@@ -26,7 +26,7 @@ if die_in == "keyring":
 elif die_in:
     setattr(os if die_in == "fsync" else Path, die_in, lambda *_: os._exit(9))
 store = vault.Vault(Path(path))
-store.patience = 60
+store.timeout = 60
 print(flush=True)
 input()
 for n in range(int(count)):
@@ -127,7 +127,7 @@ def test_a_blocked_prompt_is_not_waited_for_and_its_answer_is_picked_up(fake, pa
     (old,) = put(path, "old")
     fake.prompt()
     vault, heard = Vault(path), []
-    vault.patience = 0.05
+    vault.timeout = 0.05
     vault.listen(heard.append)
 
     with pytest.raises(VaultUnavailable, match="not answered"):

@@ -223,7 +223,7 @@ def waiting(reason, message):
 
 
 @pytest.mark.parametrize(
-    ("status", "patience", "cause", "next_step"),
+    ("status", "verify_timeout", "cause", "next_step"),
     [
         (waiting("ImagePullBackOff", "no such host"), 60, "cannot pull the pod's image", "--image"),
         ({"phase": "Failed", "reason": "OutOfpods"}, 60, "run the pod (OutOfpods)", "another node"),
@@ -232,10 +232,10 @@ def waiting(reason, message):
     ],
 )
 def test_a_pod_that_does_not_work_is_explained_and_removed(
-    site, kubelet, status, patience, cause, next_step
+    site, kubelet, status, verify_timeout, cause, next_step
 ):
     kubelet.status, kubelet.host = status, None
-    _, run = started(site, FixRequest("debug-pod", NODE, patience=patience))
+    _, run = started(site, FixRequest("debug-pod", NODE, verify_timeout=verify_timeout))
     assert (run.state, run.can_undo) == (RunState.FAILED, False)
     assert cause in run.detail and next_step in run.next_step, run.detail
 
@@ -253,7 +253,7 @@ def test_missing_rights_are_named_before_anything_is_made(site, kubelet):
     _, run = started(site)
 
     missing = "delete namespaces, delete pods, create pods/exec and get pods/exec"
-    assert (run.state, run.standing) == (RunState.FAILED, [])
+    assert (run.state, run.applied_changes) == (RunState.FAILED, [])
     assert f"Ask an administrator for the rights to {missing}" in run.next_step
 
 

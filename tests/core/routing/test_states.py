@@ -57,7 +57,7 @@ def test_a_fault_means_the_same_directly_and_behind_a_jump(site, fault):
         "worker-0": state,
     }
     assert seen.routes["master-1"] == ["bootstrap"]
-    assert seen.best("master-1").failed_rung == seen.best("worker-0").failed_rung == rung
+    assert seen.best("master-1").failed_stage == seen.best("worker-0").failed_stage == rung
     assert set(seen.causes) == {finding}
     blamed = [f for f in seen.diagnosis.findings if f.id == finding]
     assert {host for f in blamed for host in f.hosts} == {"master-1", "worker-0"}

@@ -10,7 +10,7 @@ import pytest
 
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.journey import WizardState
+from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.core.storage.document import Document
 from bootmedic.core.storage.formats import (
     AddedHost,

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bootmedic.core.diagnosis.decision import decide
-from bootmedic.core.fixes.wizard.steps import Kind, next_stop
-from bootmedic.core.fixes.wizard.summary import recap
+from bootmedic.core.fixes.wizard.steps import Kind, next_step
+from bootmedic.core.fixes.wizard.summary import summarize
 from bootmedic.core.model.cloud import CloudReport, QueryState
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.finding import (
@@ -20,9 +20,9 @@ from bootmedic.core.model.finding import (
     Verdict,
 )
 from bootmedic.core.model.fix import FixPlan, FixRun, RunState
-from bootmedic.core.model.journey import WizardState
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.model.wizard_state import WizardState
 
 NOW = datetime(2025, 3, 1, 12, tzinfo=UTC)
 JOURNEY = WizardState("/demo", "demo-x7k2p", "demo", NOW)
@@ -61,10 +61,10 @@ UNDECIDED = asks("undecided", Action.SET_SOURCE_IP, Severity.PROBLEM, fixes=("al
 OUTSIDE = asks("jump-needed", Action.SET_JUMP, fixes=("use-bastion",))
 SSHD = found("sshd-replaced", fixes=("reboot",), hosts=("master-0",))
 ETCD = found("etcd", concerns=Concern.INSTALL, fixes=("patch",), recovery=Recovery.WAIT)
-MENDED = replace(ETCD, severity=Severity.NOTE, fixes=(), mended=True)
+MENDED = replace(ETCD, severity=Severity.NOTE, fixes=(), resolved=True)
 SECRET = found("pull-secret", concerns=Concern.INSTALL, recovery=Recovery.START_OVER)
 MARK = found("marked", Severity.NOTE, fixes=("clear",))
-LOGGED = replace(SSHD, historic=True)
+LOGGED = replace(SSHD, from_logs=True)
 
 WALKS = {
     "nothing found": (seen(), []),
@@ -129,7 +129,7 @@ def test_skipping_every_page_ends_at_the_summary(name):
     diagnosis, expected = WALKS[name]
     journey, pages = JOURNEY, []
 
-    while (stop := next_stop(diagnosis, journey)).kind is not Kind.SUMMARY and len(pages) < 9:
+    while (stop := next_step(diagnosis, journey)).kind is not Kind.SUMMARY and len(pages) < 9:
         pages.append(" ".join(filter(None, (stop.kind, stop.action, stop.fix, stop.host))))
         journey = journey.skipping(stop.subject)
 
@@ -141,13 +141,13 @@ def test_skipping_every_page_ends_at_the_summary(name):
     [{"checking": True}, {"reading_logs": True}, {"cloud": CloudReport(QueryState.UNDER_WAY)}],
 )
 def test_nothing_is_proposed_while_checks_run(busy):
-    assert next_stop(seen(ETCD, **busy), JOURNEY).kind is Kind.CHECKS
+    assert next_step(seen(ETCD, **busy), JOURNEY).kind is Kind.CHECKS
 
 
 def test_the_last_page_shows_the_cases_one_decision():
     diagnosis = seen(MENDED)
 
-    assert recap(diagnosis, JOURNEY).decision is diagnosis.decision is not None
+    assert summarize(diagnosis, JOURNEY).decision is diagnosis.decision is not None
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_the_last_page_shows_the_cases_one_decision():
     ],
 )
 def test_only_what_is_verified_and_gone_counts_as_fixed(diagnosis, headline, fixed, left):
-    told = recap(diagnosis, JOURNEY)
+    told = summarize(diagnosis, JOURNEY)
 
     assert (told.verdict.headline, len(told.fixed)) == (headline, fixed)
     assert [each.why for each in told.left] == left
