@@ -21,7 +21,7 @@ class Form(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(printable(title))
-        self.error = Prose(look="error")
+        self.error = Prose(css_class="error")
         self.error.hide()
         self.buttons: dict[str, Button] = {}
         self._fields = column(spacing=12)
@@ -70,7 +70,7 @@ class Form(QDialog):
             add(self._fields, grid)
 
     def button(self, text: str, clicked: Callable[[], object], *, primary: bool = False) -> Button:
-        button = self.buttons[text] = Button(text, clicked, look="primary" if primary else "")
+        button = self.buttons[text] = Button(text, clicked, css_class="primary" if primary else "")
         role = QDialogButtonBox.ButtonRole
         aside = role.RejectRole if clicked == self.reject else role.ActionRole
         self._box.addButton(button, role.AcceptRole if primary else aside)
@@ -85,7 +85,7 @@ class Form(QDialog):
 
     def set_busy(self, busy: bool) -> None:
         for button in self.buttons.values():
-            if button.property("look") == "primary":
+            if button.property("css_class") == "primary":
                 button.setEnabled(not busy)
 
     def show_error(self, error: BootmedicError) -> None:

@@ -42,7 +42,7 @@ class ChoosingStep(Step):
         self.hosts = HostChoice(session)
         self._depths = QButtonGroup(self)
         self._details = frame(column((self.hosts, 1), self._depth_choice(), spacing=14))
-        self._sources = Prose(look="muted")
+        self._sources = Prose(css_class="muted")
         self._unfold = Button("Choose hosts and depth", self._show_details, "hosts")
         introduction = Prose(
             "One file with the logs and findings that support needs. Passwords, keys and pull "

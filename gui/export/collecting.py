@@ -45,7 +45,7 @@ class CollectingStep(Step):
     def __init__(self) -> None:
         super().__init__()
         self._progress: Callable[[], Mapping[str, HostProgress]] = dict
-        self._tally = Prose(look="muted")
+        self._tally = Prose(css_class="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Collected so far")
         self.table = RecordTable("Progress", _COLUMNS, lambda row: row[0], "Starting…")

@@ -25,7 +25,7 @@ class DoneStep(Step):
     def __init__(self, written: Written, diagnosis: Diagnosis) -> None:
         super().__init__()
         self._diagnosis = diagnosis
-        self._copied = Elided(look="muted")
+        self._copied = Elided(css_class="muted")
         folder = QUrl.fromLocalFile(written.path.parent)
         actions = row(
             Button("Show in folder", lambda: QDesktopServices.openUrl(folder), "folder"),

@@ -22,7 +22,7 @@ from bootmedic.core.model.bundle import Member, Redaction
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.redaction.redactor import MASK
 from bootmedic.core.wording import listing
-from bootmedic.gui.export.loan import DraftLoan
+from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import quantity
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.search_bar import SearchBar
@@ -71,7 +71,7 @@ class FilePane(QWidget):
         self._place: int | None = None  # in the marks
         self._opening = False
         self._title, self._note = Elided(bold=True), Elided("", "muted", 0.92)
-        self._message = label(look="muted")
+        self._message = label(css_class="muted")
         self._message.setWordWrap(True)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedWidget()
@@ -97,14 +97,14 @@ class FilePane(QWidget):
         ):
             QShortcut(QKeySequence(key), self).activated.connect(action)
 
-    def open(self, loan: DraftLoan, member: Member, direction: int = 0) -> None:
+    def open(self, shared: SharedDraft, member: Member, direction: int = 0) -> None:
         """With a direction, go to the first redaction that way."""
         self.show_nothing(member.path, "Opening…")
         self._opening = True
         report = self._holding.reporter(partial(self._show, member, direction))
 
         def hold(cancel: CancelToken) -> None:
-            with loan.borrowed() as draft, closing(draft.open(member.path, cancel)) as data:
+            with shared.in_use() as draft, closing(draft.open(member.path, cancel)) as data:
                 index = LineIndex(data)
                 while not (extent := index.advance(cancel)).complete:
                     cancel.check()

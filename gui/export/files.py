@@ -9,8 +9,8 @@ from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import Member, Missing
 from bootmedic.core.model.host import natural_order
 from bootmedic.core.wording import size_label
+from bootmedic.gui.export.checklist import Entry
 from bootmedic.gui.export.step import quantity
-from bootmedic.gui.export.ticks import Entry
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from bootmedic.gui.export.choosing import ChoosingStep
 from bootmedic.gui.export.collecting import CollectingStep
 from bootmedic.gui.export.done import DoneStep
 from bootmedic.gui.export.files import Contents
-from bootmedic.gui.export.loan import DraftLoan
 from bootmedic.gui.export.preview import PreviewStep
 from bootmedic.gui.export.saving import Saver
+from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import Notice, Step
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.session import Session
@@ -39,7 +39,7 @@ class ExportFlow(QWidget):
         super().__init__()
         self.written: Written | None = None
         self._session, self._access = session, access
-        self._loan: DraftLoan | None = None
+        self._shared: SharedDraft | None = None
         self._collected: Request | None = None  # what the draft holds, once it is whole
         self._stopped = False
         self._proceed: Callable[[], object] = self._go_on
@@ -79,14 +79,14 @@ class ExportFlow(QWidget):
             (focused if isinstance(focused, QPushButton) else self._main).click()
 
     def _build(self) -> None:
-        self._title, self._place = label(scale=1.35, bold=True), label(look="muted")
+        self._title, self._place = label(scale=1.35, bold=True), label(css_class="muted")
         self._notice = Notice()
         self._steps = QStackedWidget()
         for step in (self.choosing, self.collecting, self.preview):
             self._steps.addWidget(step)
         self._back = Button("Back", self._choose, "back")
         self._cancel = Button("Cancel", self._finish)
-        self._main = Button("", lambda: self._proceed(), look="primary")
+        self._main = Button("", lambda: self._proceed(), css_class="primary")
         self._interrupt = Button("Stop saving", self._saver.interrupt)
         bar = QProgressBar(textVisible=False, maximum=0)
         bar.setAccessibleName("Saving")
@@ -150,16 +150,16 @@ class ExportFlow(QWidget):
         if self._stopped or not isValid(self):  # the question about logins outlived the export
             return
         self._discard()
-        self._loan = loan = DraftLoan(partial(Draft, self._session.case, request))
-        self.destroyed.connect(lambda: loan.end())
+        self._shared = shared = SharedDraft(partial(Draft, self._session.case, request))
+        self.destroyed.connect(lambda: shared.end())
 
         def collect(cancel: CancelToken) -> Contents:
-            with loan.borrowed() as draft:
+            with shared.in_use() as draft:
                 draft.collect(cancel)
                 return Contents.of(draft)
 
-        self._gathering.start(collect, partial(self._review, request, loan))
-        self.collecting.watch(loan.progress)
+        self._gathering.start(collect, partial(self._review, request, shared))
+        self.collecting.watch(shared.progress)
         self._show(self.collecting, "Save…", self._collect)
 
     def _collection_failed(self, error: BootmedicError) -> None:
@@ -168,10 +168,10 @@ class ExportFlow(QWidget):
         self._offer("Try again", self._collect)
         self._main.setFocus()
 
-    def _review(self, request: Request, loan: DraftLoan, contents: Contents) -> None:
+    def _review(self, request: Request, shared: SharedDraft, contents: Contents) -> None:
         self.collecting.stop()
         self._collected = request
-        not_found = self.preview.show_draft(loan, contents)
+        not_found = self.preview.show_draft(shared, contents)
         self._show(self.preview, "Save…", self._save)
         if not_found:
             self._notice.say(
@@ -181,8 +181,8 @@ class ExportFlow(QWidget):
             )
 
     def _save(self) -> None:
-        if self._loan:
-            self._saver.ask(self._loan, self.preview.left_out)
+        if self._shared:
+            self._saver.ask(self._shared, self.preview.left_out)
 
     def _set_saving(self, saving: bool) -> None:
         self._notice.hide()
@@ -196,9 +196,9 @@ class ExportFlow(QWidget):
         self._set_saving(False)
         if isinstance(result, BootmedicError):
             self._notice.say("bad", result.cause, result.next_step)
-        elif result and self._loan:
+        elif result and self._shared:
             self.written = result
-            self._steps.addWidget(done := DoneStep(result, self._loan.draft.diagnosis))
+            self._steps.addWidget(done := DoneStep(result, self._shared.draft.diagnosis))
             self._show(done, "Done", self._finish)
             self._discard()
 
@@ -211,6 +211,6 @@ class ExportFlow(QWidget):
         self._saver.stop()
         self.collecting.stop()
         self.preview.release()
-        loan, self._loan, self._collected = self._loan, None, None
-        if loan:
-            loan.end()
+        shared, self._shared, self._collected = self._shared, None, None
+        if shared:
+            shared.end()

@@ -10,7 +10,7 @@ from bootmedic.core.export.draft import usual_request
 from bootmedic.core.model.host import Role, natural_order
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import of_reach
-from bootmedic.gui.export.ticks import Entry, TickTree
+from bootmedic.gui.export.checklist import Checklist, Entry
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
@@ -33,17 +33,17 @@ class HostChoice(QWidget):
         self._follows_usual = True
         self._listed: list[tuple[Role, str]] = []
         self._asking = Errand(self)
-        self.tree = TickTree("Hosts to collect from", "Host", {"SSH": 19, "Role": 12})
+        self.tree = Checklist("Hosts to collect from", "Host", {"SSH": 19, "Role": 12})
         self.tree.toggled.connect(self._take_over)
-        self._tally = label(look="muted", scale=0.95)
+        self._tally = label(css_class="muted", scale=0.95)
         heading = row(
             label("Hosts", scale=0.95, bold=True),
             6,
             self._tally,
             STRETCH,
-            Button("The usual", self._choose_usual, look="quiet"),
-            Button("All", lambda: self._choose(self._names()), look="quiet"),
-            Button("None", lambda: self._choose(()), look="quiet"),
+            Button("The usual", self._choose_usual, css_class="quiet"),
+            Button("All", lambda: self._choose(self._names()), css_class="quiet"),
+            Button("None", lambda: self._choose(()), css_class="quiet"),
             spacing=2,
         )
         self.setLayout(column(heading, (self.tree, 1), spacing=2))

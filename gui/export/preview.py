@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 from bootmedic.core.bundle import layout
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.gui.export.checklist import Checklist, Entry
 from bootmedic.gui.export.file_pane import FilePane
 from bootmedic.gui.export.files import Contents, figures
-from bootmedic.gui.export.loan import DraftLoan
 from bootmedic.gui.export.missing import MissingList
+from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import Step, quantity
-from bootmedic.gui.export.ticks import Entry, TickTree
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.search_bar import switch
 from bootmedic.gui.widgets.layout import column, row
@@ -29,20 +29,20 @@ class PreviewStep(Step):
 
     def __init__(self, collect_again: Callable[[], object]) -> None:
         super().__init__()
-        self._loan: DraftLoan | None = None
+        self._shared: SharedDraft | None = None
         self._contents = Contents({}, [], [])
         self._current = Entry("", ())
         self._direction = 0  # in which the next file is entered
         self._rewriting = Errand(self)
         self._outdated = ""  # why the papers cannot be shown, if they lag behind the ticks
-        self._tally = Prose(look="muted")
-        self._shortfall = label(look="caution")
+        self._tally = Prose(css_class="muted")
+        self._shortfall = label(css_class="caution")
         self._files_tab = switch("Files", lambda: self._turn_to(0), "file", "")
         self._missing_tab = switch("Missing", lambda: self._turn_to(1), "status-removed", "")
         tabs = QButtonGroup(self)
         tabs.addButton(self._files_tab)
         tabs.addButton(self._missing_tab)
-        self.tree = TickTree("Files in the bundle", "File", {"Size": 7, "Redacted": 9})
+        self.tree = Checklist("Files in the bundle", "File", {"Size": 7, "Redacted": 9})
         self.pane, self.missing = FilePane(), MissingList(collect_again)
         splitter = QSplitter(childrenCollapsible=False, handleWidth=14)
         splitter.addWidget(self.tree)
@@ -66,10 +66,10 @@ class PreviewStep(Step):
     def has_files(self) -> bool:
         return any(entry.ticked and not entry.required for entry in self.tree.root.leaves())
 
-    def show_draft(self, loan: DraftLoan, contents: Contents) -> list[str]:
+    def show_draft(self, shared: SharedDraft, contents: Contents) -> list[str]:
         """What was unticked in the draft before stays so. Returns those that are not found."""
         unticked = set(self.left_out)
-        self._loan, self._contents = loan, contents
+        self._shared, self._contents = shared, contents
         self.tree.fill(contents.entries, lambda path: path not in unticked)
         if len(contents.members) <= _FEW:
             self.tree.expandAll()
@@ -88,7 +88,7 @@ class PreviewStep(Step):
 
     def release(self) -> None:
         self._rewriting.stop()
-        self._loan, self._outdated = None, ""
+        self._shared, self._outdated = None, ""
         self.pane.show_nothing("", "")
 
     def take_focus(self) -> bool:
@@ -99,12 +99,12 @@ class PreviewStep(Step):
         self._stack.setCurrentIndex(position)
 
     def _rewrite(self) -> None:
-        if not (loan := self._loan):
+        if not (shared := self._shared):
             return
         left_out = self.left_out
 
         def rewrite(cancel: CancelToken) -> Contents:
-            with loan.borrowed() as draft:
+            with shared.in_use() as draft:
                 draft.leave_out(left_out, cancel)
                 return Contents.of(draft)
 
@@ -145,8 +145,8 @@ class PreviewStep(Step):
             self.pane.show_nothing(entry.key, f"This folder holds {holds}. Choose one to read it.")
         elif self._outdated and entry.key in _PAPERS:
             self.pane.show_nothing(entry.key, self._outdated)
-        elif self._loan:
-            self.pane.open(self._loan, self._contents.members[entry.key], self._direction)
+        elif self._shared:
+            self.pane.open(self._shared, self._contents.members[entry.key], self._direction)
 
     def _go_to_redacted_file(self, direction: int) -> None:
         """The next ticked one that way, round the end if need be."""

@@ -13,7 +13,7 @@ from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.core.export.draft import AlreadyThere, Written
 from bootmedic.gui.dialogs.files import choose_new_file
 from bootmedic.gui.dialogs.messages import confirm
-from bootmedic.gui.export.loan import DraftLoan
+from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.logs.errand import Errand
 
 _SUFFIXES = (".tar.gz", ".tgz")
@@ -30,15 +30,15 @@ class Saver(QObject):
         self._interruption = CancelToken()
         self._folder = _usual_folder()
 
-    def ask(self, loan: DraftLoan, left_out: Collection[str]) -> None:
+    def ask(self, shared: SharedDraft, left_out: Collection[str]) -> None:
         def chosen(name: str) -> None:
             # The dialog has asked about the name that it returned, and about no other.
             as_chosen = name.lower().endswith(_SUFFIXES)
             target = Path(name if as_chosen else name + _SUFFIXES[0])
             self._folder = target.parent
-            self._write(loan, target, left_out, replace=as_chosen and os.path.lexists(target))
+            self._write(shared, target, left_out, replace=as_chosen and os.path.lexists(target))
 
-        suggestion = str(self._folder / loan.draft.suggested_name)
+        suggestion = str(self._folder / shared.draft.suggested_name)
         choose_new_file(self._parent, "Save the support bundle", suggestion, chosen)
 
     def interrupt(self) -> None:
@@ -49,13 +49,13 @@ class Saver(QObject):
         self._writing.stop()
 
     def _write(
-        self, loan: DraftLoan, target: Path, left_out: Collection[str], *, replace: bool
+        self, shared: SharedDraft, target: Path, left_out: Collection[str], *, replace: bool
     ) -> None:
         interruption = self._interruption = CancelToken()
 
         def write(cancel: CancelToken) -> Written | BootmedicError | None:
             try:
-                with loan.borrowed() as draft, cancel.on_cancel(interruption.cancel):
+                with shared.in_use() as draft, cancel.on_cancel(interruption.cancel):
                     return draft.write(target, left_out, interruption, replace=replace)
             except Cancelled:
                 return None
@@ -65,7 +65,7 @@ class Saver(QObject):
         def ended(result: Written | BootmedicError | None) -> None:
             if isinstance(result, AlreadyThere) and not replace:
                 self.ended.emit(None)
-                again = partial(self._write, loan, target, left_out, replace=True)
+                again = partial(self._write, shared, target, left_out, replace=True)
                 confirm(self._parent, "Replace it?", result.cause, "Replace", again)
             else:
                 self.ended.emit(result)

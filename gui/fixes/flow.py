@@ -103,7 +103,7 @@ class FixFlow(Panel):
         if isinstance(error, Needs):
             self._ask(error.question)
         elif isinstance(error, NothingToDo):
-            done = Button("Done", self._end, look="primary")
+            done = Button("Done", self._end, css_class="primary")
             parts = [notice("good", "There is nothing to do", str(error))]
             self.show_step(self.title, parts, [STRETCH, done], done)
         elif self._unlocking and isinstance(error, WrongPassphrase):
@@ -129,7 +129,7 @@ class FixFlow(Panel):
                 self._request = replace(self._request, answer=form.answer, passphrase=None)
             self._plan()
 
-        go_on = Button("Continue", answered, look="primary")
+        go_on = Button("Continue", answered, css_class="primary")
         back = self._back_button() if secret else []
         self.show_step(
             self.title, [form], [*back, STRETCH, self._leave_button(), go_on], go_on, form
@@ -140,7 +140,7 @@ class FixFlow(Panel):
         self.title = plan.title
         parts = plan_parts(plan, self._shortcuts, folded=self._folded)
         verb = ("Fix it" if self._folded else "Apply") if plan.changes else "Check again"
-        main = Button(verb, partial(self._apply, plan), look="primary")
+        main = Button(verb, partial(self._apply, plan), css_class="primary")
         leave = self._leave_button("Cancel" if plan.changes else "Close")
         self.show_step(
             plan.title,
@@ -208,34 +208,34 @@ class FixFlow(Panel):
 
     def _show_run(self, run: FixRun, *, reviewing: bool = False) -> None:
         parts = outcome_parts(run, self._shortcuts, folded=self._folded, reviewing=reviewing)
-        main = self._way_on(run)
+        main = self._next_button(run)
         undo = []
         if run.can_undo and not self._fixes.read_only:
             verb = "Close the opening" if run.is_open and not run.unfinished else "Undo"
             if reviewing and not main:
-                main = Button(verb, self.undo, look="primary")
+                main = Button(verb, self.undo, css_class="primary")
             else:
                 undo = [Button(verb, self.undo, "history")]
         if main is None:
-            done = Button("Done", self._end, look="primary")
+            done = Button("Done", self._end, css_class="primary")
             self.show_step(run.plan.title, parts, [*undo, STRETCH, done], done)
         else:
             leave = self._leave_button("Close")
             default = leave if is_risky(run.plan) else main
             self.show_step(run.plan.title, parts, [*undo, STRETCH, leave, main], default)
 
-    def _way_on(self, run: FixRun) -> Button | None:
+    def _next_button(self, run: FixRun) -> Button | None:
         if run.state is RunState.FAILED and not run.applied_changes:
-            return Button("Try again", self._start_over, look="primary")
+            return Button("Try again", self._start_over, css_class="primary")
         if not run.can_finish:
             return None
         verbs = {RunState.INTERRUPTED: "Finish it", RunState.UNVERIFIED: "Check again"}
         verb = verbs.get(run.state, "Try again")
-        return Button(verb, partial(self._finish, run), look="primary")
+        return Button(verb, partial(self._finish, run), css_class="primary")
 
     def _show_trouble(self, error: BootmedicError, again: Callable[[], object]) -> None:
         leave = self._leave_button("Close")
-        buttons = [STRETCH, leave, Button("Try again", again, look="primary")]
+        buttons = [STRETCH, leave, Button("Try again", again, css_class="primary")]
         self.show_step(self.title, [notice("warn", error.cause, error.next_step)], buttons, leave)
 
     def _show_progress(self, words: str, way_out: Button) -> None:

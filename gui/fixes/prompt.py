@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bootmedic.gui.terminals.actions import Terminals
+    from bootmedic.gui.terminal.page.actions import Terminals
 
 
 def place_at_prompt(terminals: Terminals, host: str, command: str) -> None:

@@ -28,7 +28,7 @@ class Question(QWidget):
         self._secret = question.asked is Asked.PASSPHRASE
         self._edit = QLineEdit(placeholderText=_EXAMPLES.get(question.asked, ""))
         self._edit.setAccessibleName(question.label)
-        self._error = Prose(look="error")
+        self._error = Prose(css_class="error")
         self._error.hide()
         self._lookup = Errand(self, remote=True)
         self._lookup.failed.connect(self.show_error)

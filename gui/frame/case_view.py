@@ -18,7 +18,7 @@ from bootmedic.core.wording import count, listing
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.dialogs.cloud import CloudDialogs
 from bootmedic.gui.dialogs.messages import confirm
-from bootmedic.gui.fixes.desk import FixDesk
+from bootmedic.gui.fixes.controller import FixController
 from bootmedic.gui.fixes.prompt import place_at_prompt
 from bootmedic.gui.fixes.read_only import ReadOnlySwitch
 from bootmedic.gui.frame.commands import Menus
@@ -36,8 +36,8 @@ if TYPE_CHECKING:
     from bootmedic.gui.hosts.page import HostsPage
     from bootmedic.gui.keys.page import KeysPage
     from bootmedic.gui.logs.page import LogsPage
-    from bootmedic.gui.terminals.actions import Terminals
-    from bootmedic.gui.terminals.pane import Pane
+    from bootmedic.gui.terminal.page.actions import Terminals
+    from bootmedic.gui.terminal.page.pane import Pane
 
 _FIRST_PAINT_MILLISECONDS = 30
 _PAGES = (
@@ -63,7 +63,7 @@ class CaseView(QWidget):
         self.key_dialogs = KeyDialogs(self.session, self)
         self.cloud_dialogs = cloud = CloudDialogs(self.session, self)
         self.tools = tools = Tools(self.session, self.access, self)
-        self.fixes = FixDesk(self.session, self, self.export, self._type_on)
+        self.fixes = FixController(self.session, self, self.export, self._type_on)
         self._read_only = ReadOnlySwitch(self.session, menus.actions["read-only"], self)
         self._exports: list[ExportDialog] = []  # those that are open
         self.sidebar = Sidebar(_PAGES, self.run_command)
@@ -125,7 +125,7 @@ class CaseView(QWidget):
 
     @cached_property
     def terminals(self) -> Terminals:
-        from bootmedic.gui.terminals.actions import Terminals
+        from bootmedic.gui.terminal.page.actions import Terminals
 
         show = partial(self._show_page, "page-terminals")
         return Terminals(self.session, self.access, self._menus, self, show)

@@ -20,11 +20,11 @@ class Sidebar(QFrame):
     def __init__(self, pages: Sequence[tuple[str, str, str]], run: Callable[[str], object]) -> None:
         """Each page is its command, its title and its icon."""
         super().__init__()
-        self.setProperty("look", "sidebar")
+        self.setProperty("css_class", "sidebar")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 21 + 40)
         self._name = Elided(scale=1.35, bold=True)
-        self._summary = Elided(look="muted")
-        self._mode = Elided(look="muted", scale=0.92)
+        self._summary = Elided(css_class="muted")
+        self._mode = Elided(css_class="muted", scale=0.92)
         self.jump = Tile("jump", "Jump host", "", partial(run, "set-jump"))
         self.key = Tile("key", "SSH key", "", partial(run, "choose-key"))
         self.cloud = Tile("cloud", "Cloud", "", partial(run, "choose-cloud"))

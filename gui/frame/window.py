@@ -59,8 +59,8 @@ class Window(QMainWindow):
         self._guided = False  # whether the next case opens in the wizard
         self.menus = Menus(self, self.run_command)
         self._options = options
-        self._surroundings = environment
-        self._cadence = intervals
+        self._environment = environment
+        self._intervals = intervals
         self._opening = CancelToken()
         self._after_paint: list[Callable[[], object]] | None = [self._set_icon]
         self.setAcceptDrops(True)
@@ -119,10 +119,10 @@ class Window(QMainWindow):
         self._show_first(page, guided=True)
 
     def run_command(self, name: str) -> None:
-        from bootmedic.gui.frame.errands import errands
+        from bootmedic.gui.frame.app_commands import app_commands
 
         own: dict[str, Callable[[], object]] = {
-            **errands(self),
+            **app_commands(self),
             "guide-me": self.views.show_wizard if self.views else self.show_guide,
             "close-case": lambda: self.after_leave_is_agreed(self.show_start),
             "new-window": self._show_another,
@@ -166,7 +166,7 @@ class Window(QMainWindow):
         super().closeEvent(event)
 
     def _another(self) -> Window:
-        window = Window(self._options, self._surroundings, self._cadence, self.desktop)
+        window = Window(self._options, self._environment, self._intervals, self.desktop)
         beside = self.normalGeometry().translated(_CASCADE)
         window.setGeometry(beside.intersected(self.screen().availableGeometry()))
         return window
@@ -205,7 +205,7 @@ class Window(QMainWindow):
             from bootmedic.gui.session import open_case
 
             return open_case(
-                source, self.desktop.preferred(options), self._surroundings, ask, cancel
+                source, self.desktop.preferred(options), self._environment, ask, cancel
             )
 
         def failed(error: BootmedicError) -> None:
@@ -223,7 +223,7 @@ class Window(QMainWindow):
         if cancel.cancelled:
             self.desktop.clean_up(opened.resources.close)
             return
-        view = CaseView(opened, self.menus, self._cadence)
+        view = CaseView(opened, self.menus, self._intervals)
         view.leave.connect(partial(self.run_command, "close-case"))
         views = Views(view, reopenable=reopenable)
         views.folder_wanted.connect(partial(self.after_leave_is_agreed, self.show_guide))
@@ -265,7 +265,7 @@ class Window(QMainWindow):
         """Slow the first time: call it in the background."""
         from bootmedic.core.storage.store import Store
 
-        return self._surroundings.store if self._surroundings else Store.of_user()
+        return self._environment.store if self._environment else Store.of_user()
 
     def _set_icon(self) -> None:
         from bootmedic.gui.widgets import icons

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QWidget
 
 from bootmedic.core.model.fix import FixRun, RunState
-from bootmedic.gui.fixes.desk import FixDesk
+from bootmedic.gui.fixes.controller import FixController
 from bootmedic.gui.fixes.outcome import change_rows, status_of
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.icons import Glyph
@@ -20,7 +20,7 @@ class RunCard(QFrame):
     def __init__(self, run: FixRun, buttons: Sequence[Button]) -> None:
         super().__init__()
         status = status_of(run)
-        self.setProperty("look", "warn" if run.is_open or run.unfinished else "card")
+        self.setProperty("css_class", "warn" if run.is_open or run.unfinished else "card")
         self.setAccessibleName(f"{status.word}: {run.plan.title}")
         facts = (
             status.word,
@@ -42,11 +42,11 @@ class RunCard(QFrame):
 
 
 class FixList(QWidget):
-    def __init__(self, desk: FixDesk) -> None:
+    def __init__(self, controller: FixController) -> None:
         super().__init__()
-        self._desk = desk
+        self._controller = controller
         self._shown: tuple[object, ...] = ()
-        self._tally = label(look="muted")
+        self._tally = label(css_class="muted")
         self._cards = column(spacing=8)
         area = scrolling(self._cards)
         area.setAccessibleName("Fixes")
@@ -69,16 +69,18 @@ class FixList(QWidget):
         add(self._cards, STRETCH)
 
     def _buttons(self, run: FixRun, read_only: bool) -> list[Button]:
-        desk, buttons = self._desk, []
+        controller, buttons = self._controller, []
         if run.state is RunState.INTERRUPTED:
-            buttons.append(Button("Finish…", partial(desk.open, run), look="primary"))
+            buttons.append(Button("Finish…", partial(controller.open, run), css_class="primary"))
         elif run.changes and run.state is not RunState.RUNNING:
-            buttons.append(Button("Review…", partial(desk.open, run)))
+            buttons.append(Button("Review…", partial(controller.open, run)))
         if run.can_undo and not read_only:
             if run.is_open and not run.unfinished:
-                buttons.append(Button("Close it", partial(desk.close, [run]), look="primary"))
+                buttons.append(
+                    Button("Close it", partial(controller.close, [run]), css_class="primary")
+                )
             else:
-                buttons.append(Button("Undo…", partial(desk.undo, run), "history"))
+                buttons.append(Button("Undo…", partial(controller.undo, run), "history"))
         for button in buttons:
             button.setAccessibleDescription(run.plan.title)
         return buttons

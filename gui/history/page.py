@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter
 from bootmedic.core.model.history import Login
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.gui import background
-from bootmedic.gui.fixes.desk import FixDesk
+from bootmedic.gui.fixes.controller import FixController
 from bootmedic.gui.frame.page import Page
 from bootmedic.gui.history.fixes import FixList
 from bootmedic.gui.session import Session
@@ -32,16 +32,16 @@ _ABOUT = (
 class HistoryPage(Page):
     manual_page = "fixes"
 
-    def __init__(self, session: Session, desk: FixDesk) -> None:
+    def __init__(self, session: Session, controller: FixController) -> None:
         super().__init__()
         self._case_fixes = session.case.fixes
-        self.fixes = FixList(desk)
+        self.fixes = FixList(controller)
         self._history = session.case.history
         self._recorded = session.diagnosis.snapshot.recorded
         self._read_at = -1
         self.table = RecordTable("Logins", COLUMNS, lambda login: login, "No login has been made.")
         self.filter = FilterBox(self.table)
-        self._tally = label(look="muted")
+        self._tally = label(css_class="muted")
         copy = CopyButton("the list", self.table.as_text)
         heading = row(section("Logins"), 2, self._tally, STRETCH, self.filter, copy)
         self._halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=14)

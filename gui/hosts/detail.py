@@ -9,7 +9,7 @@ from bootmedic.core.model.host import ADDED, CONVENTION, Address, Host, Scope
 from bootmedic.core.model.observation import Attempt, HostReachability
 from bootmedic.core.model.path import Path
 from bootmedic.gui.dialogs.access import AccessDialogs
-from bootmedic.gui.hosts.ladder import LadderCard
+from bootmedic.gui.hosts.attempt_card import AttemptCard
 from bootmedic.gui.hosts.path_card import PathCard
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
@@ -24,12 +24,12 @@ class HostDetail(QWidget):
         self, session: Session, access: AccessDialogs, open_terminal: Callable[[str], object]
     ) -> None:
         super().__init__()
-        self.cards: list[LadderCard] = []
+        self.cards: list[AttemptCard] = []
         self._host: Host | None = None
         self._recorded = session.diagnosis.snapshot.recorded
         self._title = Elided(scale=1.2, bold=True)
-        self._addresses = Elided(look="muted", scale=0.95)
-        self._note = Prose(look="muted")
+        self._addresses = Elided(css_class="muted", scale=0.95)
+        self._note = Prose(css_class="muted")
         self.paths: Sequence[Path] = ()
         self._path_cards = column(spacing=12)
         self._grid = QGridLayout()
@@ -97,7 +97,7 @@ class HostDetail(QWidget):
 
     def _show_attempts(self, attempts: list[Attempt]) -> None:
         while len(self.cards) < len(attempts):
-            self.cards.append(LadderCard())
+            self.cards.append(AttemptCard())
             self._grid.addWidget(self.cards[-1], *divmod(len(self.cards) - 1, _COLUMNS))
         for position, card in enumerate(self.cards):
             card.setVisible(position < len(attempts))

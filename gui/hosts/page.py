@@ -108,7 +108,7 @@ class HostsPage(Page):
         self.detail = HostDetail(session, access, open_terminal)
         self.filter = FilterBox(self.table)
         self.filter.textChanged.connect(self._show_detail)
-        self._tally = label(look="muted")
+        self._tally = label(css_class="muted")
         heading = row(
             label("Hosts", scale=1.45, bold=True),
             6,

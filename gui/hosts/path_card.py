@@ -11,7 +11,7 @@ from bootmedic.gui.widgets import icons
 from bootmedic.gui.widgets.layout import add, column, row
 from bootmedic.gui.widgets.text import Elided, Prose, label, tooltip
 
-_LOOKS = {
+_STYLES = {
     PathResult.PASSED: Status("status-good", "good", "Open"),
     PathResult.BLOCKED: Status("status-bad", "bad", "Blocked"),
     PathResult.UNKNOWN: Status("status-unknown", "warn", "Not settled"),
@@ -23,16 +23,16 @@ class PathCard(QFrame):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path
-        self.setProperty("look", "card")
-        look = _LOOKS[path.passage]
+        self.setProperty("css_class", "card")
+        status = _STYLES[path.passage]
         source = f" (as {path.source})" if path.source and not path.origin else ""
         heading = row(
             (
                 Elided(f"In the cloud: {path.title[0].lower()}{path.title[1:]}{source}", bold=True),
                 1,
             ),
-            icons.Glyph(look.icon, look.colour, 16),
-            label(look.word),
+            icons.Glyph(status.icon, status.colour, 16),
+            label(status.word),
             spacing=6,
         )
         layout = column(heading, _Chain(path), spacing=8, margins=(16, 12, 16, 12))
@@ -59,7 +59,7 @@ class _Chain(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for position, step in enumerate(self._steps):
-                look, middle = _LOOKS[step.passage], width * (position + 0.5)
+                status, middle = _STYLES[step.passage], width * (position + 0.5)
                 if position:
                     broken = any(s.passage is PathResult.BLOCKED for s in self._steps[:position])
                     style = Qt.PenStyle.DotLine if broken else Qt.PenStyle.SolidLine
@@ -69,11 +69,11 @@ class _Chain(QWidget):
                     start, end = middle - width + _ICON, middle - _ICON
                     painter.drawLine(QPointF(start, _ICON / 2), QPointF(end, _ICON / 2))
                 icons.paint(
-                    painter, QRectF(middle - _ICON / 2, 0, _ICON, _ICON), look.icon, look.colour
+                    painter, QRectF(middle - _ICON / 2, 0, _ICON, _ICON), status.icon, status.colour
                 )
                 plain = step.passage is PathResult.PASSED
                 painter.setFont(theme.font(0.92, bold=not plain))
-                painter.setPen(theme.colour("muted" if plain else look.colour))
+                painter.setPen(theme.colour("muted" if plain else status.colour))
                 words = painter.fontMetrics().elidedText(
                     step.gate.label, Qt.TextElideMode.ElideRight, int(width) - 4
                 )

@@ -26,10 +26,10 @@ _ORIGINS = {
 class KeyDetail(QFrame):
     def __init__(self, dialogs: KeyDialogs) -> None:
         super().__init__()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self._key: FoundKey | None = None
         self._place = Elided(scale=1.1, bold=True)
-        self._fingerprint = label(look="muted")
+        self._fingerprint = label(css_class="muted")
         self._copy = CopyButton(
             "the fingerprint", lambda: (self._key and self._key.fingerprint) or ""
         )
@@ -62,8 +62,8 @@ class KeyDetail(QFrame):
         self._forget.setVisible(key.origin is KeyOrigin.CHOSEN)
         self._remove.setVisible(key.kept is not None)
 
-    def _button(self, text: str, act: Callable[[FoundKey], object], look: str = "") -> Button:
-        return Button(text, lambda: self._key and act(self._key), look=look)
+    def _button(self, text: str, act: Callable[[FoundKey], object], css_class: str = "") -> Button:
+        return Button(text, lambda: self._key and act(self._key), css_class=css_class)
 
 
 def _sentences(key: FoundKey, now: datetime) -> Iterator[str]:

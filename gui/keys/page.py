@@ -66,7 +66,7 @@ class KeysPage(Page):
         self._answers = dialogs.keyring
         self.table = RecordTable("Keys", COLUMNS, _row_of, _NO_KEYS)
         self.detail = KeyDetail(dialogs)
-        self._tally = label(look="muted")
+        self._tally = label(css_class="muted")
         self._retry = Button("Try again", self._answers.ask)
         self._cluster, self._keyring = Notice(), Notice(self._retry)
         heading = row(

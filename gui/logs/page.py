@@ -49,7 +49,7 @@ class LogsPage(Page):
         self.filter.textChanged.connect(self.tree.set_filter)
         self.fetch = Button("Fetch from a host", self._offer_hosts, "download")
         self.fetch_menu = QMenu(self)
-        self._tally = label(look="muted")
+        self._tally = label(css_class="muted")
         self._views = (
             switch("Browse", partial(self._turn_to, 0), "logs", ""),
             switch("Timeline", partial(self._turn_to, 1), "timeline", ""),

@@ -52,7 +52,7 @@ class LogPane(QWidget):
         self._build()
         excerpt.changed.connect(self._show_state)
         self.viewer.said.connect(self._say)
-        self.search.said.connect(partial(self._say, look="error"))
+        self.search.said.connect(partial(self._say, css_class="error"))
         self._watching.failed.connect(self._fail)
         self._streaming.failed.connect(self._stream_ended)
         reading = excerpt.going, excerpt.extending, self.search.finding, self.search.counting
@@ -109,7 +109,7 @@ class LogPane(QWidget):
 
     def _build(self) -> None:
         self._title = Elided(scale=1.05, bold=True)
-        self._facts, self._note = label(look="muted", scale=0.92), Elided("", "muted", 0.92)
+        self._facts, self._note = label(css_class="muted", scale=0.92), Elided("", "muted", 0.92)
         self._note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.levels = QComboBox()
         self.levels.setAccessibleName("Levels shown")
@@ -125,7 +125,7 @@ class LogPane(QWidget):
         self._line.setValidator(QIntValidator(1, 2**31 - 1, self))
         self._line.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 10 + 20)
         self._line.returnPressed.connect(self._go_to_line)
-        self._message = label(look="muted")
+        self._message = label(css_class="muted")
         self._message.setWordWrap(True)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._retry = Button("Try again", self._reopen, "refresh")
@@ -221,9 +221,9 @@ class LogPane(QWidget):
         if self.file:
             self.open(self.file, self._place)
 
-    def _say(self, words: str, look: str = "muted") -> None:
+    def _say(self, words: str, css_class: str = "muted") -> None:
         self._note.set(words)
-        restyle(self._note, look)
+        restyle(self._note, css_class)
 
     def _show_state(self) -> None:
         excerpt, had_focus = self._excerpt, self._stack.hasFocus()

@@ -21,8 +21,8 @@ from bootmedic.gui.widgets.text import label
 _TYPING_MILLISECONDS = 200
 
 
-def switch(text: str, toggled: Callable[[], object], icon: str, look: str = "quiet") -> Button:
-    button = Button(text, toggled, icon, look)
+def switch(text: str, toggled: Callable[[], object], icon: str, css_class: str = "quiet") -> Button:
+    button = Button(text, toggled, icon, css_class)
     button.setCheckable(True)
     return button
 
@@ -45,7 +45,7 @@ class SearchBar(QWidget):
         self.field.textChanged.connect(lambda: self._typing.start())
         self._case = switch("Match case", self._search, "match-case")
         self._regex = switch("Regular expression", self._search, "regex")
-        self.status = label(look="muted", scale=0.92)
+        self.status = label(css_class="muted", scale=0.92)
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status.setMinimumWidth(self.fontMetrics().horizontalAdvance("0,000 of 0,000+"))
         self.setLayout(

@@ -11,7 +11,7 @@ from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import STRETCH, column, restyle, row, stack
 from bootmedic.gui.widgets.text import Prose
 
-_LOOKS = {  # icon, its colour, and the frame's look
+_STYLES = {  # icon, its colour, and the frame's look
     Verdict.Tone.GOOD: ("status-good", "good", "good"),
     Verdict.Tone.BAD: ("status-bad", "bad", "bad"),
     Verdict.Tone.UNSURE: ("status-warning", "warn", "warn"),
@@ -39,7 +39,7 @@ class VerdictBanner(QFrame):
         stack(self._buttons, upright=narrow)
 
     def show_verdict(self, verdict: Verdict, *, recorded: bool) -> None:
-        icon, colour, look = _LOOKS[verdict.tone]
+        icon, colour, css_class = _STYLES[verdict.tone]
         self.glyph.set(icon, colour)
         self.headline.set(verdict.headline)
         self.detail.set(verdict.detail)
@@ -49,4 +49,4 @@ class VerdictBanner(QFrame):
         self.summary.setVisible(recorded)
         self.again.setEnabled(verdict.tone is not Verdict.Tone.BUSY)
         self.setAccessibleDescription(f"{verdict.headline}. {verdict.detail}")
-        restyle(self, look)
+        restyle(self, css_class)

@@ -15,7 +15,7 @@ class DecisionPanel(QWidget):
         super().__init__()
         self._decision: Decision | None = None
         self.title = Prose(bold=True)
-        self.reason = Prose(look="muted")
+        self.reason = Prose(css_class="muted")
         self.toggle = Button("Steps", self._show_steps, "down")
         self.toggle.setCheckable(True)
         self.steps = frame(column())

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from bootmedic.core.model.finding import Evidence, Finding
 from bootmedic.core.model.status import SEVERITIES, Status
-from bootmedic.gui.overview.ways import Remedies, WayButtons
+from bootmedic.gui.overview.remedies import RemedyButtons, RemedyHandlers
 from bootmedic.gui.widgets.buttons import CopyButton, Link
 from bootmedic.gui.widgets.command import command_box
 from bootmedic.gui.widgets.icons import Glyph
@@ -16,7 +16,7 @@ from bootmedic.gui.widgets.layout import TOP, add, column, frame, row
 from bootmedic.gui.widgets.text import Elided, Prose, Verbatim
 
 
-class Handlers(Remedies, Protocol):
+class Handlers(RemedyHandlers, Protocol):
     def show_evidence(self, evidence: Evidence) -> None: ...
 
     def has_log_of(self, evidence: Evidence) -> bool: ...
@@ -33,7 +33,7 @@ class FindingCard(QFrame):
     ) -> None:
         super().__init__()
         self.finding = finding
-        self.setProperty("look", "good" if finding.resolved else "card")
+        self.setProperty("css_class", "good" if finding.resolved else "card")
         status = _MENDED if finding.resolved else SEVERITIES[finding.severity]
         self.setAccessibleName(f"{status.word}: {finding.title}")
         heading = row(
@@ -45,7 +45,7 @@ class FindingCard(QFrame):
         layout = column(heading, spacing=9, margins=(16, 14, 16, 14))
         if not finding.resolved:
             add(layout, Prose(finding.explanation, "muted"))
-        self.buttons = WayButtons()
+        self.buttons = RemedyButtons()
         # A fix comes before the evidence, which would push it off a small screen.
         if curable := any(each.fixes for each in (finding, *consequences)):
             add(layout, self.buttons)

@@ -7,7 +7,7 @@ from bootmedic.core.model.outline import Entry, heading_of, nested
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 from bootmedic.gui.overview.finding_card import FindingCard, Handlers
-from bootmedic.gui.overview.ways import ways_on
+from bootmedic.gui.overview.remedies import remedies_for
 from bootmedic.gui.widgets.layout import STRETCH, column, frame, row
 from bootmedic.gui.widgets.text import Prose, section
 
@@ -18,7 +18,7 @@ class _Column(QWidget):
         self.cards: dict[Entry, FindingCard] = {}
         self._handlers = handlers
         self._heading = section("")
-        self._empty = Prose(look="muted")
+        self._empty = Prose(css_class="muted")
         self._empty_card = frame(column(self._empty, margins=16), "card")
         self._cards: QBoxLayout = column(spacing=10)
         self.setLayout(column(self._heading, self._empty_card, self._cards, STRETCH))
@@ -30,7 +30,7 @@ class _Column(QWidget):
         if entries != list(self.cards):
             self._arrange(entries)
         for entry, card in self.cards.items():
-            card.buttons.show_ways(ways_on(*entry, self._handlers))
+            card.buttons.show_remedies(remedies_for(*entry, self._handlers))
 
     def _arrange(self, entries: list[Entry]) -> None:
         # A card that has not changed stays, and with it the user's selection and focus.

@@ -18,9 +18,13 @@ _MOST_MISSING = 4
 class RecordingCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self.setAccessibleName("About this recording")
-        self.title, self.description, self.lacks = Prose(bold=True), Prose(), Prose(look="muted")
+        self.title, self.description, self.lacks = (
+            Prose(bold=True),
+            Prose(),
+            Prose(css_class="muted"),
+        )
         words = column(self.title, self.description, self.lacks, spacing=4)
         glyph = Glyph("archive", "accent")
         self.setLayout(row((glyph, TOP), (words, 1), spacing=12, margins=(18, 11, 18, 11)))

@@ -15,7 +15,7 @@ _UNBOUNDED = 2**24 - 1
 class Services(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self._shown: tuple[Endpoint, ...] = ()
         self._rows = column(spacing=8, margins=(16, 10, 12, 10))
         self.setLayout(self._rows)

@@ -95,7 +95,9 @@ class StartPage(QWidget):
             event.ignore()
 
     def _guide_card(self) -> QWidget:
-        self._guide = Button("Guide me", partial(self.command.emit, "guide-me"), look="primary")
+        self._guide = Button(
+            "Guide me", partial(self.command.emit, "guide-me"), css_class="primary"
+        )
         self._guide.setObjectName("guide")
         words = column(
             Prose("Did your install fail?", scale=1.25, bold=True),

@@ -1,1 +1,1 @@
-"""The terminal widget. It knows nothing of SSH."""
+"""Terminals: the widget that draws one, and the page that holds them."""

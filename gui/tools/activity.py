@@ -29,9 +29,9 @@ class Row(QFrame):
 
     def __init__(self, icon: str, title: str) -> None:
         super().__init__()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self._glyph = Glyph(icon, "accent")
-        self._title, self._detail = Elided(bold=True), Elided(look="muted")
+        self._title, self._detail = Elided(bold=True), Elided(css_class="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 16)
         self._bar.setAccessibleName(title)
@@ -56,7 +56,7 @@ class Row(QFrame):
         return self._timer.isActive()
 
     def begin(self, icon: str, title: str, *buttons: QWidget) -> None:
-        self.set_look(icon, "accent")
+        self.set_status(icon, "accent")
         self.set_title(title)
         self.set_message("")
         self.set_buttons(*buttons)
@@ -76,7 +76,7 @@ class Row(QFrame):
         self._message.set(text)
         self._message.setVisible(bool(text))
 
-    def set_look(self, icon: str, colour: str) -> None:
+    def set_status(self, icon: str, colour: str) -> None:
         self._glyph.set(icon, colour)
         restyle(self, colour if colour in ("bad", "warn") else "card")
 
@@ -97,11 +97,11 @@ class Row(QFrame):
         self.set_title(title)
         self.set_detail("")
         self.set_message(message)
-        self.set_look(_RESULT_ICONS[colour], colour)
+        self.set_status(_RESULT_ICONS[colour], colour)
         self.set_buttons(*buttons, Button("Dismiss", self.dismiss, "close", "quiet"))
 
     def fail(self, title: str, error: BootmedicError, retry: Callable[[], object]) -> None:
-        self.end(title, "bad", Button("Try again", retry, look="quiet"), message=str(error))
+        self.end(title, "bad", Button("Try again", retry, css_class="quiet"), message=str(error))
 
     def dismiss(self) -> None:
         self._timer.stop()

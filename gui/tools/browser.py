@@ -45,7 +45,7 @@ class Browser(QWidget):
         self.list.setAccessibleName(f"Files on {files.host}")
         self.list.setFixedHeight(self.fontMetrics().height() * 12)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._status = Prose(look="muted")
+        self._status = Prose(css_class="muted")
         self.list.setLayout(column(self._status, margins=12))
         up = Button("Parent folder", self._go_up, "back", "quiet")
         self.setLayout(column(row(up, self.edit, spacing=4), self.list, spacing=6))

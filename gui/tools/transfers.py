@@ -73,7 +73,7 @@ class TransferRow(Row):
         self._cancel = work.start(
             self, self._lifetime, run, self._done, self._failed, self._cancelled
         )
-        cancel = Button("Cancel", lambda: work.call_off(self._cancel), look="quiet")
+        cancel = Button("Cancel", lambda: work.call_off(self._cancel), css_class="quiet")
         self.begin(job.verb.lower(), job.subject, cancel)
 
     def _done(self, copied: Copied) -> None:
@@ -82,7 +82,7 @@ class TransferRow(Row):
         message = "\n".join(filter(None, (*remarks[:_MOST_REMARKS], more, copied.advice)))
         # Only ever the folder around it: opening what a host sent could run it.
         folder = QUrl.fromLocalFile(str(Path(copied.path).parent))
-        show = Button("Show folder", partial(QDesktopServices.openUrl, folder), look="quiet")
+        show = Button("Show folder", partial(QDesktopServices.openUrl, folder), css_class="quiet")
         title, colour = f"{job.verb}ed {job.subject}", "good" if copied.whole else "warn"
         self.end(title, colour, *([] if job.uploading else [show]), message=message)
         self.set_detail(f"{copied.summary} · {shown(copied.path)}")
@@ -96,8 +96,8 @@ class TransferRow(Row):
         self.end(
             job.subject,
             "warn",
-            Button("Keep both", partial(self._start, IfExists.KEEP_BOTH), look="quiet"),
-            Button("Replace", partial(self._start, IfExists.REPLACE), look="quiet"),
+            Button("Keep both", partial(self._start, IfExists.KEEP_BOTH), css_class="quiet"),
+            Button("Replace", partial(self._start, IfExists.REPLACE), css_class="quiet"),
         )
         self.set_detail(error.cause)
 

@@ -45,7 +45,7 @@ class TunnelRow(Row):
             return tunnel
 
         self._cancel = work.start(self, lifetime, run, self._opened, self._failed, self.dismiss)
-        self.begin("tunnel", title, Button("Cancel", self._close, look="quiet"))
+        self.begin("tunnel", title, Button("Cancel", self._close, css_class="quiet"))
 
     def refresh(self) -> None:
         if (tunnel := self.tunnel) is None:
@@ -57,11 +57,11 @@ class TunnelRow(Row):
             clients = count(tunnel.connections, "connection")
             self.set_detail(f"{tunnel.address} → {tunnel.target} via {tunnel.host} · {clients}")
             self.set_message(tunnel.problem)
-            self.set_look(*(("status-warning", "warn") if tunnel.problem else ("tunnel", "good")))
+            self.set_status(*(("status-warning", "warn") if tunnel.problem else ("tunnel", "good")))
 
     def _opened(self, tunnel: Tunnel) -> None:
         self.tunnel = tunnel
-        close = Button("Close tunnel", self._close, look="quiet")
+        close = Button("Close tunnel", self._close, css_class="quiet")
         self.set_buttons(CopyButton("address", lambda: tunnel.address), close)
         if self._command:
             command = self._command(tunnel)

@@ -14,20 +14,22 @@ class Button(QPushButton):
     """With an icon and the `quiet` look, the text is only its tooltip and accessible name."""
 
     def __init__(
-        self, text: str, clicked: Callable[[], object], icon: str = "", look: str = ""
+        self, text: str, clicked: Callable[[], object], icon: str = "", css_class: str = ""
     ) -> None:
         super().__init__()
         self._icon = icon
-        self.setProperty("look", look)
+        self.setProperty("css_class", css_class)
         self.setAccessibleName(text)
-        if icon and look == "quiet":
+        if icon and css_class == "quiet":
             self.setToolTip(tooltip(text))
         else:
-            self.setText(("  " if look == "nav" else " " * bool(icon)) + text.replace("&", "&&"))
+            self.setText(
+                ("  " if css_class == "nav" else " " * bool(icon)) + text.replace("&", "&&")
+            )
         self.setAutoDefault(False)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setIconSize(QSize(18, 18) if look == "nav" else QSize(16, 16))
+        self.setIconSize(QSize(18, 18) if css_class == "nav" else QSize(16, 16))
         self.clicked.connect(lambda: clicked())
         self.set_icon(icon)
 
@@ -35,7 +37,9 @@ class Button(QPushButton):
         self._icon = name
         if name:
             self.setIcon(
-                icons.icon(name, "on_accent" if self.property("look") == "primary" else "muted")
+                icons.icon(
+                    name, "on_accent" if self.property("css_class") == "primary" else "muted"
+                )
             )
 
     def changeEvent(self, event: QEvent) -> None:
@@ -59,7 +63,7 @@ class Link(Button):
     """One line of text that leads somewhere."""
 
     def __init__(self, text: str, clicked: Callable[[], object], scale: float = 1) -> None:
-        super().__init__(text, clicked, look="link")
+        super().__init__(text, clicked, css_class="link")
         self.setText("")
         words = Elided(text, "link", scale)
         self.setLayout(row(words))
@@ -71,7 +75,7 @@ class Tile(Button):
     """An icon, a title and a line of detail, as one button."""
 
     def __init__(self, icon: str, title: str, detail: str, clicked: Callable[[], object]) -> None:
-        super().__init__(title, clicked, look="tile")
+        super().__init__(title, clicked, css_class="tile")
         self.setText("")
         self.glyph = icons.Glyph(icon)
         self.title, self.detail = Elided(title), Elided(detail, "muted", 0.92)

@@ -30,9 +30,9 @@ def column(*items: Item, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
     return _filled(QVBoxLayout(), items, spacing, margins)
 
 
-def frame(layout: QLayout, look: str = "") -> QFrame:
+def frame(layout: QLayout, css_class: str = "") -> QFrame:
     widget = QFrame()
-    widget.setProperty("look", look)
+    widget.setProperty("css_class", css_class)
     widget.setLayout(layout)
     return widget
 
@@ -45,9 +45,9 @@ def scrolling(layout: QLayout, name: str = "Content") -> QScrollArea:
     return area
 
 
-def restyle(widget: QWidget, look: str) -> None:
-    if widget.property("look") != look:
-        widget.setProperty("look", look)
+def restyle(widget: QWidget, css_class: str) -> None:
+    if widget.property("css_class") != css_class:
+        widget.setProperty("css_class", css_class)
         widget.style().polish(widget)
         widget.update()
 

@@ -21,10 +21,10 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(printable(text))}</p>" if text else ""
 
 
-def label(text: str = "", look: str = "", scale: float = 1, *, bold: bool = False) -> QLabel:
+def label(text: str = "", css_class: str = "", scale: float = 1, *, bold: bool = False) -> QLabel:
     widget = QLabel(textFormat=Qt.TextFormat.PlainText)
     widget.setText(printable(text))
-    _dress(widget, look, scale, bold)
+    _apply_style(widget, css_class, scale, bold)
     return widget
 
 
@@ -36,13 +36,13 @@ class Prose(QLabel):
     """Wrapping, selectable sentences, in which `backticks` mark code."""
 
     def __init__(
-        self, text: str = "", look: str = "", scale: float = 1, *, bold: bool = False
+        self, text: str = "", css_class: str = "", scale: float = 1, *, bold: bool = False
     ) -> None:
         super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self.setMinimumWidth(1)
-        _dress(self, look, scale, bold)
+        _apply_style(self, css_class, scale, bold)
         self.plain = ""
         self._has_long_word = False
         self.set(text)
@@ -73,11 +73,11 @@ class Elided(QLabel):
     """One line that gives way when space is short. The tooltip has all of it."""
 
     def __init__(
-        self, text: str = "", look: str = "", scale: float = 1, *, bold: bool = False
+        self, text: str = "", css_class: str = "", scale: float = 1, *, bold: bool = False
     ) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        _dress(self, look, scale, bold)
+        _apply_style(self, css_class, scale, bold)
         self.set(text)
 
     def set(self, text: str) -> None:
@@ -98,7 +98,7 @@ class Verbatim(QTextEdit):
 
     def __init__(self, text: str, scale: float = 0.92) -> None:
         super().__init__(readOnly=True)
-        self.setProperty("look", "bare")
+        self.setProperty("css_class", "bare")
         self.setFont(theme.font(scale, mono=True))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -125,8 +125,8 @@ class Verbatim(QTextEdit):
         event.ignore()
 
 
-def _dress(widget: QLabel, look: str, scale: float, bold: bool) -> None:
-    if look:
-        widget.setProperty("look", look)
+def _apply_style(widget: QLabel, css_class: str, scale: float, bold: bool) -> None:
+    if css_class:
+        widget.setProperty("css_class", css_class)
     if scale != 1 or bold:
         widget.setFont(theme.font(scale, bold=bold))

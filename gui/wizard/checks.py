@@ -17,8 +17,8 @@ from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, add, clear, column
 from bootmedic.gui.wizard.page import card, lead, line
 
-_Look = tuple[str, str]
-_Line = tuple[_Look, str, str]
+_Style = tuple[str, str]
+_Line = tuple[_Style, str, str]
 _BUSY, _GOOD = ("status-busy", "accent"), ("status-good", "good")
 _TROUBLE, _UNKNOWN = ("status-warning", "warn"), ("status-unknown", "muted")
 
@@ -41,11 +41,11 @@ class ChecksPage(Panel):
         if lines != self._shown:
             self._shown = lines
             clear(self._lines)
-            add(self._lines, *(line(*look, title, detail) for look, title, detail in lines))
+            add(self._lines, *(line(*style, title, detail) for style, title, detail in lines))
 
     def _build(self, name: str) -> None:
         self._lines, self._shown = column(spacing=14), []
-        go_on = Button("Continue", self._go_on, look="primary")
+        go_on = Button("Continue", self._go_on, css_class="primary")
         if not self._busy:
             parts = [lead("bootmedic only looked, and changed nothing."), card(self._lines)]
             self.show_step("The checks are done", parts, [STRETCH, go_on], go_on)
@@ -67,20 +67,20 @@ def _lines(snapshot: Snapshot) -> Iterator[_Line]:
         yield _key(snapshot)
         yield _machines(snapshot)
     if cloud := snapshot.cloud:
-        look, words = {
+        style, words = {
             QueryState.UNDER_WAY: (_BUSY, "Asking about the machines and their network…"),
             QueryState.ANSWERED: (_GOOD, "It answered."),
             QueryState.FAILED: (_UNKNOWN, f"Not checked. {cloud.trouble}"),
         }[cloud.asking]
-        yield look, "The cloud", words
+        yield style, "The cloud", words
 
 
 def _outcome(diagnosis: Diagnosis, *, busy: bool) -> _Line:
     title, verdict = "What it all means", diagnosis.verdict
     if busy:
         return _UNKNOWN, title, "Not known yet."
-    looks = {Verdict.Tone.GOOD: _GOOD, Verdict.Tone.NEUTRAL: _UNKNOWN}
-    return looks.get(verdict.tone, _TROUBLE), title, f"{verdict.headline}."
+    styles = {Verdict.Tone.GOOD: _GOOD, Verdict.Tone.NEUTRAL: _UNKNOWN}
+    return styles.get(verdict.tone, _TROUBLE), title, f"{verdict.headline}."
 
 
 def _key(snapshot: Snapshot) -> _Line:

@@ -118,6 +118,6 @@ def need_page(
     ]
     if again:
         parts.insert(0, notice("warn", "bootmedic checked again, and this is still needed"))
-    no, yes = Button(words.no, skip), Button(words.yes, supply, look="primary")
+    no, yes = Button(words.no, skip), Button(words.yes, supply, css_class="primary")
     consent = action in (Action.CONNECT, Action.ALLOW_LOGIN)  # never given by a stray Enter
     return page(words.question, parts, no, yes, default=no if consent else yes)

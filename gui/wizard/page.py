@@ -24,17 +24,17 @@ def lead(text: str) -> Prose:
     return Prose(text, "muted", 1.05)
 
 
-def card(*items: Item, look: str = "card") -> QWidget:
-    return frame(column(*items, spacing=14, margins=(20, 18, 20, 18)), look)
+def card(*items: Item, css_class: str = "card") -> QWidget:
+    return frame(column(*items, spacing=14, margins=(20, 18, 20, 18)), css_class)
 
 
 def statement(
-    icon: str, colour: str, heading: str, sentence: str, more: str = "", *, look: str = "card"
+    icon: str, colour: str, heading: str, sentence: str, more: str = "", *, css_class: str = "card"
 ) -> QWidget:
     words = column(section(heading), Prose(sentence, scale=1.2), spacing=5)
     if more:
         add(words, Prose(more, "muted"))
-    return card(row((Glyph(icon, colour, 28), TOP), (words, 1), spacing=16), look=look)
+    return card(row((Glyph(icon, colour, 28), TOP), (words, 1), spacing=16), css_class=css_class)
 
 
 def line(icon: str, colour: str, title: str, detail: str, *beside: Item) -> QWidget:

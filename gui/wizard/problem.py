@@ -50,7 +50,7 @@ def problem_page(
         harmless = finding.severity is Severity.NOTE
         title = "bootmedic noticed something" if harmless else "bootmedic found a problem"
     verb = "Show me the fix" if offer.automatic else "Show me how"
-    fix = Button(verb, partial(start, FixRequest(offer.fix, host)), look="primary")
+    fix = Button(verb, partial(start, FixRequest(offer.fix, host)), css_class="primary")
     return page(title, parts, Button("Skip", skip), fix)
 
 
@@ -66,7 +66,7 @@ def no_help_page(finding: Finding, run: FixRun, start: Start, skip: Callable[[],
     again = run if run.can_finish else FixRequest(run.plan.fix, run.plan.host)
     buttons += [
         Button("Try again…", partial(start, again)),
-        Button("Continue", skip, look="primary"),
+        Button("Continue", skip, css_class="primary"),
     ]
     return page("The fix did not help", parts, *buttons)
 

@@ -55,9 +55,9 @@ def last_page(
         button = Button("Close it…", partial(close, run))
         why = "This opening was made for troubleshooting. Close it when you no longer need it."
         opening = line("status-warning", "warn", run.plan.title, why, (button, TOP))
-        parts.append(card(opening, look="warn"))
+        parts.append(card(opening, css_class="warn"))
     parts += _going_on(recap, shortcuts)
-    return page("That is all", parts, Button("Finish", finish, look="primary"))
+    return page("That is all", parts, Button("Finish", finish, css_class="primary"))
 
 
 def _going_on(recap: WizardSummary, shortcuts: Shortcuts) -> list[QWidget]:

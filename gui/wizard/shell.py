@@ -62,8 +62,10 @@ class Shell(QWidget):
         self.page = QWidget()
         self.steps = StepIndicator()
         self._back = Button("Back", self.back_wanted.emit, "back", "bar")
-        self._cancel = Button("Cancel", self.cancelled.emit, look="bar")
-        self._full_view = Button("Switch to the full view", self.full_view_wanted.emit, look="bar")
+        self._cancel = Button("Cancel", self.cancelled.emit, css_class="bar")
+        self._full_view = Button(
+            "Switch to the full view", self.full_view_wanted.emit, css_class="bar"
+        )
         for button in (self._back, self._cancel):
             policy = button.sizePolicy()
             policy.setRetainSizeWhenHidden(True)

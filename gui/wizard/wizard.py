@@ -20,10 +20,10 @@ from bootmedic.gui.fixes.prompt import place_at_prompt
 from bootmedic.gui.fixes.steps import Shortcuts
 from bootmedic.gui.frame.case_view import CaseView
 from bootmedic.gui.wizard.checks import ChecksPage
-from bootmedic.gui.wizard.memory import Memory
 from bootmedic.gui.wizard.needs import need_page
 from bootmedic.gui.wizard.problem import no_help_page, problem_page
 from bootmedic.gui.wizard.result import last_page, result_page
+from bootmedic.gui.wizard.saved_state import SavedState
 from bootmedic.gui.wizard.shell import Shell, Step
 
 _CHECKS = WizardStep(Kind.CHECKS)
@@ -36,7 +36,7 @@ class Wizard(Shell):
     def __init__(self, view: CaseView, *, lasting: bool) -> None:
         super().__init__()
         self._view, self._session = view, view.session
-        self._memory = Memory(view.session.case, self, lasting=lasting)
+        self._saved = SavedState(view.session.case, self, lasting=lasting)
         self._recalled = False
         self._checks_seen = False  # the first ones wait for Continue, and later ones do not
         self._stop: WizardStep | None = None  # None while a page does not follow the diagnosis
@@ -48,7 +48,7 @@ class Wizard(Shell):
         self.back_wanted.connect(lambda: self._go_back())
         self._session.diagnosed.connect(self.follow)
         self._show_stop(_CHECKS)
-        self._memory.recall(self._begin)
+        self._saved.recall(self._begin)
 
     @property
     def busy(self) -> bool:
@@ -104,7 +104,7 @@ class Wizard(Shell):
 
     @property
     def _journey(self) -> WizardState:
-        return self._memory.journey
+        return self._saved.journey
 
     @property
     def _is_stale(self) -> bool:
@@ -129,7 +129,7 @@ class Wizard(Shell):
         journey = self._journey
         for subject in filter(None, subjects):
             journey = journey.skipping(subject)
-        self._memory.keep(journey)
+        self._saved.keep(journey)
         self._advance()
 
     def _leave_checks(self) -> None:
@@ -137,7 +137,7 @@ class Wizard(Shell):
         self._advance()
 
     def _look_again(self) -> None:
-        self._memory.keep(replace(self._journey, skipped=()))
+        self._saved.keep(replace(self._journey, skipped=()))
         self._advance()
 
     def _retreat(self, shown: WizardStep) -> None:
@@ -147,7 +147,7 @@ class Wizard(Shell):
             earlier = journey.reopening(subject)
             stop = next_step(self._session.diagnosis, earlier)
             if stop.subject == subject and on_checks == (stop.action is Action.CONNECT):
-                self._memory.keep(earlier)
+                self._saved.keep(earlier)
                 self._advance()
                 return
         if on_checks or shown.action is Action.CONNECT:
@@ -220,7 +220,7 @@ class Wizard(Shell):
 
     def _end_with(self, bundle: Path) -> None:
         self._checks_seen = True
-        self._memory.forget()
+        self._saved.forget()
         self._show_last(bundle)
 
     def _show_last(self, bundle: Path, _: FixRun | None = None) -> None:

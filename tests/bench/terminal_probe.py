@@ -13,7 +13,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from bootmedic.core.terminal.rows import Point
 from bootmedic.gui.app import create_app
-from bootmedic.gui.terminal.view import TerminalView
+from bootmedic.gui.terminal.widget.view import TerminalView
 
 path, columns, rows = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
 app, process = create_app(), psutil.Process()

@@ -9,7 +9,7 @@ from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.export.dialog import ExportDialog
 from bootmedic.gui.frame.window import Window
-from bootmedic.gui.overview.ways import WayButtons
+from bootmedic.gui.overview.remedies import RemedyButtons
 from bootmedic.gui.widgets.text import Prose
 
 BRISK = PollIntervals(working=0.4, failing=0.4, service=1, environment=0.3)
@@ -89,8 +89,8 @@ class Driver:
         """A button, or else one of a finding's other ways."""
 
         def cards():
-            every = self.matching(WayButtons, "")
-            return [c for c in every if any(way.text.startswith(name) for way in c.ways)]
+            every = self.matching(RemedyButtons, "")
+            return [c for c in every if any(remedy.text.startswith(name) for remedy in c.remedies)]
 
         def places():
             return self.matching(QPushButton, name) or cards()
@@ -98,7 +98,7 @@ class Driver:
         self.until(places)
         self.qtbot.wait(20)  # a new button gets its place and size
         self.until(places)
-        if isinstance(place := places()[0], WayButtons):
+        if isinstance(place := places()[0], RemedyButtons):
             self._pick(place, name)
         else:
             self.qtbot.mouseClick(place, Qt.MouseButton.LeftButton)

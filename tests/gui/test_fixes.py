@@ -87,7 +87,9 @@ def test_a_guide_names_the_host_and_checks_again_until_it_is_so(practice, user):
     user.click("Done")
     user.sees("Mended: ")
     resolved = [card for card in user.view.overview.findings.cards if card.finding.resolved]
-    assert {(card.property("look"), len(card.buttons.ways)) for card in resolved} == {("good", 0)}
+    assert {(card.property("css_class"), len(card.buttons.remedies)) for card in resolved} == {
+        ("good", 0)
+    }
 
 
 def test_a_step_s_command_is_placed_at_the_host_s_prompt_and_not_run(practice, user):

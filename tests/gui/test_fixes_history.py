@@ -106,7 +106,7 @@ def test_a_recording_shows_its_fixes_and_offers_no_change(practice, user, tmp_pa
 
     user.start(tmp_path / "bundle.tar.gz").sees("A recording of")
     cards = user.view.overview.findings.cards
-    assert {len(card.buttons.ways) for card in cards} == {0}
+    assert {len(card.buttons.remedies) for card in cards} == {0}
     user.click("History")
 
     user.sees(f"TCP port 22 from {LAPTOP}/32")

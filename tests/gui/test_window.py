@@ -40,7 +40,7 @@ def test_the_practice_cluster_shows_cause_evidence_map_and_ladder(user):
     box = next(box for node, box, _ in route_map.boxes() if node is bootstrap)
     user.qtbot.mouseClick(route_map, Qt.MouseButton.LeftButton, pos=box.center().toPoint())
     assert user.rows()[:2] == [("bootstrap", "Connection reset"), ("master-0", "No route")]
-    glyphs = [user.view.hosts.detail.cards[0].rungs[rung][0].name for rung in ConnectStage]
+    glyphs = [user.view.hosts.detail.cards[0].stages[rung][0].name for rung in ConnectStage]
     assert glyphs == [
         "status-good",
         "status-good",

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from bootmedic.core.terminal.rows import Point
-from bootmedic.gui.terminal.view import TerminalView
+from bootmedic.gui.terminal.widget.view import TerminalView
 
 
 class Watched(TerminalView):

@@ -6,7 +6,7 @@ from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtTest import QTest
 
 from bootmedic.core.terminal.keys import Key, Text
-from bootmedic.gui.terminal.keyboard import Command, interpret
+from bootmedic.gui.terminal.widget.keyboard import Command, interpret
 
 not_on_macos = pytest.mark.skipif(sys.platform == "darwin", reason="Qt's Ctrl is Cmd there")
 

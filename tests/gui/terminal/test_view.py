@@ -11,8 +11,8 @@ from bootmedic.core.terminal.inbox import CAPACITY
 from bootmedic.core.terminal.rows import Point, Style
 from bootmedic.gui import theme
 from bootmedic.gui.dialogs.form import Form
-from bootmedic.gui.terminal import palette
-from bootmedic.gui.terminal.view import TerminalView
+from bootmedic.gui.terminal.widget import palette
+from bootmedic.gui.terminal.widget.view import TerminalView
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 PLAIN = Qt.KeyboardModifier.NoModifier

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bootmedic.gui.fixes.flow import FixFlow
 
 
-class FixDesk:
+class FixController:
     def __init__(
         self,
         session: Session,

@@ -29,7 +29,7 @@ _ACTIONS = {
 }
 
 
-class Remedies(Protocol):
+class RemedyHandlers(Protocol):
     def act_on(self, finding: Finding, action: Action) -> None: ...
 
     def offers(self, finding: Finding) -> list[Offer]: ...
@@ -38,54 +38,58 @@ class Remedies(Protocol):
 
 
 @dataclass(frozen=True)
-class Way:
+class Remedy:
     text: str
     icon: str
-    take: Callable[[], object] = field(compare=False)
-    mends: bool = False  # by itself
+    run: Callable[[], object] = field(compare=False)
+    automatic: bool = False  # by itself
 
 
-def ways_on(finding: Finding, consequences: Sequence[Finding], remedies: Remedies) -> list[Way]:
+def remedies_for(
+    finding: Finding, consequences: Sequence[Finding], handlers: RemedyHandlers
+) -> list[Remedy]:
     """The best first."""
 
-    def fixes(of: Finding) -> list[Way]:
-        return [_way(offer, partial(remedies.fix, of, offer)) for offer in remedies.offers(of)]
+    def fixes(of: Finding) -> list[Remedy]:
+        return [_of_offer(offer, partial(handlers.fix, of, offer)) for offer in handlers.offers(of)]
 
-    actions = [Way(*_ACTIONS[a], partial(remedies.act_on, finding, a)) for a in finding.actions]
+    actions = [Remedy(*_ACTIONS[a], partial(handlers.act_on, finding, a)) for a in finding.actions]
     own = [] if finding.resolved or Action.REVIEW_FIXES in finding.actions else fixes(finding)
     fix_first = finding.fixes and Action.UNLOCK_KEY not in finding.actions
-    ways = [*own, *actions] if fix_first else [*actions, *own]
-    ways += [way for consequence in consequences if consequence.fixes for way in fixes(consequence)]
-    return list(dict.fromkeys(ways))
+    remedies = [*own, *actions] if fix_first else [*actions, *own]
+    remedies += [
+        remedy for consequence in consequences if consequence.fixes for remedy in fixes(consequence)
+    ]
+    return list(dict.fromkeys(remedies))
 
 
-def _way(offer: Offer, take: Callable[[], object]) -> Way:
+def _of_offer(offer: Offer, run: Callable[[], object]) -> Remedy:
     if offer.automatic:
-        return Way(f"{offer.title}…", "fix", take, mends=True)
+        return Remedy(f"{offer.title}…", "fix", run, automatic=True)
     says_so = offer.title.startswith("Show ")
-    return Way(f"{offer.title}…" if says_so else f"{offer.title}: show how…", "logs", take)
+    return Remedy(f"{offer.title}…" if says_so else f"{offer.title}: show how…", "logs", run)
 
 
-class WayButtons(QWidget):
+class RemedyButtons(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.ways: Sequence[Way] = ()
+        self.remedies: Sequence[Remedy] = ()
         self._row = row()
         self.setLayout(self._row)
         self.setMinimumWidth(1)
         self._wanted_width = 0
         self.hide()
 
-    def show_ways(self, ways: Sequence[Way]) -> None:
-        if list(ways) == list(self.ways):
+    def show_remedies(self, remedies: Sequence[Remedy]) -> None:
+        if list(remedies) == list(self.remedies):
             return
-        self.ways = ways
+        self.remedies = remedies
         clear(self._row)
-        self.setVisible(bool(ways))
-        if not ways:
+        self.setVisible(bool(remedies))
+        if not remedies:
             return
-        best, *others = ways
-        buttons = [Button(best.text, best.take, best.icon, "primary" * best.mends)]
+        best, *others = remedies
+        buttons = [Button(best.text, best.run, best.icon, "primary" * best.automatic)]
         if others:
             buttons.append(Button("Other ways", lambda: self._pop_up(others, buttons[1]), "down"))
         add(self._row, *buttons, STRETCH)
@@ -95,10 +99,10 @@ class WayButtons(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         stack(self._row, upright=self.width() < self._wanted_width)
 
-    def _pop_up(self, ways: Sequence[Way], button: QWidget) -> None:
+    def _pop_up(self, remedies: Sequence[Remedy], button: QWidget) -> None:
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
-        for way in ways:
-            action = menu.addAction(icons.icon(way.icon), way.text.replace("&", "&&"))
-            action.triggered.connect(lambda _=False, take=way.take: take())
+        for remedy in remedies:
+            action = menu.addAction(icons.icon(remedy.icon), remedy.text.replace("&", "&&"))
+            action.triggered.connect(lambda _=False, run=remedy.run: run())
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))

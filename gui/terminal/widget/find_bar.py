@@ -8,8 +8,8 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.terminal.rows import Point, Row
 from bootmedic.core.terminal.search import Found, matches, nearest
 from bootmedic.gui import background
-from bootmedic.gui.terminal.canvas import PADDING, Canvas
-from bootmedic.gui.terminal.keyboard import Command, interpret
+from bootmedic.gui.terminal.widget.canvas import PADDING, Canvas
+from bootmedic.gui.terminal.widget.keyboard import Command, interpret
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import restyle, row
 from bootmedic.gui.widgets.text import label
@@ -20,12 +20,12 @@ class FindBar(QFrame):
         super().__init__(parent)
         self._canvas, self._viewport = canvas, canvas.viewport
         self._search = CancelToken()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self.field = QLineEdit(placeholderText="Find", maxLength=500)
         self.field.setAccessibleName("Find in the terminal")
         self.field.textChanged.connect(self._start_again)
         self.field.installEventFilter(self)
-        self.status = label(look="muted", scale=0.92)
+        self.status = label(css_class="muted", scale=0.92)
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status.setMinimumWidth(self.fontMetrics().horizontalAdvance("No matches"))
         self.setLayout(

@@ -11,12 +11,12 @@ from bootmedic.core.terminal import selection
 from bootmedic.core.terminal.emulator import Emulator
 from bootmedic.core.terminal.keys import Paste, Typed, encode, one_line, safe_to_paste
 from bootmedic.gui import theme
-from bootmedic.gui.terminal.find_bar import FindBar
-from bootmedic.gui.terminal.keyboard import Command, shortcut_text
-from bootmedic.gui.terminal.paste import confirm_paste
-from bootmedic.gui.terminal.pump import Pump
-from bootmedic.gui.terminal.screen import Screen
-from bootmedic.gui.terminal.viewport import Viewport
+from bootmedic.gui.terminal.widget.find_bar import FindBar
+from bootmedic.gui.terminal.widget.keyboard import Command, shortcut_text
+from bootmedic.gui.terminal.widget.paste import confirm_paste
+from bootmedic.gui.terminal.widget.pump import Pump
+from bootmedic.gui.terminal.widget.screen import Screen
+from bootmedic.gui.terminal.widget.viewport import Viewport
 from bootmedic.gui.widgets.layout import row
 
 _CATCH_UP_SECONDS = 1

@@ -10,8 +10,8 @@ from bootmedic.core.terminal.keys import Key, encode
 from bootmedic.core.terminal.mouse import Action, Button, Mouse, report
 from bootmedic.core.terminal.rows import Point
 from bootmedic.core.terminal.selection import Unit, select
-from bootmedic.gui.terminal.canvas import Canvas
-from bootmedic.gui.terminal.keyboard import control_key
+from bootmedic.gui.terminal.widget.canvas import Canvas
+from bootmedic.gui.terminal.widget.keyboard import control_key
 
 _BUTTONS = {
     Qt.MouseButton.LeftButton: Button.LEFT,

@@ -9,14 +9,14 @@ from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import HostProgress
 
 
-class DraftLoan:
+class SharedDraft:
     """The first borrower makes the draft, so that none is left open unused."""
 
     def __init__(self, make: Callable[[], Draft]) -> None:
         self._make = make
         self._draft: Draft | None = None
         self._lock = threading.Lock()
-        self._borrowers = 0
+        self._users = 0
         self._ended = False
 
     @property
@@ -29,17 +29,17 @@ class DraftLoan:
         return draft.progress() if draft else {}
 
     @contextmanager
-    def borrowed(self) -> Iterator[Draft]:
+    def in_use(self) -> Iterator[Draft]:
         with self._lock:
             if self._ended:
                 raise Cancelled
-            self._borrowers += 1
+            self._users += 1
         try:
             self._draft = self._draft or self._make()
             yield self._draft
         finally:
             with self._lock:
-                self._borrowers -= 1
+                self._users -= 1
             self._close_if_over()
 
     def end(self) -> None:
@@ -50,7 +50,7 @@ class DraftLoan:
 
     def _close_if_over(self) -> None:
         with self._lock:
-            if not self._ended or self._borrowers:
+            if not self._ended or self._users:
                 return
             draft, self._draft = self._draft, None
         if draft:

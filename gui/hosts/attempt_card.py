@@ -1,4 +1,4 @@
-"""One attempt, rung by rung."""
+"""One attempt, stage by stage."""
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
@@ -9,16 +9,16 @@ from bootmedic.gui.widgets.layout import STRETCH, TOP, column, frame, restyle, r
 from bootmedic.gui.widgets.text import Elided, Prose, label
 
 
-class LadderCard(QFrame):
+class AttemptCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("look", "card")
+        self.setProperty("css_class", "card")
         self.attempt: Attempt | None = None
         self._title = Elided(bold=True)
         self._glyph, self._word = Glyph("status-unknown", size=16), label()
-        self._instead = Prose(look="muted")
-        self.rungs = {
-            rung: (Glyph("status-unknown", size=16), Prose(scale=0.95)) for rung in ConnectStage
+        self._instead = Prose(css_class="muted")
+        self.stages = {
+            stage: (Glyph("status-unknown", size=16), Prose(scale=0.95)) for stage in ConnectStage
         }
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
@@ -26,15 +26,20 @@ class LadderCard(QFrame):
         grid.setVerticalSpacing(7)
         grid.setColumnMinimumWidth(1, self.fontMetrics().horizontalAdvance("Host key") + 10)
         grid.setColumnStretch(2, 1)
-        for position, (rung, (glyph, detail)) in enumerate(self.rungs.items()):
+        for position, (stage, (glyph, detail)) in enumerate(self.stages.items()):
             grid.addWidget(glyph, position, 0, TOP)
-            grid.addWidget(Prose(rung.label, scale=0.95), position, 1)
+            grid.addWidget(Prose(stage.label, scale=0.95), position, 1)
             grid.addWidget(detail, position, 2)
-        self._ladder = frame(grid)
+        self._stage_grid = frame(grid)
         heading = row((self._title, 1), self._glyph, self._word, spacing=6)
         self.setLayout(
             column(
-                heading, self._ladder, self._instead, STRETCH, spacing=10, margins=(16, 12, 16, 12)
+                heading,
+                self._stage_grid,
+                self._instead,
+                STRETCH,
+                spacing=10,
+                margins=(16, 12, 16, 12),
             )
         )
 
@@ -46,15 +51,15 @@ class LadderCard(QFrame):
         self._title.set(f"{attempt.destination}  {attempt.route_label}")
         self._glyph.set(status.icon, status.colour)
         self._word.setText("Not tried" if attempt.state is State.UNCHECKED else status.word)
-        self._ladder.setVisible(bool(attempt.steps))
+        self._stage_grid.setVisible(bool(attempt.steps))
         self._instead.setVisible(not attempt.steps)
         self._instead.set(f"{attempt.detail[:1].upper()}{attempt.detail[1:]}.")
         steps = {step.rung: step for step in attempt.steps}
-        for rung, (glyph, detail) in self.rungs.items():
-            step = steps.get(rung)
-            look = of_state(
+        for stage, (glyph, detail) in self.stages.items():
+            step = steps.get(stage)
+            outcome = of_state(
                 State.UNCHECKED if step is None else State.OK if step.passed else State.RESET
             )
-            glyph.set(look.icon, look.colour)
+            glyph.set(outcome.icon, outcome.colour)
             detail.set(step.detail if step else "not checked")
             restyle(detail, "error" if step and not step.passed else "muted")

@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPixmap
 
 from bootmedic.core.terminal.rows import Rgb, Run, Style, is_wide
-from bootmedic.gui.terminal import boxes
-from bootmedic.gui.terminal.palette import Palette
+from bootmedic.gui.terminal.widget import boxes
+from bootmedic.gui.terminal.widget.palette import Palette
 
 _MOST_GLYPHS = 4096
 _STRETCHES = re.compile(r"[!-~](?:[ -~]*[!-~])?|[^ -~]")

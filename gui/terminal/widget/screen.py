@@ -14,10 +14,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication
 
 from bootmedic.core.terminal.keys import Text
-from bootmedic.gui.terminal.canvas import Canvas
-from bootmedic.gui.terminal.keyboard import Command, interpret
-from bootmedic.gui.terminal.pointer import Pointer
-from bootmedic.gui.terminal.viewport import Viewport
+from bootmedic.gui.terminal.widget.canvas import Canvas
+from bootmedic.gui.terminal.widget.keyboard import Command, interpret
+from bootmedic.gui.terminal.widget.pointer import Pointer
+from bootmedic.gui.terminal.widget.viewport import Viewport
 
 
 class Screen(Canvas):

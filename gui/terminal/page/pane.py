@@ -13,13 +13,13 @@ from bootmedic.core.text import printable
 from bootmedic.core.wording import route_label
 from bootmedic.gui import background
 from bootmedic.gui.session import Session
-from bootmedic.gui.terminal.view import TerminalView
+from bootmedic.gui.terminal.widget.view import TerminalView
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import column, frame, restyle, row
 from bootmedic.gui.widgets.text import Elided, Prose, label
 
-LOOKS = {
+STATUSES = {
     Stage.CONNECTING: Status("status-busy", "accent", "Connecting…"),
     Stage.OPEN: Status("status-good", "good", "Connected"),
     Stage.ENDED: Status("status-removed", "muted", "Ended"),
@@ -45,7 +45,7 @@ class Pane(QFrame):
         self.joined.hide()
         self.joined.toggled.connect(self.changed)
         self._glyph = Glyph("status-busy", size=14)
-        self._route = Elided(look="muted", scale=0.92)
+        self._route = Elided(css_class="muted", scale=0.92)
         self._recording = label("● Recording", "error", 0.92)
         self._recording.hide()
         badges = [label("Key forwarded", "caution", 0.92)] if forward_keys else []
@@ -67,7 +67,7 @@ class Pane(QFrame):
         self._notice = frame(row((self._trouble, 1), again, margins=(12, 8, 8, 8)), "strip")
         self._notice.hide()
         self.setLayout(column(self._heading, (self.view, 1), self._notice, spacing=0, margins=1))
-        self.setProperty("look", "pane")
+        self.setProperty("css_class", "pane")
         self.setFocusProxy(self.view)
         self._forward_keys = forward_keys
         self.shell = self._new_shell(session.case, background.on_gui_thread(self, self._show_state))
@@ -92,7 +92,7 @@ class Pane(QFrame):
     @property
     def whereabouts(self) -> str:
         route = self.state.route
-        return LOOKS[self.state.stage].word if route is None else route_label(route)
+        return STATUSES[self.state.stage].word if route is None else route_label(route)
 
     def reconnect(self) -> None:
         self._connect()
@@ -133,8 +133,8 @@ class Pane(QFrame):
 
     def _show_state(self, state: ShellState) -> None:
         was_open, self.state = self.is_open, state
-        look = LOOKS[state.stage]
-        self._glyph.set(look.icon, look.colour)
+        status = STATUSES[state.stage]
+        self._glyph.set(status.icon, status.colour)
         self._route.set(self.whereabouts)
         self._notice.setVisible(self.has_ended)
         if self.has_ended:

@@ -18,12 +18,12 @@ from bootmedic.gui.dialogs.files import choose_new_file
 from bootmedic.gui.dialogs.picker import Choice, Picker
 from bootmedic.gui.frame.commands import Menus
 from bootmedic.gui.session import Session
-from bootmedic.gui.terminals.debug_pod import choose_node, confirm_pod
-from bootmedic.gui.terminals.launcher import OpenHosts, host_choices
-from bootmedic.gui.terminals.page import TerminalsPage
-from bootmedic.gui.terminals.pane import Pane
-from bootmedic.gui.terminals.pod_pane import PodPane
-from bootmedic.gui.terminals.tab import ACROSS, DOWN, Tab
+from bootmedic.gui.terminal.page.debug_pod import choose_node, confirm_pod
+from bootmedic.gui.terminal.page.launcher import OpenHosts, host_choices
+from bootmedic.gui.terminal.page.page import TerminalsPage
+from bootmedic.gui.terminal.page.pane import Pane
+from bootmedic.gui.terminal.page.pod_pane import PodPane
+from bootmedic.gui.terminal.page.tab import ACROSS, DOWN, Tab
 
 _IN_CONTEXT_MENU = ("split-right", "split-down", "usual-commands", "download", "upload")
 

@@ -59,7 +59,7 @@ class Launcher(QWidget):
         self._tiles: list[Tile] = []
         self._list = column(spacing=0, margins=6)
         self._card = frame(self._list, "card")
-        self._words = Prose(look="muted")
+        self._words = Prose(css_class="muted")
         self._words.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         heading = self._heading = label(scale=1.45, bold=True)
         content = frame(

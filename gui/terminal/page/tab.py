@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from bootmedic.core.terminal.keys import Typed
 from bootmedic.core.wording import listing
-from bootmedic.gui.terminals.pane import Pane
+from bootmedic.gui.terminal.page.pane import Pane
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import column, frame, row

@@ -7,7 +7,7 @@ from bootmedic.core.terminal.emulator import Emulator
 from bootmedic.core.terminal.modes import CursorShape
 from bootmedic.core.terminal.rows import Point, Region, Run, Style, clipped, is_wide
 from bootmedic.core.terminal.search import matches
-from bootmedic.gui.terminal.palette import Palette
+from bootmedic.gui.terminal.widget.palette import Palette
 
 _MARGIN = 2  # rows out of sight in which a match that wraps may begin or end
 

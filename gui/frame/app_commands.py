@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bootmedic.gui.frame.window import Window
 
 
-def errands(window: Window) -> dict[str, Callable[[], object]]:
+def app_commands(window: Window) -> dict[str, Callable[[], object]]:
     chosen = window.open_beside
     return {
         "open-folder": partial(files.choose_folder, window, "Open an install directory", chosen),

@@ -10,7 +10,7 @@ from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.gui import background
 
 
-class Memory(QObject):
+class SavedState(QObject):
     def __init__(self, case: Case, parent: QObject, *, lasting: bool) -> None:
         """Pasted text cannot be opened again, so its journey is not `lasting`."""
         super().__init__(parent)

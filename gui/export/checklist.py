@@ -62,7 +62,7 @@ class Entry:
 class _Model(QAbstractItemModel):
     toggled = Signal()
 
-    def __init__(self, titles: Sequence[str], row_height: int, parent: TickTree) -> None:
+    def __init__(self, titles: Sequence[str], row_height: int, parent: Checklist) -> None:
         super().__init__(parent)
         self.root = Entry("", ())
         self._titles, self._size = titles, QSize(0, row_height)
@@ -131,7 +131,7 @@ class _Model(QAbstractItemModel):
         return True
 
 
-class TickTree(QTreeView):
+class Checklist(QTreeView):
     toggled = Signal()  # by the user
     chosen = Signal(object)  # the Entry that became current
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 from bootmedic.core.terminal.modes import CursorShape
 from bootmedic.core.terminal.rows import Point
 from bootmedic.gui import theme
-from bootmedic.gui.terminal import palette
-from bootmedic.gui.terminal.typesetter import Typesetter
-from bootmedic.gui.terminal.viewport import Shown, Viewport
+from bootmedic.gui.terminal.widget import palette
+from bootmedic.gui.terminal.widget.typesetter import Typesetter
+from bootmedic.gui.terminal.widget.viewport import Shown, Viewport
 
 PADDING = 8
 _ZOOMS = range(-5, 13)

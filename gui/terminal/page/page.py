@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.gui.frame.commands import Menus
 from bootmedic.gui.frame.page import Page
-from bootmedic.gui.terminals.launcher import Launcher
-from bootmedic.gui.terminals.pane import LOOKS, Pane
-from bootmedic.gui.terminals.tab import Tab
+from bootmedic.gui.terminal.page.launcher import Launcher
+from bootmedic.gui.terminal.page.pane import STATUSES, Pane
+from bootmedic.gui.terminal.page.tab import Tab
 from bootmedic.gui.widgets import icons
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import column, frame, row
@@ -113,8 +113,8 @@ class TerminalsPage(Page):
             return
         position = self.tabs.index(tab)
         worst = max(tab.panes, key=lambda pane: (pane.has_ended, not pane.is_open))
-        look = LOOKS[worst.state.stage]
-        icon = ("broadcast", "warn") if tab.broadcasting else (look.icon, look.colour)
+        status = STATUSES[worst.state.stage]
+        icon = ("broadcast", "warn") if tab.broadcasting else (status.icon, status.colour)
         self._bar.setTabIcon(position, icons.icon(*icon))
         self._bar.setTabText(position, tab.title.replace("&", "&&"))
         lines = (f"{pane.host}: {pane.whereabouts}" for pane in tab.panes)

@@ -7,7 +7,7 @@ from bootmedic.core.fixes.running_pod import DebugPod
 from bootmedic.core.shells.pod_shell import PodShell
 from bootmedic.core.shells.shell import Shell, ShellState
 from bootmedic.gui.session import Session
-from bootmedic.gui.terminals.pane import Pane
+from bootmedic.gui.terminal.page.pane import Pane
 
 
 class PodPane(Pane):

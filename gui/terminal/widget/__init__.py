@@ -1,0 +1,1 @@
+"""The terminal widget. It knows nothing of SSH."""
