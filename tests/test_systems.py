@@ -16,9 +16,9 @@ from bootmedic.cli.local_terminal import from_utf16
 from bootmedic.cli.main import main
 from bootmedic.core.case.environment import search_path, system_ssh_config
 from bootmedic.core.net.dialer import connect_failure
-from bootmedic.core.net.https import trust_usual_authorities
 from bootmedic.core.net.proxy_command import ProxyStream
 from bootmedic.core.net.stream import send_all
+from bootmedic.core.net.tls import trust_usual_authorities
 from bootmedic.core.sources.locate import without_stray_quotes
 from bootmedic.core.storage import renaming
 from tests.support.environment import ROOT

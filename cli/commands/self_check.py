@@ -134,7 +134,7 @@ def _cluster_clients() -> str:
 def _authorities() -> str:
     import ssl
 
-    from bootmedic.core.net.https import trust_usual_authorities
+    from bootmedic.core.net.tls import trust_usual_authorities
 
     context = trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     return f"{context.cert_store_stats()['x509_ca']} authorities, {ssl.OPENSSL_VERSION}"

@@ -1,6 +1,5 @@
 """A small client of the Kubernetes API, over any stream. Each request has its own connection."""
 
-import http.client
 import json
 import ssl
 import time
@@ -24,9 +23,9 @@ from bootmedic.core.kube.errors import (
 )
 from bootmedic.core.kube.execution import PROTOCOLS, Execution
 from bootmedic.core.kube.websocket import BROKEN, Rejected, WebSocket
-from bootmedic.core.net import https
-from bootmedic.core.net.duplex import DuplexTls
+from bootmedic.core.net.http import send_request
 from bootmedic.core.net.stream import Stream
+from bootmedic.core.net.tls import TlsStream
 from bootmedic.core.sources.data import Data
 from bootmedic.core.wording import host_port
 
@@ -41,16 +40,18 @@ _MOST_TRIES = 5
 
 
 def object_path(collection: str, name: str, subresource: str = "") -> str:
-    return f"{collection}/{quote(name, safe='')}{'/' * bool(subresource)}{subresource}"
+    path = f"{collection}/{quote(name, safe='')}"
+    return f"{path}/{subresource}" if subresource else path
 
 
 class Client:
-    """Methods block, may be called from several threads, and raise KubeError or Cancelled."""
+    """Calls the API. Methods block, are thread-safe, and raise KubeError or Cancelled."""
 
     def __init__(self, config: Kubeconfig, dial: Dial, timeout: float, cancel: CancelToken) -> None:
         self.route: tuple[str, ...] = ()  # of the latest request
         self.server_time: datetime | None = None  # of the latest answer
         self._config = config
+        self._host = host_port(config.host, config.port)
         self._dial = dial
         self._timeout = timeout
         self._cancel = cancel
@@ -59,18 +60,18 @@ class Client:
         return self._request("GET", path)
 
     def find(self, path: str) -> Data | None:
-        """None if the object, or its CRD, does not exist yet."""
+        """Returns the object, or None if it or its CRD does not exist yet."""
         try:
             return self.get(path)
         except NotFound:
             return None
 
     def served(self, *collections: str) -> str | None:
-        """The first of these versions of a collection that the API has."""
+        """Returns the first of these versions of a collection that the API has."""
         return next((c for c in collections if self.find(f"{c}?limit=1") is not None), None)
 
     def items(self, *collections: str, page: int = PAGE) -> Iterator[Data]:
-        """Every object in the first of these that the API has; nothing if it has none yet."""
+        """Yields every object in the first of these collections that the API has, if any."""
         for collection in collections:
             if (answer := self.find(f"{collection}?limit={page}")) is None:
                 continue
@@ -84,7 +85,7 @@ class Client:
             raise KubeError(f"The API lists more than {page * MOST_PAGES} objects.", "Use oc.")
 
     def patch(self, path: str, changes: Body) -> Data:
-        """A merge patch: None deletes, and `metadata.resourceVersion` makes it conditional."""
+        """Applies a merge patch: None deletes; `metadata.resourceVersion` makes it conditional."""
         return self._request("PATCH", path, changes)
 
     def put(self, path: str, whole: Body) -> Data:
@@ -94,7 +95,7 @@ class Client:
         return self._request("POST", collection, whole)
 
     def delete(self, path: str, options: Body | None = None) -> bool:
-        """False if it was gone already."""
+        """Deletes the object. Returns False if it was gone already."""
         try:
             self._request("DELETE", path, options)
         except NotFound:
@@ -105,21 +106,18 @@ class Client:
         """Starts a pod's `exec`. The caller closes it, and it may outlive this client."""
         config, cancel = self._config, self._cancel
         stream, self.route = self._dial(cancel)
-        with self._in_plain_words(), ExitStack() as on_failure, cancel.on_cancel(stream.close):
+        with self._translate_errors(), ExitStack() as on_failure, cancel.on_cancel(stream.close):
             on_failure.callback(stream.close)
-            stream.settimeout(self._timeout)
-            tls = DuplexTls(stream, config.context, config.server_name)
-            tls.shake_hands()
-            socket, host = WebSocket(stream, tls), host_port(config.host, config.port)
+            socket = WebSocket(TlsStream(stream, config.context, config.server_name, self._timeout))
             try:
-                socket.upgrade(host, self._target(path), PROTOCOLS, self._identity())
+                socket.upgrade(self._host, self._target(path), PROTOCOLS, self._identity())
             except Rejected as rejected:
                 raise self._refusal(rejected.status, rejected.body) from None
             on_failure.pop_all()
         return Execution(socket, counted=counted)
 
     def _next_page(self, collection: str, page: int, token: str) -> Data:
-        """etcd forgets old revisions every five minutes, and the API then offers today's."""
+        """Reads the next page, from the current revision if etcd has dropped the list's own."""
 
         def read(token: str) -> Data:
             query = urlencode({"limit": page, "continue": token}, errors="replace")
@@ -134,28 +132,13 @@ class Client:
 
     def _request(self, method: str, path: str, body: Body | None = None) -> Data:
         self._cancel.check()
-        status, content = self._patiently(method, self._message(method, path, body))
+        status, content = self._with_retries(method, path, body)
         if not 200 <= status < 300:
             raise self._refusal(status, content)
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(content), dict):
                 return Data(parsed)
         raise KubeError("The answer is not the Kubernetes API's.", "Check what serves that port.")
-
-    def _message(self, method: str, path: str, body: Body | None) -> bytes:
-        config = self._config
-        content = b"" if body is None else json.dumps(body).encode()
-        fields = {
-            "Host": host_port(config.host, config.port),
-            "Connection": "close",
-            "Accept": "application/json",
-            **self._identity(),
-        }
-        if content:
-            fields["Content-Type"] = f"application/{'merge-patch+' * (method == 'PATCH')}json"
-            fields["Content-Length"] = str(len(content))
-        head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-        return f"{method} {self._target(path)} HTTP/1.1\r\n{head}\r\n".encode() + content
 
     def _identity(self) -> dict[str, str]:
         token = self._config.token
@@ -164,11 +147,11 @@ class Client:
     def _target(self, path: str) -> str:
         return quote(self._config.prefix + path, safe="/?&=%:,+")
 
-    def _patiently(self, method: str, message: bytes) -> tuple[int, bytes]:
-        """An API that is busy, starting or stopping says when to ask again."""
+    def _with_retries(self, method: str, path: str, body: Body | None) -> tuple[int, bytes]:
+        """Repeats the request when an API that is busy, starting or stopping says to."""
         deadline = time.monotonic() + self._timeout / 2
         for tries in range(1, _MOST_TRIES + 1):
-            status, content, wait = self._exchange(method, message)
+            status, content, wait = self._exchange(method, path, body)
             # After an error of the server's own, a change may have been made.
             repeatable = status == 429 or (status >= 500 and method == "GET")
             if not (repeatable and wait.isdecimal()) or tries == _MOST_TRIES:
@@ -178,29 +161,35 @@ class Client:
             self._cancel.sleep(float(wait))
         return status, content
 
-    def _exchange(self, method: str, message: bytes) -> tuple[int, bytes, str]:
-        """The status, the body and Retry-After."""
+    def _exchange(self, method: str, path: str, body: Body | None) -> tuple[int, bytes, str]:
+        """Makes one request, and returns the answer's status, body and Retry-After."""
         config, cancel = self._config, self._cancel
+        headers, sent = {"Accept": "application/json", **self._identity()}, b""
+        if body is not None:
+            kind = "merge-patch+json" if method == "PATCH" else "json"
+            headers["Content-Type"], sent = f"application/{kind}", json.dumps(body).encode()
         stream, self.route = self._dial(cancel)
-        with self._in_plain_words(), closing(stream), cancel.on_cancel(stream.close):
-            tls = https.TlsStream(stream, config.context, config.server_name, self._timeout)
-            tls.sendall(message)
-            with http.client.HTTPResponse(tls, method=method) as response:  # type: ignore[arg-type]
-                response.begin()
-                content = _bounded(response)
+        with self._translate_errors(), closing(stream), cancel.on_cancel(stream.close):
+            tls = TlsStream(stream, config.context, config.server_name, self._timeout)
+            response = send_request(tls, method, self._host, self._target(path), headers, sent)
+            content = response.read(LARGEST_ANSWER + 1)
         cancel.check()
+        if len(content) > LARGEST_ANSWER:
+            raise KubeError(
+                f"The API's answer is larger than {LARGEST_ANSWER >> 20} MB.", "Use oc."
+            )
         with suppress(ValueError, OverflowError):
-            date = parsedate_to_datetime(response.getheader("Date", ""))
+            date = parsedate_to_datetime(response.headers.get("date", ""))
             self.server_time = date if date.tzinfo else date.replace(tzinfo=UTC)
-        return response.status, content, response.getheader("Retry-After", "")
+        return response.status, content, response.headers.get("retry-after", "")
 
     @contextmanager
-    def _in_plain_words(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except ssl.SSLCertVerificationError as error:
             raise certificate_error(error, self._config.server_name) from None
-        except (*https.HTTP_ERRORS, *BROKEN, ValueError) as error:
+        except (*BROKEN, ValueError) as error:
             self._cancel.check()
             words = (getattr(error, "reason", None) or reason(error)).lower().replace("_", " ")
             raise Unreachable(
@@ -209,11 +198,8 @@ class Client:
             ) from None
 
     def _refusal(self, status: int, content: bytes) -> KubeError:
-        error, until, now = (
-            status_error(status, content),
-            self._config.valid_until,
-            self.server_time,
-        )
+        error = status_error(status, content)
+        until, now = self._config.valid_until, self.server_time
         if isinstance(error, Unauthorized) and until and now and until < now:
             return Unauthorized(
                 f"The client certificate in auth/kubeconfig expired on {until:%Y-%m-%d %H:%M} UTC, "
@@ -221,16 +207,3 @@ class Client:
                 error.next_step,
             )
         return error
-
-
-def _bounded(response: http.client.HTTPResponse) -> bytes:
-    content = bytearray()
-    while block := response.read1(1 << 16):
-        content += block
-        if len(content) > LARGEST_ANSWER:
-            raise KubeError(
-                f"The API's answer is larger than {LARGEST_ANSWER >> 20} MB.", "Use oc."
-            )
-    if response.length:
-        raise EOFError("it was cut short")
-    return bytes(content)

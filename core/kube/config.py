@@ -10,7 +10,7 @@ from cryptography import x509
 
 from bootmedic.core.kube.errors import BadKubeconfig
 from bootmedic.core.model.host import canonical_address
-from bootmedic.core.net.https import load_key_pair, trust_usual_authorities
+from bootmedic.core.net.tls import load_key_pair, trust_usual_authorities
 from bootmedic.core.sources.data import Data
 from bootmedic.core.storage.temporary import NoTemporarySpace
 

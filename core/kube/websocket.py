@@ -10,8 +10,7 @@ from wsproto.utilities import ProtocolError
 
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.net.duplex import DuplexTls
-from bootmedic.core.net.stream import Stream
+from bootmedic.core.net.tls import TlsStream
 
 BROKEN = (OSError, EOFError, ProtocolError)
 
@@ -21,17 +20,18 @@ _LARGEST_MESSAGE = 4 << 20
 
 
 class Rejected(Exception):
+    """The server answered the upgrade with an ordinary HTTP status."""
+
     def __init__(self, status: int, body: bytes) -> None:
         self.status = status
         self.body = body
 
 
 class WebSocket:
-    """Methods raise one of BROKEN. One thread reads, and any may send or close."""
+    """A WebSocket that one thread reads and any may send on or close. Methods raise BROKEN."""
 
-    def __init__(self, stream: Stream, tls: DuplexTls) -> None:
+    def __init__(self, tls: TlsStream) -> None:
         self.protocol = ""
-        self._stream = stream
         self._tls = tls
         self._connection = WSConnection(ConnectionType.CLIENT)
         self._events = self._read_events()
@@ -41,14 +41,14 @@ class WebSocket:
     def upgrade(
         self, host: str, target: str, protocols: Sequence[str], fields: Mapping[str, str]
     ) -> None:
-        """Raises Rejected too."""
+        """Performs the opening handshake, and starts the pings. Raises Rejected too."""
         headers = [(name.encode(), value.encode()) for name, value in fields.items()]
         self._send(events.Request(host, target, extra_headers=headers, subprotocols=[*protocols]))
         status, body = 0, b""
         for event in self._events:
             if isinstance(event, events.AcceptConnection):
                 self.protocol = event.subprotocol or ""
-                self._stream.settimeout(None)
+                self._tls.clear_deadline()
                 spawn(self._keep_alive, "keep alive")
                 return
             if isinstance(event, events.RejectConnection):
@@ -80,7 +80,7 @@ class WebSocket:
 
     def close(self) -> None:
         self._lifetime.cancel()
-        self._stream.close()
+        self._tls.close()
 
     def _send(self, event: events.Event) -> None:
         self._tls.sendall(self._connection.send(event))

@@ -11,6 +11,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.host import parse_ip
 from bootmedic.core.model.observation import PROXY, State
 from bootmedic.core.net.dialer import Dialer, refuse_metadata_service
+from bootmedic.core.net.http import HttpError, Request
 from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.net.stream import Failure, Stream, reported_state, send_all
 from bootmedic.core.prompts import Field, Prompter, Question
@@ -34,6 +35,8 @@ def _fault(detail: str, *, forbidden: bool = False) -> Failure:
 
 
 class Proxies:
+    """Connects through proxies, and holds their passwords while the case is open."""
+
     def __init__(self, dialer: Dialer, prompter: Prompter | None) -> None:
         self._dialer = dialer
         self._prompter = prompter
@@ -46,7 +49,7 @@ class Proxies:
     def connect(
         self, proxy: Proxy, host: str, port: int, timeout: float, cancel: CancelToken
     ) -> Stream:
-        """Raises Failure or Cancelled."""
+        """Returns a stream to the host's port. Raises Failure or Cancelled."""
         refuse_metadata_service(host)
         password = self.prepare(proxy, cancel)
         try:
@@ -54,11 +57,12 @@ class Proxies:
             stream = self._dialer.connect(addresses, proxy.port, timeout, cancel)
         except Failure as failure:
             raise _fault(f"the proxy {proxy.destination}: {failure.detail}") from None
-        talk = _Talk(stream, timeout)
+        handshake = _Handshake(stream, timeout)
         with ExitStack() as on_failure, cancel.on_cancel(stream.close):
             on_failure.callback(stream.close)
+            negotiate = _socks if proxy.scheme == "socks5" else _http
             try:
-                (_socks if proxy.scheme == "socks5" else _http)(talk, proxy, password, host, port)
+                negotiate(handshake, proxy, password, host, port)
             except _LoginRefused:
                 self._passwords[proxy] = None
                 raise _fault(_login_refusal(proxy)) from None
@@ -71,7 +75,7 @@ class Proxies:
         return stream
 
     def prepare(self, proxy: Proxy, cancel: CancelToken) -> str:
-        """Get the password, so that typing it does not count as a silent proxy."""
+        """Returns the password. Call it before timing an attempt: the user may have to type it."""
         if proxy.user is None:
             return ""
         with self._lock:  # every host is dialled at once, and the user is asked once
@@ -95,14 +99,14 @@ def _login_refusal(proxy: Proxy) -> str:
     return f"the proxy {proxy.destination} wants {wanted}"
 
 
-class _Talk:
-    """Reads no byte too many: what follows the proxy's answer is the host's banner."""
+class _Handshake:
+    """Talks to a proxy, and reads no byte past its answer: what follows is the host's banner."""
 
     def __init__(self, stream: Stream, timeout: float) -> None:
         self._stream = stream
         self._deadline = time.monotonic() + timeout
 
-    def say(self, data: bytes) -> None:
+    def send(self, data: bytes) -> None:
         send_all(self._stream, data)
 
     def read(self, size: int) -> bytes:
@@ -115,18 +119,19 @@ class _Talk:
         return data
 
 
-def _http(talk: _Talk, proxy: Proxy, password: str, host: str, port: int) -> None:
+def _http(handshake: _Handshake, proxy: Proxy, password: str, host: str, port: int) -> None:
     target = host_port(host, port)
-    lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}"]
-    if proxy.user:
-        token = base64.b64encode(f"{proxy.user}:{password}".encode()).decode()
-        lines.append(f"Proxy-Authorization: Basic {token}")
-    talk.say("\r\n".join([*lines, "", ""]).encode())
-    head = talk.read(5)
+    token = base64.b64encode(f"{proxy.user}:{password}".encode()).decode()
+    headers = {"Proxy-Authorization": f"Basic {token}"} if proxy.user else {}
+    try:
+        handshake.send(Request("CONNECT", target, target, headers).data)
+    except HttpError:
+        raise Failure(State.DNS, "the name holds a character that no host name has") from None
+    head = handshake.read(5)
     while head.startswith(b"HTTP/") and not head.endswith((b"\r\n\r\n", b"\n\n")):
         if len(head) > _LONGEST_HEAD:
             raise EOFError
-        head += talk.read(1)
+        head += handshake.read(1)
     if not (answer := re.match(r"HTTP/\S+ (\d{3}) ?(.{0,80})", head.decode("latin-1"))):
         raise _fault(f"{proxy.destination} is not an HTTP proxy")
     status, words = int(answer[1]), f"HTTP {answer[1]} {answer[2].strip()}"
@@ -139,32 +144,34 @@ def _http(talk: _Talk, proxy: Proxy, password: str, host: str, port: int) -> Non
         raise _fault(f"the proxy does not allow port {port} ({words})", forbidden=True)
 
 
-def _socks(talk: _Talk, proxy: Proxy, password: str, host: str, port: int) -> None:
-    talk.say(b"\x05\x02\x00\x02" if proxy.user else b"\x05\x01\x00")
+def _socks(handshake: _Handshake, proxy: Proxy, password: str, host: str, port: int) -> None:
+    handshake.send(b"\x05\x02\x00\x02" if proxy.user else b"\x05\x01\x00")
     try:
-        version, method = talk.read(2)
+        version, method = handshake.read(2)
     except TimeoutError:
         version, method = 0, 0
     if version != 5:
         raise _fault(f"{proxy.destination} is not a SOCKS5 proxy")
     if method == 2:
-        talk.say(b"\x01" + _counted(proxy.user or "") + _counted(password))
-        method = talk.read(2)[1]
+        handshake.send(b"\x01" + _with_length(proxy.user or "") + _with_length(password))
+        method = handshake.read(2)[1]
     if method:
         raise _LoginRefused
     ip = parse_ip(host)
-    address = bytes([1 if ip.version == 4 else 4]) + ip.packed if ip else b"\x03" + _counted(host)
-    talk.say(b"\x05\x01\x00" + address + port.to_bytes(2, "big"))
-    _, code, _, kind = talk.read(4)
+    address = (
+        bytes([1 if ip.version == 4 else 4]) + ip.packed if ip else b"\x03" + _with_length(host)
+    )
+    handshake.send(b"\x05\x01\x00" + address + port.to_bytes(2, "big"))
+    _, code, _, kind = handshake.read(4)
     if code == 2:
         raise _fault(f"the proxy does not allow port {port}", forbidden=True)
     if code:
         state, words = _SOCKS_ERRORS.get(code, (State.UNREACHABLE, "the connection failed"))
         raise Failure(state, f"{words} (says the proxy)")
-    talk.read({1: 4, 4: 16}.get(kind) or talk.read(1)[0])
-    talk.read(2)
+    handshake.read({1: 4, 4: 16}.get(kind) or handshake.read(1)[0])
+    handshake.read(2)
 
 
-def _counted(text: str) -> bytes:
+def _with_length(text: str) -> bytes:
     data = text.encode()[:255]
     return bytes([len(data)]) + data

@@ -1,4 +1,4 @@
-"""`http://[USER@]HOST:PORT` or `socks5://[USER@]HOST:PORT`, as --proxy spells one."""
+"""Parses a proxy's address: `http://[USER@]HOST:PORT` or `socks5://[USER@]HOST:PORT`."""
 
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -13,6 +13,8 @@ _SPELLING = "Write it as http://[USER@]HOST:PORT or socks5://[USER@]HOST:PORT."
 
 @dataclass(frozen=True, slots=True)
 class Proxy:
+    """Where a proxy listens, and the user to log in as."""
+
     scheme: str
     host: str
     port: int
@@ -24,7 +26,7 @@ class Proxy:
 
 
 def parse_proxy(text: str) -> Proxy | None:
-    """Raises UnusableInput, which never repeats the text: it may hold a password."""
+    """Returns None for no text. An UnusableInput never repeats the text: it may hold a password."""
     if not (text := text.strip()):
         return None
     try:

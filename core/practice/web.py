@@ -6,7 +6,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
-from bootmedic.core.net.https import load_key_pair
+from bootmedic.core.net.tls import load_key_pair
 from bootmedic.core.practice.exec_channel import Exec
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.request import Reply, Request

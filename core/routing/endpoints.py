@@ -8,7 +8,8 @@ from bootmedic.core.errors import reason
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.observation import Endpoint, State
 from bootmedic.core.model.progress import Outcome, Phase, Progress
-from bootmedic.core.net import https
+from bootmedic.core.net.http import send_request
+from bootmedic.core.net.tls import TlsStream, unverified_context
 from bootmedic.core.routing.manager import ConnectionManager
 from bootmedic.core.wording import host_port
 
@@ -52,13 +53,13 @@ def check_endpoint(
     seen_from = outcome.winner.route[-1] if outcome.winner.route else None
     try:
         with closing(outcome.stream) as stream, cancel.on_cancel(stream.close):
-            tls = https.TlsStream(stream, https.unverified_context(), endpoint.address, timeout)
+            tls = TlsStream(stream, unverified_context(), endpoint.address, timeout)
             host = host_port(endpoint.address, endpoint.port).removesuffix(":443")
-            status = https.get(tls, host, _HEALTH_PATHS[endpoint.name]).status
+            status = send_request(tls, "GET", host, _HEALTH_PATHS[endpoint.name]).status
         state, detail = State.OK if status < 500 else State.OPEN, f"answers with HTTP {status}"
     except TimeoutError:
         state, detail = State.NO_BANNER, f"connected, then silent for {timeout:g} s"
-    except https.HTTP_ERRORS as error:
+    except OSError as error:
         cancel.check()
         words = getattr(error, "reason", None) or reason(error)
         state, detail = (

@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import partial
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import reason
 from bootmedic.core.model.best_attempt import best_attempt
 from bootmedic.core.model.finding import Evidence
 from bootmedic.core.model.observation import Journal
-from bootmedic.core.net import https
+from bootmedic.core.net.http import send_request
+from bootmedic.core.net.tls import TlsStream, load_key_pair
 from bootmedic.core.routing.manager import ConnectionManager
 from bootmedic.core.sources.credentials import Credentials
 from bootmedic.core.sources.logs.journal_export import SHOWN, read_entries
@@ -82,18 +82,18 @@ class JournalGateway:
         headers = {"Accept": _EXPORT, "Range": f"entries=:-{last - 1}:{last}"}
         try:
             with closing(outcome.stream) as stream, cancel.on_cancel(stream.close):
-                tls = https.TlsStream(stream, context, None, seconds)
-                response = https.get(tls, "bootstrap", f"/entries?{query}".rstrip("?"), headers)
+                tls = TlsStream(stream, context, None, seconds)
+                target = f"/entries?{query}".rstrip("?")
+                response = send_request(tls, "GET", "bootstrap", target, headers)
                 if response.status != 200:
                     raise GatewayError(f"port {PORT} answered with HTTP {response.status}")
-                chunks = iter(partial(response.read1, 1 << 16), b"")
-                for entries in read_entries(chunks, _FIELDS):
+                for entries in read_entries(response.blocks(), _FIELDS):
                     yield from map(_decoded, filter(None, entries))
         except ssl.SSLCertVerificationError as error:
             raise GatewayError(
                 f"the certificate on port {PORT} is not this cluster's ({error.verify_message})"
             ) from error
-        except (*https.HTTP_ERRORS, ValueError) as error:
+        except (OSError, ValueError) as error:
             cancel.check()
             raise GatewayError(f"port {PORT} broke off: {reason(error)}") from error
 
@@ -114,7 +114,7 @@ class JournalGateway:
             context.load_verify_locations(
                 cadata=(held.root_ca or held.journal_certificate).decode()
             )
-            https.load_key_pair(context, held.journal_certificate, held.journal_key)
+            load_key_pair(context, held.journal_certificate, held.journal_key)
         except (OSError, ValueError, TypeError) as error:
             raise GatewayError("the install directory's journal certificate is damaged") from error
         except NoTemporarySpace as error:

@@ -7,9 +7,10 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.core.model.cloud import SeenAs
 from bootmedic.core.model.host import parse_ip
-from bootmedic.core.net import https
 from bootmedic.core.net.dialer import Dialer
+from bootmedic.core.net.http import send_request
 from bootmedic.core.net.stream import Failure
+from bootmedic.core.net.tls import TlsStream, trust_usual_authorities
 from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.session import output_of
 
@@ -33,13 +34,13 @@ def look_up(dialer: Dialer, timeout: float, cancel: CancelToken) -> str:
             dialer.resolve(LOOKUP_SERVICE, timeout, cancel), 443, timeout, cancel
         )
         with closing(stream), cancel.on_cancel(stream.close):
-            context = https.trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-            tls = https.TlsStream(stream, context, LOOKUP_SERVICE, timeout * 2)
-            answer = https.get(tls, LOOKUP_SERVICE, "/").read(100).decode(errors="replace")
-        if ip := parse_ip(answer.strip()):
+            context = trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+            tls = TlsStream(stream, context, LOOKUP_SERVICE, timeout * 2)
+            answer = send_request(tls, "GET", LOOKUP_SERVICE, "/").read(100)
+        if ip := parse_ip(answer.decode(errors="replace").strip()):
             return str(ip)
         why = "it did not answer with an address"
-    except (Failure, *https.HTTP_ERRORS) as error:
+    except (Failure, OSError) as error:
         cancel.check()
         why = reason(error)
     raise BootmedicError(
