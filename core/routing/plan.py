@@ -11,7 +11,8 @@ from bootmedic.core.model.host import Address, Host, Role, Scope
 from bootmedic.core.model.observation import RouteKind
 from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.net.stream import Connector
-from bootmedic.core.ssh.config import HostConfig, SshConfig, Strictness
+from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.host_config import HostConfig, Strictness
 from bootmedic.core.ssh.jump_spec import JumpSpec, parse_jumps
 from bootmedic.core.ssh.route import Route
 

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import (
 
 from bootmedic.core.keys.public import public_key, read_string
 from bootmedic.core.model.keys import PublicKey
-from bootmedic.core.ssh.config import HostConfig
+from bootmedic.core.ssh.host_config import HostConfig
 from bootmedic.core.ssh.patterns import matches, permits
 
 CERTIFIED = "-cert-v01@openssh.com"  # ends the name of a certificate's type

@@ -8,8 +8,8 @@ from bootmedic.core.model.host import Role
 from bootmedic.core.model.observation import ConnectStage, HostKeyChange, State
 from bootmedic.core.net.stream import Failure
 from bootmedic.core.ssh.attempt import AttemptBuilder
-from bootmedic.core.ssh.config import Strictness
 from bootmedic.core.ssh.host_certificate import OfferedKey
+from bootmedic.core.ssh.host_config import Strictness
 from bootmedic.core.ssh.host_key_review import HostKeyReview
 from bootmedic.core.ssh.host_keys import Standing, known_as
 

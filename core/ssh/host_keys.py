@@ -10,8 +10,8 @@ from bootmedic.core.keys.public import public_key
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.keys import PublicKey
 from bootmedic.core.model.observation import HostKeyChange
-from bootmedic.core.ssh.config import HostConfig
 from bootmedic.core.ssh.host_certificate import CERTIFIED, OfferedKey
+from bootmedic.core.ssh.host_config import HostConfig
 from bootmedic.core.ssh.known_hosts import KnownHost, Marker, read_known_hosts
 from bootmedic.core.ssh.revoked_keys import revokes
 from bootmedic.core.storage.document import Document

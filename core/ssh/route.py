@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from bootmedic.core.model.observation import PROXY, PROXY_COMMAND, RouteKind
 from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.net.stream import Connector
-from bootmedic.core.ssh.config import HostConfig
+from bootmedic.core.ssh.host_config import HostConfig
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError, UnusableInput, reason
 from bootmedic.core.net.proxy_spec import Proxy
-from bootmedic.core.ssh.config import Strictness
+from bootmedic.core.ssh.host_config import Strictness
 from bootmedic.core.storage.new_file import write_atomically
 from bootmedic.core.transfers.names import Naming, shown
 from bootmedic.core.tunnels.hops import Hop, Routes, nameable, slug

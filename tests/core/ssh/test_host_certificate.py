@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from bootmedic.core.ssh.config import HostConfig
 from bootmedic.core.ssh.host_certificate import OfferedKey, read_certificate
+from bootmedic.core.ssh.host_config import HostConfig
 from bootmedic.core.ssh.revoked_keys import revokes
 
 WEB = HostConfig("web.example.com")

@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 
 from bootmedic.core.model.observation import State
 from bootmedic.core.net.stream import Failure
-from bootmedic.core.ssh import config as ssh_config
+from bootmedic.core.ssh import config_context
 from bootmedic.core.ssh import config_network as ssh_config_network
-from bootmedic.core.ssh.config import HostConfig, SshConfig, local_user
+from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.config_lookup import local_user
+from bootmedic.core.ssh.host_config import HostConfig
 from tests.support.environment import ROOT
 from tests.support.systems import posix_only
 
@@ -349,7 +351,7 @@ def test_a_command_runs_in_the_users_shell(read, home, monkeypatch):
 
 @posix_only
 def test_a_command_that_hangs_skips_its_block_with_a_warning(read, monkeypatch):
-    monkeypatch.setattr(ssh_config, "_EXEC_SECONDS", 0.05)
+    monkeypatch.setattr(config_context, "_EXEC_SECONDS", 0.05)
     config = read('Match !exec "exec sleep 30"; Port 1')
 
     assert config.lookup("web").port == 22
