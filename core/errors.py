@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class BootmedicError(Exception):
-    """Says what went wrong and what to do next. Shown as it is, never as a traceback."""
+    """An error that tells the user what went wrong and what to do next, without a traceback."""
 
     def __init__(self, cause: str, next_step: str = "") -> None:
         super().__init__(f"{cause} {next_step}".strip())
@@ -17,7 +17,7 @@ class UnusableInput(BootmedicError):
 
 
 class Refusal(BootmedicError):
-    """The other side answered no, so it is certain that nothing was changed."""
+    """The other side refused the request, so it is certain that nothing was changed."""
 
 
 class Choice(NamedTuple):
@@ -42,9 +42,9 @@ class SeveralCases(UnusableInput):
 
 
 class Cancelled(Exception):
-    """The work was called off. Nothing is shown."""
+    """The work was cancelled. Nothing is shown to the user."""
 
 
 def reason(error: BaseException) -> str:
-    """An error's own words, without Python's decoration."""
+    """Return an error's message without its errno, or its class name if it has no message."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -1,4 +1,4 @@
-"""The time of a log line, in the forms that the installer and a cluster write."""
+"""Reads the time stamp of a log line, in the formats that the installer and a cluster write."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -12,7 +12,10 @@ _STAMP_WITHIN = 80
 
 
 def time_of(line: str, written: datetime) -> datetime | None:
-    """A stamp with no zone is UTC, as on CoreOS; with no year, it is shortly before `written`."""
+    """Return the line's time, if it has one.
+
+    A stamp without a zone is UTC, as on CoreOS. One without a year is shortly before `written`.
+    """
     try:
         if match := _SYSLOG.match(line):
             return _without_year(_MONTHS.index(match[1]) + 1, match, written)

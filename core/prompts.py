@@ -8,12 +8,16 @@ from bootmedic.core.concurrency import CancelToken
 
 @dataclass(frozen=True, slots=True)
 class Field:
+    """One value that a question asks the user to type."""
+
     label: str
     secret: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A request for typed values or, if it has no fields, for a yes or no."""
+
     title: str
     explanation: str
     fields: tuple[Field, ...] = ()

@@ -1,4 +1,4 @@
-"""Text as people's tools save it: UTF-8, or UTF-16 with a BOM, and any line ending."""
+"""Decodes text files: UTF-8, or UTF-16 with a BOM, with any line ending."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -17,12 +17,12 @@ _CONTROL = re.compile(
 
 
 def printable(text: str) -> str:
-    """The text without anything that could drive a terminal or reorder a line."""
+    """Return the text without anything that could drive a terminal or reorder a line."""
     return _CONTROL.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", ""))
 
 
 def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
-    """The text in the chunks, without NULs. Every reader, and the redactor, decodes through this.
+    """Yield the chunks as text without NULs. Every reader, and the redactor, uses this.
 
     UTF-16 that was appended to a UTF-8 file leaves NULs, and two bad characters for its BOM.
     """
@@ -32,12 +32,12 @@ def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def decode(data: bytes) -> str:
-    """The whole text, with LF for every line ending."""
+    """Return the whole text, with LF for every line ending."""
     return "".join(decoded([data])).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines(stream: IO[bytes]) -> Iterator[str]:
-    """Lines without their endings, in bounded memory. An endless line is cut."""
+    """Yield lines without their endings, in bounded memory. An overlong line is cut."""
     rest = ""
     for piece in _pieces(getattr(stream, "read1", stream.read)):
         *whole, rest = (rest + piece).split("\n")
@@ -48,7 +48,7 @@ def lines(stream: IO[bytes]) -> Iterator[str]:
 
 
 def blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Whole lines of UTF-8, each ending in LF, numbered as `lines` numbers them. CRs stay."""
+    """Yield UTF-8 blocks of whole lines that end in LF, split as `lines` does. CRs stay."""
     pieces = map(str.encode, _pieces(stream.read))
     block, rest = next(pieces, b""), b""
     while block:
@@ -66,7 +66,7 @@ def blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _pieces(read: Callable[[int], bytes]) -> Iterator[str]:
-    """Decoded text, a block at a time, in which every line ends in LF."""
+    """Yield decoded text a block at a time, with every line ending in LF."""
     pieces = decoded(iter(partial(read, _BLOCK), b""))
     first = next(pieces, "")
     # A lone CR inside a line is relayed terminal output, unless the file has no other ending.
@@ -76,6 +76,6 @@ def _pieces(read: Callable[[int], bytes]) -> Iterator[str]:
 
 
 def _trimmed(line: str) -> str:
-    """Joined files have a BOM at each seam."""
+    """Limit a line's length, and drop its CRs and the BOM that joined files leave."""
     line = line[:LONGEST_LINE].replace("\xa0", " ")  # as copied from a web page
     return line.rstrip("\r").removeprefix("\ufeff")

@@ -8,7 +8,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def listing(items: Sequence[str], most: int = 4, joiner: str = "and") -> str:
-    """ "a", "a and b", or "a, b, c and 9 more"."""
+    """Join items as "a", "a and b", or "a, b, c and 9 more"."""
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
     if len(items) < 2:

@@ -1,1 +1,1 @@
-"""Frozen records. They hold no secrets, do no I/O and cross threads freely."""
+"""Defines the frozen records, which hold no secrets, do no I/O and are safe across threads."""

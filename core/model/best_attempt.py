@@ -1,4 +1,4 @@
-"""Which attempt speaks for a host."""
+"""Chooses the connection attempt that determines a host's state."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ _UNANSWERED = (State.TIMEOUT, State.UNREACHABLE, State.DNS)
 
 
 def private_network_answers(seen: Iterable[tuple[Host, Sequence[Attempt]]]) -> bool:
-    """Whether the laptop itself is on the cluster's network."""
+    """Return whether this computer connected directly to a private address of the cluster."""
     return any(
         not attempt.route
         and attempt.state.connected
@@ -22,10 +22,10 @@ def private_network_answers(seen: Iterable[tuple[Host, Sequence[Attempt]]]) -> b
 
 
 def best_attempt(host: Host, attempts: Sequence[Attempt], on_network: bool) -> Attempt | None:
-    """The attempt that got furthest; of equals, the one over the preferred route.
+    """Return the attempt that got furthest; of equals, the one over the preferred route.
 
-    Silence from an address that only a jump could reach says nothing about the host. When that
-    jump is down, the blocked attempt speaks instead.
+    No answer from an address that only a jump host could reach proves nothing about the host. If
+    that jump host is down, the attempt that it blocked is chosen instead.
     """
     blocked = [attempt for attempt in attempts if attempt.state is State.NO_ROUTE]
     jump_was_asked_for = any(a.kind in (RouteKind.CHOSEN, RouteKind.SSH_CONFIG) for a in blocked)

@@ -28,6 +28,8 @@ PLATFORMS = frozenset(_PLATFORM_NAMES)
 
 
 class DirectoryKind(StrEnum):
+    """The kind of install that a directory's files come from."""
+
     AGENT = "agent-based"
     SINGLE_NODE = "single-node"
     CLUSTER_API = "cluster-api"
@@ -40,19 +42,21 @@ class DirectoryKind(StrEnum):
 
     @property
     def has_install(self) -> bool:
-        """Whether its files show that hosts were made, or given something to boot from."""
+        """Return whether such a directory shows that hosts, or their boot files, were made."""
         return self not in (DirectoryKind.UNPROVISIONED, DirectoryKind.LOG_ONLY)
 
 
 @dataclass(frozen=True, slots=True)
 class ServiceEndpoint:
+    """A custom URL for one cloud service, from the install config."""
+
     service: str
     url: str
 
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
-    """None stands for "the files do not say"."""
+    """A cluster's names, platform and size. A field is None if the files do not give it."""
 
     kind: DirectoryKind
     name: Name | None = None
@@ -79,7 +83,7 @@ class Cluster:
 
     @property
     def control_plane(self) -> int | None:
-        """How many hosts are meant to have the role master."""
+        """Return how many hosts should have the role master, arbiters included."""
         return self.masters + self.arbiters if self.masters else self.masters
 
     @property
@@ -89,7 +93,7 @@ class Cluster:
 
     @property
     def login_may_mark_nodes(self) -> bool:
-        """Up to 4.13 a login can annotate a node as `ssh: accessed`."""
+        """Return whether a login may annotate a node as `ssh: accessed`, as up to 4.13."""
         return self.release is None or self.release <= (4, 13)
 
     @property

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 @dataclass(frozen=True, slots=True)
 class Certificate:
+    """The validity period of one of the installer's certificates."""
+
     name: str
     file: str
     not_before: datetime
@@ -15,7 +17,7 @@ class Certificate:
 
 @dataclass(frozen=True, slots=True)
 class InstallTimes:
-    """From the installer's log. A later `gather` or `destroy` moves none of them."""
+    """Times from the installer's log. A later `gather` or `destroy` changes none of them."""
 
     provisioned_at: datetime | None = None
     first_failed_at: datetime | None = None
@@ -32,6 +34,8 @@ class AddressRange:
 
 @dataclass(frozen=True, slots=True)
 class PullSecret:
+    """The registries and faults of the pull secret, without its credentials."""
+
     fault: str = ""  # why the installer rejects it; never a quotation
     registries: tuple[str, ...] = ()
     garbled: tuple[str, ...] = ()  # those whose `auth` is not user:password in base64
@@ -64,6 +68,8 @@ class MalformedInput:
 
 @dataclass(frozen=True, slots=True)
 class ConfigFacts:
+    """The settings from the install's inputs that the checks need."""
+
     certificate: Certificate | None = None  # the first to expire
     times: InstallTimes = InstallTimes()
     networks: tuple[AddressRange, ...] = ()
@@ -84,7 +90,7 @@ class ConfigFacts:
 
     @property
     def release_sources(self) -> tuple[str, ...]:
-        """The repositories that a host is meant to pull the release from."""
+        """Return the repositories that a host is meant to pull the release from."""
         return self.mirrors or tuple(filter(None, [self.release]))
 
     @property

@@ -7,6 +7,8 @@ from bootmedic.core.model.fix import Instruction
 
 
 class Course(StrEnum):
+    """The kind of action that a decision advises."""
+
     NOTHING = "nothing"
     WAIT = "wait"
     INVESTIGATE = "investigate"  # the evidence does not yet allow any of the others
@@ -17,6 +19,8 @@ class Course(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """The advice for the whole case, with its reason and its steps."""
+
     course: Course
     title: str
     reason: str

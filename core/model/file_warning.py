@@ -1,10 +1,12 @@
-"""Why one file was not read, or not all of it, which costs only what that file held."""
+"""Records why a file was not read, or not in full."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class Omission(StrEnum):
+    """The kind of reason why a file was not read."""
+
     DAMAGED = "damaged"  # or missing, or closed to this user
     UNSUPPORTED = "unsupported"  # sound, but in a form or a place that is not read
     PASSED_OVER = "passed-over"  # on purpose, though the user may know it to be evidence
@@ -19,7 +21,7 @@ class FileWarning:
 
     @property
     def by_choice(self) -> bool:
-        """False for a loss, which makes a bundle partial."""
+        """Return whether the file was left out on purpose. Otherwise a bundle is partial."""
         return self.kind in (Omission.PASSED_OVER, Omission.WITHHELD)
 
     def __str__(self) -> str:

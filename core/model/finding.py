@@ -1,4 +1,4 @@
-"""What a diagnosis says."""
+"""Defines what a diagnosis reports: findings, their evidence and the verdict."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +14,15 @@ class Severity(StrEnum):
 
 
 class Concern(StrEnum):
+    """Whether a finding is about the install itself or about reaching the hosts."""
+
     INSTALL = "install"
     ACCESS = "access"
 
 
 class Area(StrEnum):
+    """The part of the system in which a finding's fault lies."""
+
     SSH_KEY = "ssh-key"
     SSH_SERVICE = "ssh-service"
     NETWORK_PATH = "network-path"
@@ -43,7 +47,7 @@ class Area(StrEnum):
 
 
 class Recovery(StrEnum):
-    """What becomes of the install once the cause is mended."""
+    """How the install continues once the cause is fixed."""
 
     WAIT = "wait"
     RERUN = "rerun"
@@ -51,7 +55,7 @@ class Recovery(StrEnum):
 
 
 class Action(StrEnum):
-    """A setting of bootmedic's own that may settle a finding. None of them changes the cluster."""
+    """A bootmedic setting that may resolve a finding. No action changes the cluster."""
 
     SET_JUMP = "set-jump"
     CHOOSE_KEY = "choose-key"
@@ -68,6 +72,8 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """A quoted line or observation that supports a finding."""
+
     source: str
     text: str
     line: int | None = None
@@ -76,6 +82,8 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One thing that the diagnosis found, with its evidence and the next step."""
+
     id: Name
     area: Area
     concerns: Concern
@@ -94,12 +102,12 @@ class Finding:
     count: int | None = None  # of the log lines folded into it
     first_at: datetime | None = None
     last_at: datetime | None = None
-    from_logs: bool = False  # drawn from what was written once, so no new look would clear it
+    from_logs: bool = False  # or from other files that do not change, so no new check clears it
     resolved: bool = False  # a verified fix came after its evidence
 
     @property
     def repeats(self) -> str:
-        """How often and when its line was logged, if more than once."""
+        """Describe how often and when the finding's line was logged, if more than once."""
         if (self.count or 0) < 2:
             return ""
         first, last = self.first_at, self.last_at
@@ -113,7 +121,7 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The one sentence at the top, and the one under it."""
+    """The diagnosis in one headline, with a sentence of detail."""
 
     class Tone(StrEnum):
         GOOD = "good"

@@ -1,4 +1,4 @@
-"""Fixes: what is planned, what is asked, and what the history says became of it."""
+"""Defines a fix's request and plan, and the history of its runs."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -34,7 +34,7 @@ AccountIds = tuple[Parameter, ...]
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """One exact change. It holds all that is needed to make or revert it after a restart."""
+    """One change that a fix makes, with all that is needed to make or revert it later."""
 
     kind: str
     summary: str
@@ -60,7 +60,7 @@ def parameters(**values: object) -> tuple[Parameter, ...]:
 
 @dataclass(frozen=True, slots=True)
 class FixPlan:
-    """Without changes it is a guide: a person follows `instructions`, and bootmedic checks."""
+    """What a fix will do. Without changes it is a guide: the user follows `instructions`."""
 
     fix: str
     title: str
@@ -76,7 +76,7 @@ class FixPlan:
     notes: tuple[str, ...] = ()
     afterwards: tuple[Instruction, ...] = ()
     temporary: bool = False  # an opening, listed until it is undone
-    settles: tuple[str, ...] = ()  # findings drawn from the past, which no new look would clear
+    settles: tuple[str, ...] = ()  # the ids of the `from_logs` findings that it resolves
     expects: tuple[Parameter, ...] = ()  # what verifying looks for
 
     def expected(self, name: str) -> list[str]:
@@ -84,6 +84,8 @@ class FixPlan:
 
 
 class Asked(StrEnum):
+    """The kind of value that a fix asks the user for."""
+
     SOURCE_ADDRESS = "source-address"
     JUMP = "jump"
     KEY_FILE = "key-file"
@@ -101,6 +103,8 @@ class FixQuestion:
 
 @dataclass(frozen=True, slots=True)
 class FixRequest:
+    """The user's choice of a fix, with the answers that it needs."""
+
     fix: str  # or the id of any finding, for its own steps
     host: str | None = None
     answer: str = ""  # to the fix's question
@@ -110,6 +114,8 @@ class FixRequest:
 
 @dataclass(frozen=True, slots=True)
 class Offer:
+    """A fix that is offered for a finding, either automatic or as steps for the user."""
+
     fix: str
     title: str
     automatic: bool
@@ -131,7 +137,7 @@ class FixEventKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class FixEvent:
-    """One line of the history."""
+    """One entry in the history of fixes."""
 
     time: datetime
     run: str
@@ -173,14 +179,14 @@ class FixRun:
     began_at: datetime
     updated_at: datetime
     state: RunState
-    changes: tuple[FixEventKind, ...] = ()  # the latest word on each of the plan's
-    receipts: tuple[str, ...] = ()  # what each said of itself
+    changes: tuple[FixEventKind, ...] = ()  # the latest event for each of the plan's changes
+    receipts: tuple[str, ...] = ()  # what each change reported
     detail: str = ""
     next_step: str = ""
 
     @property
     def applied_changes(self) -> list[int]:
-        """The changes that were, or may have been, made by this run and not reverted."""
+        """Return the positions of the changes that this run may have made and not reverted."""
         return [
             n
             for n, last in enumerate(self.changes)
@@ -200,7 +206,7 @@ class FixRun:
 
     @property
     def can_undo(self) -> bool:
-        """An unfinished run can always be given up."""
+        """Return whether undo is possible, as it always is for an unfinished run."""
         undoable = any(self.plan.changes[n].undoable for n in self.applied_changes)
         return self.unfinished or (undoable and self.state is not RunState.RUNNING)
 

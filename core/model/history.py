@@ -26,6 +26,8 @@ class Purpose(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Login:
+    """One login that bootmedic made to a host."""
+
     time: datetime
     host: str
     address: str
@@ -41,10 +43,10 @@ class Login:
 
     @property
     def without_ssh(self) -> bool:
-        """Through a debug pod, which never marks a node as accessed."""
+        """Return whether this went through a debug pod, which never marks a node as accessed."""
         return self.route == IN_DEBUG_POD
 
     @property
     def proof(self) -> str:
         typed = any(method != "publickey" for method in self.methods)
-        return " + ".join(filter(None, (self.key, "password or code" * typed)))
+        return " + ".join(filter(None, (self.key, "password or code" if typed else "")))

@@ -30,7 +30,7 @@ class Role(StrEnum):
 
 
 class Scope(StrEnum):
-    """What the source says of an address. The address range proves nothing."""
+    """Whether an address is public or private, as its source says. Its range proves nothing."""
 
     PUBLIC = "public"
     PRIVATE = "private"
@@ -39,6 +39,8 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """One address of a host, and where it was found."""
+
     address: str
     scope: Scope
     source: str
@@ -46,6 +48,8 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Host:
+    """One machine of the cluster, or a jump host."""
+
     name: Name  # short, and unique within a case
     role: Role
     addresses: tuple[Address, ...] = ()
@@ -71,9 +75,9 @@ def parse_ip(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def canonical_address(text: str) -> str | None:
-    """The one spelling of an IP address or host name, or None if the text is neither.
+    """Return the canonical form of an IP address or host name, or None if it is neither.
 
-    What passes is safe in a ProxyCommand: it has no shell syntax and cannot pass for an option.
+    The result is safe in a ProxyCommand: it has no shell syntax and cannot pass for an option.
     """
     text = text.strip().removeprefix("[").removesuffix("]")
     if (ip := parse_ip(text)) is not None:
@@ -85,6 +89,6 @@ def canonical_address(text: str) -> str | None:
 
 
 def natural_order(text: str) -> tuple[str | int, ...]:
-    """Sorts master-2 before master-10, and 192.0.2.9 before 192.0.2.10."""
+    """Return a key that sorts master-2 before master-10, and 192.0.2.9 before 192.0.2.10."""
     parts = re.split(r"([0-9]{1,18})", text)
     return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))

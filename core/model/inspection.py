@@ -1,4 +1,4 @@
-"""What a host said of itself. A probe that could not be made is absent, which is no failure."""
+"""Holds the results of the checks run on a host. A check that could not be run is absent."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,6 +14,8 @@ API, API_INT, APPS = "api", "api-int", "console-openshift-console.apps"
 
 
 class Answer(StrEnum):
+    """The outcome of an HTTPS request that a host made."""
+
     HTTP = "http"  # of any status
     NO_NAME = "no-name"
     REFUSED = "refused"  # or there is no route
@@ -24,6 +26,8 @@ class Answer(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Lookup:
+    """The result of resolving one of the cluster's names on a host."""
+
     label: str
     addresses: tuple[str, ...] = ()
     timed_out: bool = False
@@ -31,7 +35,7 @@ class Lookup:
 
 @dataclass(frozen=True, slots=True)
 class Probe:
-    """One HTTPS request."""
+    """The result of one HTTPS request that a host made."""
 
     target: str  # LOCAL or a label, with a port; or a registry
     answer: Answer
@@ -50,6 +54,8 @@ class Disk:
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """The results of all the checks that were run on one host."""
+
     host: Name
     role: Role
     cluster_host: bool = False  # it runs CoreOS, or holds the files of a node or bootstrap host

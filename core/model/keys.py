@@ -9,6 +9,8 @@ from bootmedic.core.model.safe_text import Name
 
 @dataclass(frozen=True, slots=True)
 class PublicKey:
+    """The type, fingerprint and comment of an SSH key."""
+
     algorithm: str
     fingerprint: Name  # as `ssh-keygen -l` prints it
     comment: str = ""
@@ -30,6 +32,8 @@ class KeyOrigin(StrEnum):
 
 
 class KeyStatus(StrEnum):
+    """Whether a key can be used now."""
+
     READY = "ready"
     LOCKED = "locked"  # needs its passphrase
     SEALED = "sealed"  # imported, but the keyring does not give it back
@@ -62,6 +66,8 @@ class Certificate:
 
 @dataclass(frozen=True, slots=True)
 class FoundKey:
+    """The public facts about a key that the search found."""
+
     location: str
     origin: KeyOrigin
     status: KeyStatus

@@ -21,6 +21,8 @@ _FAILING = (
 
 
 class Part(StrEnum):
+    """A kind of object that is read from the cluster's API."""
+
     NODES = "nodes"
     CSRS = "certificate requests"
     OPERATORS = "cluster operators"
@@ -30,6 +32,8 @@ class Part(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """One status condition of a Kubernetes object."""
+
     type: str
     status: str
     reason: str = ""
@@ -37,7 +41,7 @@ class Condition:
     since: datetime | None = None
 
     def __str__(self) -> str:
-        """On one line, in the installer's words."""
+        """Format the condition on one line, as the installer logs it."""
         return " ".join(f"{self.type} is {self.status} with {self.reason}: {self.message}".split())
 
 
@@ -101,7 +105,7 @@ class Operator:
 
     @property
     def failing(self) -> tuple[Condition, ...]:
-        """The most telling first."""
+        """Return the conditions that report trouble, the most telling first."""
         return tuple(c for bad in _FAILING for c in self.conditions if (c.type, c.status) == bad)
 
     def line(self, condition: Condition) -> str:
@@ -110,7 +114,7 @@ class Operator:
 
 @dataclass(frozen=True, slots=True)
 class Infrastructure:
-    """What the cluster says that it is, and runs on."""
+    """The names and platform from the cluster's Infrastructure object."""
 
     name: str
     platform: str | None = None  # as the install config spells it
@@ -137,7 +141,7 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Unread:
-    """Why something could not be read."""
+    """The reason why the API, or one part of it, could not be read."""
 
     source: str
     trouble: str
@@ -149,7 +153,7 @@ class Unread:
 
 @dataclass(frozen=True, slots=True)
 class KubeReport:
-    """A part without an origin was not read, which differs from being empty."""
+    """The objects read from the cluster. A part without an origin is unread, not empty."""
 
     nodes: tuple[Node, ...] = ()
     csrs: tuple[Csr, ...] = ()
@@ -177,7 +181,7 @@ def host_of_node(hosts: Iterable[Host], node: Node) -> Host | None:
 
 
 def host_called(hosts: Iterable[Host], name: str, addresses: Iterable[str] = ()) -> Host | None:
-    """The host that a node's name or addresses stand for."""
+    """Return the host that a node's name or addresses stand for."""
     machines = [host for host in hosts if host.role is not Role.JUMP and not host.removed]
     label, _, domain = name.lower().partition(".")
     spelt = label.removeprefix("ip-").replace("-", ".")  # AWS names a node after its address

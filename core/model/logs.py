@@ -22,6 +22,8 @@ class LogKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class LogFile:
+    """The name, kind and host of one log, without its content."""
+
     id: str  # its place in the tree of logs, with slashes; unique within a case
     title: str  # how evidence names it, such as "bootstrap: bootkube"
     kind: LogKind
@@ -34,6 +36,8 @@ class LogFile:
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """One numbered line of a log."""
+
     number: int
     text: str
     time: datetime | None = None
@@ -41,7 +45,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """What a rule's pattern captured."""
+    """A named value that a rule's pattern captured."""
 
     name: str
     text: str
@@ -86,7 +90,7 @@ class Clue:
 
 @dataclass(frozen=True, slots=True)
 class Proof:
-    """The line by which a host's log proves a milestone."""
+    """A log line that proves that a milestone was reached."""
 
     milestone: Milestone
     just_then: bool  # it was reached at that line, not at some time before
@@ -104,6 +108,8 @@ class Tool(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ScannedLog:
+    """What the rules found in one log."""
+
     file: LogFile
     hits: tuple[Hit, ...] = ()
     lines: int = 0

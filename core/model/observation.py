@@ -71,7 +71,7 @@ _STATE_LABELS = {
 
 
 class ConnectStage(StrEnum):
-    """The ladder that every attempt climbs. Rungs above a failure are not checked."""
+    """The stages of a connection, in order. Those after a failure are not checked."""
 
     NAME = "name"
     TCP = "tcp"
@@ -85,7 +85,7 @@ class ConnectStage(StrEnum):
 
 
 class RouteKind(StrEnum):
-    """In order of preference."""
+    """The kinds of route to a host, in order of preference."""
 
     CHOSEN = "chosen"  # --jump, or the jump host set in the window
     SSH_CONFIG = "ssh-config"
@@ -100,7 +100,9 @@ class RouteKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    rung: ConnectStage
+    """The outcome of one stage of a connection attempt."""
+
+    rung: ConnectStage  # stored in bundles under this name
     passed: bool
     detail: str
 
@@ -129,7 +131,7 @@ class HostKeyChange:
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One address of one host, over one route."""
+    """The result of connecting to one address of one host, over one route."""
 
     address: Name
     port: int
@@ -143,13 +145,13 @@ class Attempt:
     forwarding_refused: bool = False  # `failed_hop` is up, but will not forward
     user: str | None = None
     key: str | None = None  # the fingerprint that logged in
-    methods: tuple[str, ...] = ()  # the ways of logging in that succeeded
+    methods: tuple[str, ...] = ()  # the authentication methods that succeeded
     offered_keys: tuple[str, ...] = ()
-    accepts: tuple[str, ...] = ()  # the ways to log in that the host wants instead of a key
+    accepts: tuple[str, ...] = ()  # the authentication methods that the host wants instead
     host_key_change: HostKeyChange | None = None
 
     def with_login_of(self, earlier: "Attempt") -> "Attempt":
-        """This attempt's fresh banner, topped by what an earlier one learnt of the login."""
+        """Combine this attempt's banner with an earlier attempt's host key and login results."""
         upper = tuple(
             s for s in earlier.steps if s.rung in (ConnectStage.HOST_KEY, ConnectStage.LOGIN)
         )
@@ -178,7 +180,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class HostReachability:
-    """Every attempt on one host, and the one that speaks for it."""
+    """Every attempt on one host, and the best one, which determines its state."""
 
     host: Name
     state: State = State.UNCHECKED

@@ -1,4 +1,4 @@
-"""How findings are arranged for reading: under two questions, each cause with what follows."""
+"""Arranges findings for display: under two headings, each cause with its consequences."""
 
 from bootmedic.core.model.finding import Concern, Finding
 from bootmedic.core.model.progress import Outcome

@@ -18,6 +18,6 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def fill_command(command: str, values: Mapping[str, str]) -> str:
-    """Values come from a stranger's log, so each is quoted, and none may pass for an option."""
+    """Fill a command with quoted values, skipping any that could pass for an option."""
     usable = {name: value for name, value in values.items() if value and value[0] != "-"}
     return fill(command, {name: shlex.quote(value) for name, value in usable.items()})

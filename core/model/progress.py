@@ -8,6 +8,8 @@ from bootmedic.core.model.finding import Evidence
 
 
 class Phase(StrEnum):
+    """The broad stages of an install, in order."""
+
     CONFIG = "config"
     INFRASTRUCTURE = "infrastructure"
     API = "api"
@@ -21,6 +23,8 @@ class Phase(StrEnum):
 
 
 class Method(StrEnum):
+    """The way in which a cluster is installed."""
+
     TERRAFORM = "terraform"
     CLUSTER_API = "cluster-api"
     BARE_METAL = "bare-metal"
@@ -31,12 +35,12 @@ class Method(StrEnum):
 
     @property
     def provisions(self) -> bool:
-        """Whether the installer itself creates the machines, and can destroy them."""
+        """Return whether the installer itself creates the machines, and can destroy them."""
         return self in (Method.TERRAFORM, Method.CLUSTER_API, Method.BARE_METAL)
 
 
 class Milestone(StrEnum):
-    """In the order in which they are reached. No method has them all."""
+    """The events that show an install's progress, in order. No method has them all."""
 
     CONFIG_WRITTEN = "config-written"  # the install config or the manifests
     BOOT_FILES_WRITTEN = "boot-files-written"  # Ignition files, or an ISO
@@ -59,7 +63,7 @@ class Milestone(StrEnum):
 
     @property
     def phase(self) -> Phase:
-        """The phase that is under way once this is reached."""
+        """Return the phase that is under way once this is reached."""
         return [p for p, first in FIRST_MILESTONES.items() if first.position <= self.position][-1]
 
 
@@ -74,6 +78,8 @@ FIRST_MILESTONES = {
 
 
 class Outcome(StrEnum):
+    """How the latest install attempt ended, if it did."""
+
     UNKNOWN = "unknown"  # there is no log
     UNFINISHED = "unfinished"  # running, interrupted, or waiting for the user's next command
     FAILED = "failed"
@@ -93,7 +99,7 @@ class Activity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """The latest install attempt. Every phase before `phase` is behind it."""
+    """How far the latest install attempt got. Every phase before `phase` is complete."""
 
     phase: Phase = Phase.CONFIG
     outcome: Outcome = Outcome.UNKNOWN
@@ -125,7 +131,7 @@ class Progress:
 
     @property
     def known(self) -> bool:
-        """Whether there is a line of phases to show."""
+        """Return whether enough is known to show the install's phases."""
         unknown = self.outcome is Outcome.UNKNOWN and not self.inferred
         return not unknown and self.outcome is not Outcome.DESTROYED
 

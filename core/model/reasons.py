@@ -17,7 +17,7 @@ _SHORTEST = 30  # characters that can stand alone
 
 
 def reason_span(message: str) -> tuple[int, int]:
-    """The last link that says what is wrong, with as much around it as makes it readable."""
+    """Return the span of the chain's last error, with enough context to be readable."""
     cuts = list(_LINK.finditer(message))
     starts, ends = [0, *(c.end() for c in cuts)], [*(c.start() for c in cuts), len(message)]
     links = [(a, b) for a, b in zip(starts, ends, strict=True) if not _EMPTY.match(message, a, b)]

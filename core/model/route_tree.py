@@ -1,4 +1,4 @@
-"""The routes as a tree that starts at this computer. Crowds of alike hosts fold into one node."""
+"""Arranges the routes as a tree from this computer. Many similar hosts share one node."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,6 +23,8 @@ _CROWDS = {Role.MASTER: "master", Role.WORKER: "worker"}
 
 
 class Edge(Enum):
+    """The state of the connection that leads to a node."""
+
     WORKS = auto()
     BROKEN = auto()
     UNTRIED = auto()
@@ -30,6 +32,8 @@ class Edge(Enum):
 
 @dataclass
 class Node:
+    """A host, proxy or group of similar hosts in the tree of routes."""
+
     title: str
     status: Status
     edge: Edge  # the link that leads to it

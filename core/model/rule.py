@@ -14,6 +14,8 @@ NO_DOUBT = 8
 
 
 class RuleKind(StrEnum):
+    """What a match of a log rule means."""
+
     CAUSE = "cause"
     SYMPTOM = "symptom"  # real, but never enough to name a cause
     NOISE = "noise"  # takes a harmless line away from the other rules
@@ -26,6 +28,8 @@ class RuleKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class LogRule:
+    """A rule that recognises an error in a log, and explains it."""
+
     id: str
     area: Area
     title: str
@@ -59,7 +63,7 @@ class LogRule:
     built_in: bool = False
 
     def applies_to(self, cluster: Cluster) -> bool:
-        """An unknown platform or release rules nothing out."""
+        """Return whether the rule fits the cluster. An unknown platform or release fits all."""
         if self.platforms and cluster.platform and cluster.platform not in self.platforms:
             return False
         if (release := cluster.release) is None:

@@ -1,4 +1,4 @@
-"""How each state looks: always a shape and a word as well as a colour."""
+"""Gives each state an icon, a colour and a word, so that colour is never the only sign."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from bootmedic.core.model.progress import Outcome, Phase, Progress
 
 
 class Status(NamedTuple):
+    """The icon, colour and word that show a state."""
+
     icon: str
     colour: str
     word: str

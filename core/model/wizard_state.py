@@ -1,4 +1,4 @@
-"""One pass through the wizard. What was fixed is not here: the history of fixes says that."""
+"""Stores the user's progress through the wizard. What was fixed is in the history of fixes."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
