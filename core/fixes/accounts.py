@@ -6,6 +6,8 @@ from bootmedic.core.wording import listing
 
 
 class OtherAccount(Refusal):
+    """The current login is not to the account or cluster in which the fix began."""
+
     def __init__(self, plan: FixPlan, evidence: str, next_step: str = "") -> None:
         super().__init__(
             f"This fix belongs to {plan.account}, but {evidence}. Nothing was done there.",
@@ -14,7 +16,7 @@ class OtherAccount(Refusal):
 
 
 def is_same(plan: FixPlan, recorded: AccountIds, current: AccountIds) -> bool:
-    """False if too little is known to tell. Raises OtherAccount."""
+    """Return whether the ids prove the same account. Raises OtherAccount if they differ."""
     now = {each.name: each.value for each in current}
     differences = [
         f"its {each.name} is {now[each.name]}, not {each.value}"
@@ -27,7 +29,7 @@ def is_same(plan: FixPlan, recorded: AccountIds, current: AccountIds) -> bool:
 
 
 def not_found(plan: FixPlan, resource: str) -> OtherAccount:
-    """For a run whose account is not proven."""
+    """Build the error for a missing resource in an account that is not proven the same."""
     return OtherAccount(
         plan,
         f"the present login does not find {resource}, and nothing proves that it leads to the "

@@ -17,7 +17,7 @@ from bootmedic.core.model.snapshot import Mode
 
 
 class CaseFixes(FixRunner):
-    """Runs fixes, and puts every debug pod that one makes in the care of `pods`."""
+    """Runs a case's fixes, and leaves the debug pods that they create for `pods` to remove."""
 
     def __init__(
         self, context: FixContext, history: FixHistory, read_only: Callable[[], bool]

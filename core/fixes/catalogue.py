@@ -48,7 +48,7 @@ def with_fixes(diagnosis: Diagnosis) -> Diagnosis:
 
 
 def offers(finding: Finding, *, read_only: bool = False, connected: bool = True) -> list[Offer]:
-    """Never empty: a finding without a fix has its own steps."""
+    """List a finding's fixes or, if it has none, its manual steps."""
     fixes = [FIXES[name] for name in finding.fixes] or [steps_for(finding.id)]
 
     def automatic(fix: Fix) -> bool:
@@ -58,7 +58,10 @@ def offers(finding: Finding, *, read_only: bool = False, connected: bool = True)
 
 
 def fix_named(name: str, diagnosis: Diagnosis, *, planned: bool = False) -> Fix:
-    """A finding's id stands for its first fix, unless a plan for its own steps bears it."""
+    """Return the fix of that id. A finding's id gives its first fix, or its manual steps.
+
+    With `planned`, the name is from a plan, where a finding's id always means its manual steps.
+    """
     if name in FIXES:
         return FIXES[name]
     finding = next((each for each in diagnosis.findings if each.id == name), None)

@@ -1,4 +1,4 @@
-"""Gives a fix its means: fresh facts, the cloud, the API, the hosts and the user's keys."""
+"""Gives fixes access to a case's facts, cloud, API, hosts and keys."""
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
@@ -92,7 +92,7 @@ class FixContext:
             self.probe(host, cancel, log_in=False)
 
     def probe(self, host: str, cancel: CancelToken, *, log_in: bool) -> HostReachability:
-        """Try the host afresh. It is logged in to only where a diagnosis would."""
+        """Probe the host again. Even with `log_in`, log in only where a diagnosis would."""
         self._require_connected()
         name, connections = self.case.host(host).name, None
         # An outdated plan's answer is dropped, and the one before it would pass for fresh.
@@ -142,7 +142,7 @@ class FixContext:
         return parameters(**{"API server": server} | ({"cluster UID": uid} if uid else {}))
 
     def is_clusters_own(self, source: Source, account: str) -> bool:
-        """Whether the install directory shows that the login in use leads to its cluster."""
+        """Return whether the install directory shows that the login is to its own cluster."""
         context = self.case.context()
         directory, domain = context.directory, context.directory.cluster.domain
         if source is Source.API:
@@ -182,7 +182,7 @@ class FixContext:
 
     @property
     def jump(self) -> str:
-        """The jump host that is remembered for the cluster."""
+        """Return the jump host that is remembered for the cluster."""
         return self.case.settings.stored.jump
 
     def remember_jump(self, jump: str) -> None:

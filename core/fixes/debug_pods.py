@@ -1,4 +1,4 @@
-"""The debug pods that a case has made. None outlives it, however its fix was started."""
+"""Tracks the debug pods that a case creates, and removes them when it closes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from bootmedic.core.model.fix import FixRun, RunState
 
 
 class DebugPods:
-    """Methods block, except `get`."""
+    """Starts and removes a case's debug pods. Every method but `get` may block."""
 
     def __init__(self, context: FixContext, history: FixHistory) -> None:
         self._context = context
@@ -31,14 +31,14 @@ class DebugPods:
         self._starting, self._removing = threading.Lock(), threading.RLock()
 
     def learn_nodes(self, cancel: CancelToken) -> None:
-        """For a command that makes no diagnosis."""
+        """Read the nodes from the API, for a command that makes no diagnosis."""
         self._context.look([Source.API], None, cancel)
 
     def get(self, run: str) -> DebugPod | None:
         return self._running.get(run)
 
     def start(self, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken) -> FixRun:
-        """Whatever `carry_out` makes is removed again, unless it ends verified."""
+        """Run a debug pod's fix, and remove what it created unless it ends verified."""
         atexit.register(self.close)  # a window that quits waits only briefly for its case to close
         with self._alone(cancel), cancel.scope() as scope, self._lifetime.on_cancel(scope.cancel):
             try:
@@ -65,7 +65,7 @@ class DebugPods:
         self._begun.append(run)
 
     def remove(self, run: str) -> str:
-        """Says what is wrong if the pod is still there. The history then lists it as open."""
+        """Remove a run's pod. If that fails, return a message; the run stays open in history."""
         # What was made before read-only was turned on must still go.
         runner = FixRunner(self._context, self._history, lambda: False)
         with self._removing:

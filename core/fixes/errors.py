@@ -1,11 +1,11 @@
-"""The ways in which a fix ends before it has changed anything."""
+"""Defines the errors with which a fix ends."""
 
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.fix import FixQuestion
 
 
 class NotApplicable(BootmedicError):
-    pass
+    """The fix does not apply to this case or host."""
 
 
 class NothingToDo(NotApplicable):
@@ -21,6 +21,8 @@ class Needs(BootmedicError):
 
 
 class WorldChanged(BootmedicError):
+    """The facts changed after the plan was shown, so nothing was done."""
+
     def __init__(self, how: str = "") -> None:
         super().__init__(
             f"Things have changed since the plan was shown, so nothing was done. {how}".strip(),
@@ -29,4 +31,4 @@ class WorldChanged(BootmedicError):
 
 
 class Unproven(BootmedicError):
-    """The probe that failed still fails."""
+    """The check that should verify the fix still fails."""

@@ -19,7 +19,7 @@ def _guides() -> dict[str, list[dict[str, str]]]:
 
 
 def guide(name: str, /, **values: str) -> tuple[Instruction, ...]:
-    """The values come from a stranger's files, so in a command each is one quoted word."""
+    """Return a guide's steps. The values are untrusted, so each is quoted in a command."""
     quoted = {key: shlex.quote(value) for key, value in values.items()}
     return tuple(
         Instruction(
@@ -32,7 +32,7 @@ def guide(name: str, /, **values: str) -> tuple[Instruction, ...]:
 
 
 def gather(snapshot: Snapshot, *options: str) -> Instruction:
-    """The installer's own gather, at addresses that work."""
+    """Return the installer's `gather` command, with the hosts' addresses if they are known."""
     words = []
     addresses = snapshot.bootstrap.addresses if snapshot.bootstrap else ()
     if bootstrap := next((a.address for a in addresses if a.scope is Scope.PUBLIC), None):

@@ -1,4 +1,4 @@
-"""The history of a cluster's fixes: events on the disk, folded into runs."""
+"""Records a cluster's fixes as events on disk, and reads them back as runs."""
 
 import hashlib
 import threading
@@ -35,6 +35,8 @@ _LOCK_SECONDS = 1  # longer than anybody holds it just to see whether it is free
 
 
 class FixHistory:
+    """Writes the events of fixes, and locks each run against other threads and processes."""
+
     def __init__(
         self,
         ledger: Ledger[FixEvent],
@@ -57,17 +59,17 @@ class FixHistory:
             self._changed()
 
     def stored(self, run: str) -> FixRun | None:
-        """As the disk has it, for whoever holds the run."""
+        """Read one run from disk, ignoring whether it is locked."""
         return next((each for each in folded(self.ledger.read()) if each.id == run), None)
 
     def account_ids(self, run: str) -> AccountIds:
-        """Empty for a run that version 1 of the history recorded."""
+        """Return the account ids recorded for a run. Version 1 of the history has none."""
         events = (event for event in reversed(self.ledger.read()) if event.run == run)
         return next((event.account_ids for event in events if event.account_ids), ())
 
     @contextmanager
     def holding(self, run: str) -> Iterator[None]:
-        """One thread or process at a time works on a run. A killed one lets go."""
+        """Lock a run against other threads and processes. A killed process loses its lock."""
         lock = self._lock(run)
         try:
             self.ledger.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -85,7 +87,7 @@ class FixHistory:
             self.reread()
 
     def alone_with(self, plan: FixPlan) -> AbstractContextManager[None]:
-        """Two runs of one fix must not both find it needed, and both reboot the host."""
+        """Lock a fix and its host, so that two runs cannot both reboot that host, say."""
         return self.holding(hashlib.sha256(f"{plan.fix} {plan.host}".encode()).hexdigest()[:16])
 
     def intend(
@@ -96,7 +98,7 @@ class FixHistory:
         plan: FixPlan | None = None,
         account_ids: AccountIds = (),
     ) -> None:
-        """Raises unless it is safely on the disk: nothing is changed without a record."""
+        """Write an event durably or raise, so that nothing is changed without a record."""
         try:
             self.ledger.commit(
                 FixEvent(self._now(), run, happened, change, plan=plan, account_ids=account_ids)
@@ -149,7 +151,7 @@ class FixHistory:
 
 
 def folded(events: Iterable[FixEvent]) -> list[FixRun]:
-    """A run that has not ended is interrupted, as far as the events can tell."""
+    """Build runs from their events. A run without a final event counts as interrupted."""
     runs: dict[str, FixRun] = {}
     for event in events:
         if event.plan and event.run.isalnum():  # the id becomes part of a file's name

@@ -1,4 +1,4 @@
-"""The guide for a finding that has no fix of its own: its next step, and a new look."""
+"""Makes a guide for a finding that has no fix: its next step, then a new check."""
 
 from functools import partial
 

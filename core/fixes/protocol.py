@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunContext:
-    """One run of a fix, as its steps see it."""
+    """What the steps of one run of a fix are given."""
 
     context: FixContext
     plan: FixPlan
@@ -41,12 +41,12 @@ class RunContext:
         return self.context.cloud(self.cancel)
 
     def accept_as_gone(self, resource: str) -> None:
-        """Raises unless the account is proven: any other would not find the resource either."""
+        """Accept a missing resource as removed, or raise if the account is not proven."""
         if not self.account_proven:
             raise not_found(self.plan, resource)
 
     def tries(self, pause: float, seconds: float | None = None) -> Iterator[None]:
-        """Once at least, and then until the patience has run out."""
+        """Yield at once, then after each pause until `seconds` or `verify_timeout` is over."""
         deadline = time.monotonic() + (self.verify_timeout if seconds is None else seconds)
         yield
         while (left := deadline - time.monotonic()) > 0:
@@ -67,7 +67,7 @@ class ChangeHandler:
 
 @dataclass(frozen=True)
 class PlanContext:
-    """What a plan is made from."""
+    """What a fix is given to make its plan."""
 
     diagnosis: Diagnosis
     request: FixRequest
@@ -80,13 +80,15 @@ class PlanContext:
 
     @property
     def afterwards(self) -> tuple[Instruction, ...]:
-        """How the install goes on once this fix has worked."""
+        """Return the steps that continue the install once this fix has worked."""
         findings = [f for f in self.diagnosis.findings if not (f is self.finding and f.fixes)]
         return steps_after(self.snapshot, findings)
 
 
 @dataclass(frozen=True)
 class Fix:
+    """The definition of a fix: when it is offered, and how it is planned and verified."""
+
     id: str
     title: str  # for a button
     findings: tuple[str, ...]

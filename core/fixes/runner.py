@@ -1,4 +1,4 @@
-"""The one cycle of every fix: plan, look again, record, change, verify; and finish or undo."""
+"""Runs every fix in the same steps: plan, recheck, record, change, verify; then finish or undo."""
 
 import secrets
 from collections.abc import Callable
@@ -41,9 +41,10 @@ _DONE = (FixEventKind.MADE, FixEventKind.FOUND)
 
 
 class FixRunner:
-    """Methods block, and raise BootmedicError only while nothing has been changed.
+    """Plans, applies, finishes and undoes fixes.
 
-    From then on they return the run, whose state says how it ended.
+    Methods block, and raise BootmedicError only while nothing has been changed. From then on they
+    return the run, whose state says how it ended.
     """
 
     def __init__(
@@ -54,7 +55,7 @@ class FixRunner:
         self._read_only = read_only
 
     def plan(self, request: FixRequest) -> FixPlan:
-        """From what is known now. Raises Needs, NotApplicable or UnusableInput."""
+        """Plan a fix from the known facts. Raises Needs, NotApplicable or UnusableInput."""
         diagnosis = self._context.diagnosis()
         fix = fix_named(request.fix, diagnosis)
         if diagnosis.snapshot.recorded and fix.handlers:
@@ -72,7 +73,7 @@ class FixRunner:
         return plan
 
     def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
-        """`plan` is the one that was shown for `request`. A guide is only verified."""
+        """Apply the plan that was shown for `request`. A guide is only verified."""
         fix, run = (
             fix_named(plan.fix, self._context.diagnosis(), planned=True),
             secrets.token_hex(4),
@@ -98,7 +99,7 @@ class FixRunner:
             return self._carry_out(fix, work)
 
     def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
-        """Makes the changes that are not known to be made, and verifies again."""
+        """Make the changes that are not known to be made, and verify again."""
         with self.history.alone_with(self._stored(run).plan), self.history.holding(run):
             stored = self._stored(run)
             if not stored.can_finish:
@@ -118,7 +119,7 @@ class FixRunner:
             return self._carry_out(fix, work)
 
     def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
-        """Reverts what can be, last change first. It ends UNDONE, or else says why not."""
+        """Revert a run's changes, last first. The result is UNDONE, or says why not."""
         self._require_writable()
         self._stored(run)  # before its name becomes that of a lock
         with self.history.holding(run):
@@ -207,7 +208,7 @@ class FixRunner:
         )
 
     def _in_its_account(self, fix: Fix, work: RunContext) -> tuple[RunContext, AccountIds]:
-        """Also gives the ids of the login in use. Raises OtherAccount."""
+        """Check the login's account, and return the context and its ids. Raises OtherAccount."""
         if fix.acts_on is None:
             return work, ()
         ids = self._context.account_ids(fix.acts_on, work.cancel)
@@ -229,7 +230,7 @@ class FixRunner:
         return seen
 
     def _check_guide(self, fix: Fix, work: RunContext) -> FixRun:
-        """Only a success is kept: looking again and again is no history."""
+        """Verify a guide, and record it in the history only if that succeeds."""
         now = self._context.diagnosis().snapshot.taken_at
         try:
             seen = self._verify(fix, work)

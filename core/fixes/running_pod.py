@@ -24,7 +24,7 @@ _NOT_CONNECTED = re.compile(r"bash: (?:line \d+: )?(?!/dev/tcp)\S+: (.+)\n.*/dev
 
 
 class DebugPod:
-    """Methods block, and may be called from several threads."""
+    """Runs commands in a debug pod. Methods block, and may be called from any thread."""
 
     def __init__(self, context: FixContext, run: str, host: str) -> None:
         self.run = run
@@ -40,7 +40,7 @@ class DebugPod:
     def shell(
         self, command: str | None, size: tuple[int, int] | None, term: str, cancel: CancelToken
     ) -> Execution:
-        """As root on the node. With a size, it has a terminal. Raises BootmedicError."""
+        """Start a root shell on the node, with a terminal if `size`. Raises BootmedicError."""
         words = ["env", f"TERM={term}", "bash", *(["-l"] if command is None else ["-c", command])]
         execution = self._execute(words, Input.TERMINAL if size else Input.TO_ITS_END, cancel)
         self._note(Purpose.TERMINAL if command is None else Purpose.COMMAND)
@@ -75,7 +75,7 @@ class DebugPod:
         return relay
 
     def connect(self, host: Host, purpose: Purpose, cancel: CancelToken) -> SshConnection:
-        """Log in over this pod and no other way; the caller closes the link."""
+        """Log in to a host through this pod only. The caller closes the connection."""
         case = self._case
         check_may_dial(case.mode, host)
         link = case.network.connections.connect_over(self, host.name, purpose, cancel).link
@@ -85,7 +85,7 @@ class DebugPod:
         return link
 
     def why_ended(self, execution: Execution) -> str:
-        """Of one that has no exit status."""
+        """Explain why an execution ended without an exit status."""
         if self.removed:
             return f"The debug pod on {self.host} was removed."
         why = (
@@ -114,7 +114,7 @@ class DebugPod:
         return self._failure(relay.trouble or " ".join(said.split()) or "the connection was lost")
 
     def _failure(self, why: str) -> Failure:
-        """It says nothing about the host."""
+        """Build a failure of the pod itself, which leaves the host unchecked."""
         return Failure(State.UNCHECKED, f"{self.name} could not be used: {why.rstrip('.')}")
 
     def _note(self, purpose: Purpose) -> None:

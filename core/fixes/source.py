@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 
 class Source(Enum):
-    """What a plan rests on, and is looked at again before anything is changed."""
+    """A source of the facts in a plan, which is read again before anything is changed."""
 
     CLOUD = auto()
     API = auto()

@@ -1,4 +1,4 @@
-"""The host that a fix is for, and the proof that it can be reached."""
+"""Finds the host that a fix is for, and verifies that it can be reached."""
 
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.protocol import PlanContext, RunContext
@@ -24,7 +24,7 @@ def first_host(snapshot: Snapshot, finding: Finding | None) -> Host | None:
 
 
 def named_host(situation: PlanContext) -> Host:
-    """The requested one, or else the finding's first, or else the bootstrap host."""
+    """Return the requested host, or else the finding's first, or else the bootstrap host."""
     snapshot, name = situation.snapshot, situation.request.host
     host = snapshot.rows[name][0] if name else first_host(snapshot, situation.finding)
     if host is None:
@@ -35,7 +35,7 @@ def named_host(situation: PlanContext) -> Host:
 
 
 def unreachable_host(situation: PlanContext, trouble: str) -> Host:
-    """Raises unless a finding offers the fix. `trouble` is what the fix is for."""
+    """Return the host, or raise if no finding offers this fix, which is for `trouble`."""
     host = named_host(situation)
     if situation.finding:
         return host
@@ -58,13 +58,13 @@ def not_the_trouble(situation: PlanContext, host: Host, trouble: str) -> NotAppl
 
 
 def key_file(snapshot: Snapshot) -> str | None:
-    """A file of the user's that holds the cluster's key."""
+    """Return the path of a file of the user's that holds the cluster's key."""
     usable = (k for k in snapshot.keys if k.status in (KeyStatus.READY, KeyStatus.LOCKED))
     return next((k.location for k in usable if k.matches and k.origin not in _NOT_FILES), None)
 
 
 def cloud_facts(snapshot: Snapshot) -> CloudFacts:
-    """Raises if the latest question failed, though an earlier answer is still on show."""
+    """Return the cloud's facts. Raise if the latest query failed, even if older ones exist."""
     report = snapshot.cloud
     if report and report.trouble:
         raise NotApplicable(f"The cloud could not be asked: {report.trouble}", report.next_step)
@@ -74,7 +74,7 @@ def cloud_facts(snapshot: Snapshot) -> CloudFacts:
 
 
 def host_answers(work: RunContext) -> str:
-    """Waits for the banner, and only then logs in: a refused login is not repeated."""
+    """Wait for the SSH banner, then try to log in once, and describe the result."""
     name = work.plan.host or ""
     work.say(f"Waiting for {name} to answer SSH…")
     for _ in work.tries(_PROBE_PAUSE):
@@ -87,12 +87,14 @@ def host_answers(work: RunContext) -> str:
             "Check again in a while. If nothing changes, export a support bundle.",
         )
     reach = work.context.probe(name, work.cancel, log_in=True)
-    way = route_label(reach.best.route) if reach.best else ""
+    route = route_label(reach.best.route) if reach.best else ""
     if reach.state is State.OK:
-        return f"bootmedic logged in to {name} ({way})."
+        return f"bootmedic logged in to {name} ({route})."
     if reach.state is State.OPEN:
-        return f"{name} answers SSH ({way})."
-    return f"{name} answers SSH ({way}). The login is another matter: {reach.state.label.lower()}."
+        return f"{name} answers SSH ({route})."
+    return (
+        f"{name} answers SSH ({route}). The login is another matter: {reach.state.label.lower()}."
+    )
 
 
 def cluster_account(snapshot: Snapshot) -> str:
@@ -101,7 +103,7 @@ def cluster_account(snapshot: Snapshot) -> str:
 
 
 def api_report(snapshot: Snapshot, part: Part) -> KubeReport:
-    """Raises unless that part has just been read from the API itself."""
+    """Return the cluster's report, or raise unless that part was read from the live API."""
     report = snapshot.kube or KubeReport()
     trouble = next((each for each in report.unread if each.part in (None, part)), None)
     if (origin := report.origin(part)) and origin.log is None and trouble is None:

@@ -1,4 +1,4 @@
-"""Which page the wizard shows next: a pure function of the diagnosis and what was skipped."""
+"""Chooses the wizard's next step from the diagnosis and from what the user skipped."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ _NEEDS = (
 
 
 class Kind(StrEnum):
+    """The kinds of page that the wizard shows."""
+
     CHECKS = "checks"
     UNFINISHED = "unfinished"
     NEED = "need"
@@ -38,6 +40,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class WizardStep:
+    """One page of the wizard, and what it is about."""
+
     kind: Kind
     subject: str = ""  # what skipping it passes over
     finding: Finding | None = None
@@ -61,7 +65,7 @@ def subject_of(finding: Finding) -> str:
 
 
 def runs_of(snapshot: Snapshot, state: WizardState) -> list[FixRun]:
-    """The fixes that were tried on this journey and still stand, whichever view made them."""
+    """Return the fixes that were tried since the wizard began and were not undone."""
     return [r for r in snapshot.fixes if r.updated_at >= state.began_at and r.state in _TRIED]
 
 
@@ -75,7 +79,7 @@ def runs_for(finding: Finding, snapshot: Snapshot, state: WizardState) -> list[F
 
 
 def problems(diagnosis: Diagnosis, state: WizardState) -> list[Finding]:
-    """The causes, and whatever else stands alone and has a fix. Best first."""
+    """Return the causes, and any other independent finding that has a fix, best first."""
     starts_over = diagnosis.decision and diagnosis.decision.course is Course.START_OVER
 
     def deserves_a_page(finding: Finding) -> bool:

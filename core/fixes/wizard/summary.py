@@ -22,6 +22,8 @@ Tone = Verdict.Tone
 
 @dataclass(frozen=True, slots=True)
 class Left:
+    """A problem that is still there, and why."""
+
     title: str
     why: str
 
