@@ -1,1 +1,1 @@
-"""Pure rules: a snapshot in, findings out."""
+"""Turns a snapshot into findings, with pure functions."""

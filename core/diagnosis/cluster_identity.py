@@ -1,4 +1,4 @@
-"""Completes the description of a cluster from its own objects, and sets another's aside."""
+"""Completes a cluster's description from its API objects, and drops another cluster's objects."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ def _is_of_another(cluster: Cluster, report: KubeReport) -> bool:
 
 
 def described(cluster: Cluster, report: KubeReport | None) -> Cluster:
-    """Fills in only what the files did not say, and nothing from another cluster's objects."""
+    """Fill in what the files did not give, unless the objects are another cluster's."""
     if report is None or _is_of_another(cluster, report):
         return cluster
     infrastructure = report.infrastructure or Infrastructure("")

@@ -1,4 +1,4 @@
-"""Whether the rest of the evidence agrees with a failed check."""
+"""Decides whether the rest of the evidence makes a failed check the cause."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -23,7 +23,7 @@ def cause_if(proven: bool) -> Severity:
 
 
 def inspected(snapshot: Snapshot) -> list[Inspection]:
-    """Without a bootstrap host that has done its work."""
+    """Return the hosts' inspections, except that of a bootstrap host that is no longer needed."""
     retired = snapshot.progress.passed(Phase.BOOTSTRAP)
     needed = snapshot.progress.reached is Milestone.CONTROL_PLANE_UP  # for its etcd member
     return [
@@ -34,7 +34,7 @@ def inspected(snapshot: Snapshot) -> list[Inspection]:
 
 
 def stalled_at(snapshot: Snapshot) -> Phase | None:
-    """The phase in which the install failed, or is overdue."""
+    """Return the phase in which the install failed, or is overdue."""
     progress, phase = snapshot.progress, snapshot.progress.phase
     if not progress.passed(Phase.BOOTSTRAP) and any(i.bootstrapped for i in snapshot.inspections):
         return None  # the cluster went on after the log ended
@@ -59,7 +59,7 @@ def explains(snapshot: Snapshot, failing: Iterable[Inspection], *phases: Phase) 
 
 
 def logged(snapshot: Snapshot, rule: str) -> Evidence | None:
-    """A line that the log rule of that id matched, and that still stands."""
+    """Return a line that the log rule of that id matched, and that was not retired."""
     for log in snapshot.logs:
         for hit in log.hits:
             if hit.rule == rule:

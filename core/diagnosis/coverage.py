@@ -1,4 +1,4 @@
-"""What bootmedic does not know, and why."""
+"""Reports what bootmedic could not check or read, and why."""
 
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
@@ -61,9 +61,9 @@ def hosts_unknown(snapshot: Snapshot) -> Iterator[Finding]:
     unknown = [*(wrong or unchecked), *blank]
     if not (unknown or unlisted):
         return
-    missing = [host.name for host in unknown] + [count(unlisted, "control-plane host")] * bool(
-        unlisted
-    )
+    missing = [host.name for host in unknown]
+    if unlisted:
+        missing.append(count(unlisted, "control-plane host"))
     explanation = "This kind of install does not record them, or it stopped before it could."
     if wrong or unchecked:
         fate = "do not resolve" if wrong else "are guesses"

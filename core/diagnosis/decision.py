@@ -43,7 +43,7 @@ def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
     if any(finding.resolved for finding in own):
         return _going_on(snapshot, "What stopped the install has been fixed.")
     troubled = any(finding.severity is Severity.PROBLEM for finding in own)
-    # Only an installer that is known to be still at work, or called off, outweighs a suspect.
+    # Only an installer that is known to be still at work, or interrupted, outweighs a suspect.
     at_work = progress.activity is Activity.WAITING and progress.last_logged_at is not None
     excused = at_work or progress.activity in (Activity.INTERRUPTED, Activity.OVERTAKEN)
     suspected = any(finding.id == UNRECOGNISED for finding in own) and not excused
@@ -53,7 +53,7 @@ def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
 
 
 def steps_after(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Instruction, ...]:
-    """What follows the repair of one finding: the decision's steps, or else resuming."""
+    """Return the steps that follow a repair: the decision's, or else those that resume."""
     decision = decide(snapshot, findings)
     if decision and decision.course not in (Course.INVESTIGATE, Course.WAIT):
         return decision.steps

@@ -68,7 +68,7 @@ RULES: tuple[Rule, ...] = (
 
 
 def diagnose(snapshot: Snapshot) -> Diagnosis:
-    """The diagnosis holds the snapshot as it was judged: completed, and without retired errors."""
+    """Diagnose a snapshot. The result holds it completed, and without its retired errors."""
     snapshot = without_retired(with_milestones(identified(snapshot)))
     exact, snapshot = _run_rules(snapshot)
     exact += coverage.internal_errors(snapshot)

@@ -1,4 +1,4 @@
-"""Faults that the install's own files show."""
+"""Finds the faults that the install's own files show."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -131,7 +131,7 @@ def networks_overlap(snapshot: Snapshot) -> Iterator[Finding]:
         Area.INSTALL_CONFIG,
         Concern.INSTALL,
         cause_if(fatal or _rejected_for(snapshot, "overlap")),
-        f"The {clashes[0][0].name} overlaps {'the ' * bool(own)}{clashes[0][1].name}",
+        f"The {clashes[0][0].name} overlaps {'the ' if own else ''}{clashes[0][1].name}",
         "A host sends packets for the shared addresses to the wrong network.",
         "Choose ranges under `networking` that overlap neither each other nor a reserved range.",
         evidence=tuple(
@@ -229,7 +229,7 @@ def proxy_exceptions_missing(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _unsettled(snapshot: Snapshot) -> ConfigFacts | None:
-    """The inputs of a cluster that was installed, or is gone, no longer matter."""
+    """Return the config, or None if it no longer matters as the cluster is installed or gone."""
     over = snapshot.progress.outcome in (Outcome.COMPLETE, Outcome.DESTROYED)
     return None if over else snapshot.config
 
@@ -258,7 +258,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _excepts(entry: str, name: str) -> bool:
-    """As Go reads NO_PROXY: a name covers its subdomains, and a range covers only addresses."""
+    """Match a NO_PROXY entry as Go does: a name covers subdomains, a range only addresses."""
     domain = entry.partition(":")[0].lstrip("*.")
     return entry == "*" or _overlap(entry, name) or f".{name}".endswith(f".{domain}")
 

@@ -1,4 +1,4 @@
-"""Whether the installer's short-lived certificates ran out before they had done their work."""
+"""Checks whether the installer's short-lived certificates expired while they were needed."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -58,7 +58,7 @@ def certificates_expired(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _too_late(snapshot: Snapshot, expiry: datetime, times: InstallTimes) -> Evidence | None:
-    """What shows that the certificates were still needed after they had expired."""
+    """Return evidence that the certificates were still needed after they had expired."""
 
     def logged_late(time: datetime | None, what: str) -> Evidence | None:
         return (

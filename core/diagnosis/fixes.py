@@ -1,4 +1,4 @@
-"""What the history of fixes says: findings that are mended, openings, and unfinished runs."""
+"""Applies the history of fixes to a diagnosis: resolved findings, openings, unfinished runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ _SOURCE = "bootmedic's history"
 
 
 def mark_resolved(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
-    """A log never takes back what it said, so a verified fix must do that for it."""
+    """Mark the findings from logs that a verified fix has resolved since they were logged."""
     began = snapshot.progress.started_at
     settled = {
         finding_id: run

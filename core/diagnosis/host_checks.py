@@ -1,4 +1,4 @@
-"""Faults that the hosts show from the inside."""
+"""Finds faults in the results of the checks that were run on the hosts."""
 
 import shlex
 from collections.abc import Iterator
@@ -182,13 +182,13 @@ def etcd_certificate_address(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _stops_install(snapshot: Snapshot, hosts: list[Inspection]) -> bool:
-    """Each role is first needed in its own phase."""
+    """Return whether the install stalled in a phase that needs one of these hosts."""
     phases = {Role.BOOTSTRAP: HOST_PHASES, Role.MASTER: HOST_PHASES[1:]}
     return any(explains(snapshot, [i], *phases.get(i.role, HOST_PHASES[2:])) for i in hosts)
 
 
 def _outside_validity(snapshot: Snapshot, host: Inspection) -> bool:
-    """Whether certificates that hold by this computer's clock do not by the host's."""
+    """Return whether certificates are valid by this computer's clock, but not by the host's."""
     if not (certificate := snapshot.config and snapshot.config.certificate):
         return False
     start, end = certificate.not_before.timestamp(), certificate.not_after.timestamp()

@@ -1,4 +1,4 @@
-"""The cluster's names, its load balancer and the registry, as the hosts see them."""
+"""Checks the cluster's names, its load balancer and the registry, as the hosts see them."""
 
 from collections.abc import Iterator
 
@@ -181,7 +181,7 @@ def registry_unreachable(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _settled(snapshot: Snapshot) -> list[Inspection]:
-    """On some platforms a host's resolver and virtual IP are pods, which take a while to start."""
+    """Return the hosts that have been up long enough to start resolver and virtual IP pods."""
     return [i for i in inspected(snapshot) if i.uptime is None or i.uptime > _STARTING_SECONDS]
 
 

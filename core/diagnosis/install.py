@@ -1,4 +1,4 @@
-"""Where the install stands. These say what happened, not why."""
+"""Reports where the install stopped, without naming a cause."""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,7 +34,7 @@ def install_stopped(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def service_not_started(snapshot: Snapshot) -> Iterator[Finding]:
-    """A service that never ran leaves no record at all. An empty one is a log rule's to find."""
+    """Report a bootstrap service that has no record. A log rule reports an empty record."""
     records = {
         log.file.id.rpartition("/")[2].removesuffix(".json"): log
         for log in snapshot.logs
@@ -57,7 +57,7 @@ def service_not_started(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def too_little_to_go_on(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
-    """For logs alone. A failed install says this in its own finding."""
+    """Report that a case of only logs shows no cause. A failed install has its own finding."""
     named = any(finding.severity is not Severity.NOTE for finding in findings)
     unknown = snapshot.progress.outcome is Outcome.UNKNOWN
     if named or snapshot.hosts or snapshot.reading_logs or not (snapshot.logs and unknown):

@@ -1,4 +1,4 @@
-"""The installer's commands for this case, by its install method."""
+"""Builds the installer's commands for a case, by its install method."""
 
 import shlex
 
@@ -17,14 +17,14 @@ _AGAIN = {
 
 
 def installer(snapshot: Snapshot, *words: str) -> str:
-    """The installer's command for this directory, as it is typed where that directory is."""
+    """Return an openshift-install command, for the computer that holds the directory."""
     return shlex.join(
         ["openshift-install", *words, "--dir", snapshot.folder or "INSTALL-DIRECTORY"]
     )
 
 
 def is_provisioned(snapshot: Snapshot) -> bool:
-    """Whether the installer created machines, or may have begun to."""
+    """Return whether the installer created machines, or may have begun to."""
     progress = snapshot.progress
     if progress.method:
         return progress.method.provisions
@@ -32,7 +32,7 @@ def is_provisioned(snapshot: Snapshot) -> bool:
 
 
 def wait_for(snapshot: Snapshot, text: str) -> Instruction:
-    """For the next thing that the installer can wait for."""
+    """Return the step that waits for the install's next stage."""
     progress = snapshot.progress
     if progress.method is Method.ASSISTED:
         return Instruction("Follow the cluster in the assisted service, which goes on by itself.")

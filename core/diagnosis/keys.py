@@ -1,4 +1,4 @@
-"""Whether the user holds the key that the cluster was installed with."""
+"""Checks whether the user has the key that the cluster was installed with."""
 
 from collections.abc import Iterator
 
@@ -95,7 +95,7 @@ def key_missing(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def key_unusable(snapshot: Snapshot) -> Iterator[Finding]:
-    """Keys and certificates that the user meant to be offered, and were not."""
+    """Report the keys and certificates that the user meant to offer, but that were not."""
     yield from _named_files(snapshot)
     refused = list(phrases.failing(snapshot, State.AUTH_FAILED))
     if not refused:

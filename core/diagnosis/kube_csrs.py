@@ -1,4 +1,4 @@
-"""Kubelets that wait for somebody to approve their certificates."""
+"""Finds kubelets that wait for their certificates to be approved."""
 
 import shlex
 from collections import defaultdict
@@ -37,7 +37,7 @@ class Waiting:
 
 
 def waiting(snapshot: Snapshot, report: KubeReport) -> list[Waiting]:
-    """Client requests first. Those that a later decision has overtaken stay pending for a day."""
+    """List waiting kubelets, clients first, ignoring requests older than a decided one."""
     by_kubelet: defaultdict[tuple[CsrKind, str], list[Csr]] = defaultdict(list)
     for csr in sorted(report.csrs, key=lambda c: (c.created_at or _LONG_AGO, not _pending(c))):
         requests = by_kubelet[csr.kind, csr.node]
@@ -106,7 +106,7 @@ def _age(origin: Origin, time: datetime | None) -> timedelta:
 
 
 def _blocks(snapshot: Snapshot, report: KubeReport, origin: Origin, kubelet: Waiting) -> bool:
-    """Whether the install, where it stands, needs what this kubelet waits for."""
+    """Return whether the install, where it stands, needs what this kubelet waits for."""
     if facts.is_installed(snapshot) or not facts.is_current(snapshot, origin):
         return False
     progress, csr = snapshot.progress, kubelet.newest
@@ -137,5 +137,6 @@ def _line(origin: Origin, kubelet: Waiting) -> str:
     csr, minutes = kubelet.newest, int(_age(origin, kubelet.since).total_seconds() // 60)
     host = f"host {kubelet.host.name}" if kubelet.host else "no known host"
     repeats = f", asked {kubelet.requests} times" if kubelet.requests > 1 else ""
-    waited = f" for {'at least ' * bool(origin.log)}{count(minutes, 'minute')}" if minutes else ""
+    at_least = "at least " if origin.log else ""
+    waited = f" for {at_least}{count(minutes, 'minute')}" if minutes else ""
     return f"{csr.name}: {csr.kind} certificate for {csr.node} ({host}), pending{waited}{repeats}"

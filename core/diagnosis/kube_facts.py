@@ -1,4 +1,4 @@
-"""What the rules about the cluster's API share."""
+"""Holds the helpers that the rules about the cluster's API share."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -15,7 +15,7 @@ _STALE = timedelta(minutes=30)
 
 
 def read(snapshot: Snapshot, part: Part) -> tuple[KubeReport, Origin] | None:
-    """None if that part is unknown, or if the install has ended since a bundle recorded it."""
+    """Return the report and a part's origin, or None if that is unread or out of date."""
     report, outcome = snapshot.kube, snapshot.progress.outcome
     origin = report.origin(part) if report else None
     if report is None or origin is None or outcome is Outcome.DESTROYED:
@@ -25,7 +25,7 @@ def read(snapshot: Snapshot, part: Part) -> tuple[KubeReport, Origin] | None:
 
 
 def is_current(snapshot: Snapshot, origin: Origin) -> bool:
-    """False if the installer went on for long after a bundle was gathered."""
+    """Return False if the installer went on for long after these objects were gathered."""
     return not (origin.log and _older(snapshot, origin, _STALE))
 
 
@@ -35,7 +35,7 @@ def is_installed(snapshot: Snapshot) -> bool:
 
 
 def symptom(snapshot: Snapshot) -> Severity:
-    """While an install runs, nodes and operators are expected to be unwell for a time."""
+    """Return the severity of an unhealthy node or operator: a note while the install runs."""
     progress = snapshot.progress
     running = progress.outcome is Outcome.UNFINISHED and not is_installed(snapshot)
     last = progress.last_logged_at
@@ -53,7 +53,7 @@ def quoted(origin: Origin, lines: Iterable[str]) -> tuple[Evidence, ...]:
 
 
 def name_of(snapshot: Snapshot, node: Node) -> str:
-    """As the list of hosts has it."""
+    """Return the node's name as the list of hosts has it."""
     host = host_of_node(snapshot.hosts, node)
     return host.name if host else node.name
 

@@ -1,4 +1,4 @@
-"""The rules about the cluster's API: its operators, and what could not be read."""
+"""Reports degraded operators and unread parts of the API, and lists the rules about the API."""
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator
@@ -84,13 +84,13 @@ def operators_degraded(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _is_unwell(operator: Operator) -> bool:
-    """The cluster version is unavailable for as long as any install lasts."""
+    """Return whether an operator is failing. The version is unavailable during any install."""
     excused = ("Available",) if operator.name == "version" else ()
     return any(condition.type not in excused for condition in operator.failing)
 
 
 def depth_of_operator(name: str) -> int:
-    """Lower for an operator that more of the others wait for."""
+    """Return an operator's rank, which is lower the more of the others depend on it."""
     return _ROOTS_FIRST.index(name if name in _ROOTS_FIRST else _ANY_OTHER)
 
 

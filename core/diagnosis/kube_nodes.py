@@ -1,4 +1,4 @@
-"""Nodes that have not joined, are not ready, or bear the mark of a login."""
+"""Reports nodes that have not joined, are not ready, or are marked as accessed."""
 
 import shlex
 from collections.abc import Iterator
@@ -121,7 +121,9 @@ def node_marked_accessed(snapshot: Snapshot) -> Iterator[Finding]:
         text = f"no login to {name} is recorded"
         if login := logins.get(name):
             text = f"last logged in to {name} on {login.time:%Y-%m-%d %H:%M %Z} ({login.purpose})"
-        return Evidence("bootmedic's history", text + ", yet it is not marked" * (name in unmarked))
+        if name in unmarked:
+            text += ", yet it is not marked"
+        return Evidence("bootmedic's history", text)
 
     evidence: list[Evidence] = []
     for name, node in list(marked.items())[:4]:

@@ -1,4 +1,4 @@
-"""Turns the rules' standing hits into findings, with the names that their lines hold."""
+"""Turns the hits of the log rules into findings, filled in with names from their lines."""
 
 import re
 from collections import defaultdict
@@ -58,13 +58,13 @@ def log_findings(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _must_persist(rule: LogRule, found: Sequence[Found]) -> bool:
-    """Every container of a healthy cluster fails now and then."""
+    """Return whether the error counts only if it recurs, as healthy containers also fail."""
     of_containers = all(log.file.kind is LogKind.CONTAINER for log, _ in found)
     return not rule.lasting and (rule.transient or of_containers)
 
 
 def _too_early(snapshot: Snapshot, rule: LogRule, found: Sequence[Found]) -> bool:
-    """While the install is running, most errors are those of something that is still starting."""
+    """Return whether the install is still running, and the error may be part of starting up."""
     progress = snapshot.progress
     if progress.outcome is not Outcome.UNFINISHED:
         return False
@@ -129,7 +129,7 @@ def _case_values(snapshot: Snapshot, line: str) -> dict[str, str]:
 
 
 def best_quotes(found: Sequence[Found]) -> list[Found]:
-    """The few that differ: the deepest operator's first, then the most repeated."""
+    """Pick a few distinct hits to quote: the deepest operator's, then the most repeated."""
 
     def order(each: Found) -> tuple[int, int, int]:
         log, hit = each
@@ -143,7 +143,7 @@ def best_quotes(found: Sequence[Found]) -> list[Found]:
 
 
 def count_of(found: Sequence[Found]) -> int:
-    """The plain journal and a unit's own log hold the same lines, so the most in one log counts."""
+    """Sum the hits over hosts, taking each host's highest log, since its logs share lines."""
     in_log: defaultdict[tuple[str | None, str], int] = defaultdict(int)
     for log, hit in found:
         in_log[log.file.host, log.file.id] += hit.count
@@ -154,7 +154,7 @@ def count_of(found: Sequence[Found]) -> int:
 
 
 def hosts_of(snapshot: Snapshot, found: Sequence[Found]) -> tuple[str, ...]:
-    """By their names in the list of hosts, where they are in it."""
+    """Return the hosts of these hits, by their names in the list of hosts where possible."""
     spelt = (
         next((value.text for value in hit.values if value.name == "host"), None)
         or log.file.host

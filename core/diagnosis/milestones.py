@@ -1,4 +1,4 @@
-"""How far the install got, by every source: the installer, the hosts' logs and the cluster."""
+"""Works out how far the install got, from the installer, the hosts' logs and the cluster."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -43,7 +43,7 @@ def with_milestones(snapshot: Snapshot) -> Snapshot:
 
 
 def _is_fragment(progress: Progress) -> bool:
-    """The installer's lines show neither a beginning, nor a milestone, nor an end."""
+    """Return whether the installer's lines show no beginning, no milestone and no end."""
     placed = progress.created or progress.reached or progress.activity
     return progress.outcome is Outcome.UNFINISHED and not (placed or progress.passed(Phase.CONFIG))
 
@@ -75,7 +75,7 @@ def _by_objects(snapshot: Snapshot) -> Iterator[_Proof]:
     if not (report and report.origins):
         return
     yield Milestone.API_UP, None
-    # Where the installer speaks, it knows better whether the bootstrap host is still needed.
+    # The installer's log, if there is one, shows better whether the bootstrap host is still needed.
     if progress.outcome is Outcome.UNKNOWN and _control_plane_runs(report):
         yield Milestone.BOOTSTRAP_COMPLETE, None
     version, origin = report.version, report.origin(Part.VERSION)

@@ -1,4 +1,4 @@
-"""The one thing to fetch next: the log that usually names the cause, and has not been read."""
+"""Names the next log to fetch: the one that usually shows the cause, and has not been read."""
 
 from bootmedic.core.diagnosis.installer_commands import installer
 from bootmedic.core.diagnosis.platforms import own_command

@@ -1,4 +1,4 @@
-"""How findings name hosts and quote attempts."""
+"""Words the hosts' names and connection attempts for findings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,15 @@ _MOST_EVIDENCE = 4
 
 @dataclass(frozen=True, slots=True)
 class Failing:
+    """A host that cannot be reached, with its best attempt."""
+
     host: Host
     reach: HostReachability
     best: Attempt
 
 
 def failing(snapshot: Snapshot, *states: State) -> Iterator[Failing]:
-    """Hosts in those states, or in any failing one. A wrong guess of ours is no failure."""
+    """Yield the hosts in those states, or in any failing one, except suggested or misguessed."""
     for host, reach in snapshot.rows.values():
         wanted = reach.state in states if states else reach.state.fails
         if wanted and reach.best and not (host.suggested or guessed_wrong(host, reach)):
@@ -34,7 +36,7 @@ def guessed_wrong(host: Host, reach: HostReachability) -> bool:
 
 
 def may_be_retired(snapshot: Snapshot, host: Host) -> bool:
-    """Where users provision the hosts, they also remove the bootstrap host, and no file says so."""
+    """Return whether the user may have removed this bootstrap host, which no file records."""
     user_made = snapshot.cluster.kind is DirectoryKind.USER_PROVISIONED
     return host.role is Role.BOOTSTRAP and user_made and snapshot.progress.passed(Phase.BOOTSTRAP)
 
@@ -71,7 +73,7 @@ def attempts(group: Sequence[Failing]) -> tuple[Evidence, ...]:
 
 
 def bastion_hint(snapshot: Snapshot) -> str:
-    """A sentence with a space before it, or nothing."""
+    """Return a sentence, after a space, that names the bastions that answer, if any do."""
     found = [
         f"{host.name} ({host.addresses[0].address})"
         for host, reach in snapshot.rows.values()

@@ -33,7 +33,7 @@ _ALWAYS_FOLLOW = (
 def with_logs(
     snapshot: Snapshot, checked: Sequence[Finding], logged: Iterable[Finding]
 ) -> list[Finding]:
-    """What was checked just now outranks what a log says of the same thing."""
+    """Merge the logs' findings into the checks' findings. A live check outranks a log."""
     findings = list(checked)
     live = any(reach.attempts for reach in snapshot.reaches)
     stopped = any(finding.id == "install-stopped" for finding in checked)
@@ -111,7 +111,7 @@ def ranked(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Finding, ..
 
 
 def _independent(finding: Finding, stronger: Finding) -> bool:
-    """Whether it is a fault of its own, and not the stronger one in other words or its effect."""
+    """Return whether a finding is a separate fault, not a restatement or effect of the other."""
     if finding.area is stronger.area:
         # One program that reports two exact faults means two. Two programs may see the same one.
         logs = [{line.log for line in each.evidence} for each in (finding, stronger)]
@@ -138,7 +138,7 @@ def _first_cause(findings: Iterable[Finding], concern: Concern) -> Finding | Non
 
 
 def _joined(checked: Finding, logged: Finding) -> Finding:
-    """The check's words and its verdict stand; the log adds its proof."""
+    """Add a log finding's first line and its counts to the check's finding of the same id."""
     quoted = {line.text for line in checked.evidence}
     return replace(
         checked,

@@ -45,7 +45,7 @@ def without_retired(snapshot: Snapshot) -> Snapshot:
 
 
 def is_of_earlier_attempt(progress: Progress, log: ScannedLog) -> bool:
-    """By its lines' own times, unless this attempt gathered it: a host's clock may err."""
+    """Return whether a log ends before this attempt began, and was not gathered by it."""
     began, ended = progress.started_at, log.ended_at
     if not (progress.created and began and ended) or log.file.live:
         return False
@@ -61,7 +61,7 @@ def is_excerpt(snapshot: Snapshot) -> bool:
 
 
 def persists(found: Sequence[tuple[ScannedLog, Hit]]) -> bool:
-    """Whether an error was more than a moment's, in logs that are long enough to tell."""
+    """Return whether an error kept occurring, as far as its logs can show."""
     last_words = [log.file.title for log, hit in found if hit.last.number > log.lines - 3]
     if len(last_words) > len(set(last_words)):  # of a container that keeps being restarted
         return True
@@ -115,7 +115,7 @@ class _Judge:
         return log.file.kind in _SAID_ONCE or hit.ended_unit or not self._stopped(log, hit, rule)
 
     def _is_outdated(self, hit: Hit) -> bool:
-        """Whether the state that the installer reported has changed since, or is about to."""
+        """Return whether the state that the installer reported has changed, or soon will."""
         progress, first, last = self._progress, hit.first.time, hit.last.time
         if progress.passed(Phase.BOOTSTRAP) and hit.last.number < progress.advanced_at_line:
             return True  # even a lasting error did not stop it
@@ -128,7 +128,7 @@ class _Judge:
         return (fresh and waiting) or progress.has_reached(Milestone.HOSTS_VALIDATED)
 
     def _blocks_nothing(self, log: ScannedLog, hit: Hit, rule: LogRule | None) -> bool:
-        """The install is past what it could have blocked."""
+        """Return whether the install is past the stage that this error could have blocked."""
         progress = self._progress
         if log.file.id == INSTALLER_LOG:
             since_then = hit.last.number > progress.advanced_at_line
@@ -146,7 +146,7 @@ class _Judge:
         )
 
     def _was_overtaken(self, log: ScannedLog, hit: Hit) -> bool:
-        """By a later milestone in the same log, or on the same host."""
+        """Return whether a milestone followed the error, in the same log or on the same host."""
         if any(proof.just_then and proof.line.number > hit.last.number for proof in log.proofs):
             return True
         time, proofs = hit.last.time, self._proofs[log.file.host] if log.file.host else ()
@@ -169,13 +169,13 @@ class _Judge:
 
 
 def _end_of(times: list[datetime], host: str | None) -> datetime:
-    """Many hosts' logs are gathered over minutes, and one clock may be ahead: not the latest."""
+    """Return when the logs end. Of many hosts' logs, ignore the latest tenth as clock skew."""
     ordered = sorted(_in_year_of(times[0], time) for time in times)
     return ordered[-1] if host or len(ordered) < 20 else ordered[len(ordered) * 9 // 10]
 
 
 def _in_year_of(reference: datetime, time: datetime) -> datetime:
-    """Most stamps have no year, and the one that a file's date gives them may be wrong."""
+    """Move a time to the year nearest the reference, since most stamps' years are guessed."""
     if abs(time - reference) < _YEAR * 0.9:
         return time
     years = round((reference - time) / _YEAR)

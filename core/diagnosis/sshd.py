@@ -1,4 +1,4 @@
-"""Exact reasons for an sshd that hangs up before its banner."""
+"""Explains why an sshd closes the connection before its banner."""
 
 from collections.abc import Iterator, Sequence
 
@@ -57,7 +57,7 @@ def sshd_replaced(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _since_last_start(lines: Sequence[Evidence]) -> Sequence[Evidence]:
-    """What an earlier sshd logged was cured by the restart."""
+    """Return the lines since sshd last started, as a restart cures the earlier ones."""
     starts = [index for index, line in enumerate(lines) if "Server listening on" in line.text]
     return lines[starts[-1] + 1 :] if starts else lines
 

@@ -1,4 +1,4 @@
-"""One finding for each failing state. It is the cause until a more exact finding explains it."""
+"""Reports each failing SSH state, which is the cause unless a more exact finding explains it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Words for where an install stands, fitted to its method."""
+"""Describes where an install stopped, in words that fit its method."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from bootmedic.core.model.snapshot import Snapshot
 
 
 class Stop(NamedTuple):
+    """Where an install stopped, what that means, and what to check."""
+
     where: str
     meaning: str
     next_step: str
@@ -194,7 +196,7 @@ _API_OUT_OF_REACH = Stop(
 
 
 def stop_of(progress: Progress) -> Stop:
-    """What the install was waiting for: the first milestone that it had not reached."""
+    """Describe what the install was waiting for: the first milestone that it did not reach."""
     reached = progress.reached or FIRST_MILESTONES[progress.phase]
     if progress.phase is Phase.API and reached.phase is not Phase.API:
         return _API_OUT_OF_REACH
@@ -209,14 +211,14 @@ def stop_of(progress: Progress) -> Stop:
 
 
 def tool_of(snapshot: Snapshot) -> Tool | None:
-    """The program whose output is all that there is."""
+    """Return the program, other than the installer, that wrote all of the case's logs."""
     tools = {log.tool for log in snapshot.logs if log.file.kind is not LogKind.STATUS}
     alone = len(tools) == 1 and snapshot.progress.outcome is Outcome.UNKNOWN
     return tools.pop() if alone and snapshot.cluster.kind is DirectoryKind.LOG_ONLY else None
 
 
 def state_of(snapshot: Snapshot) -> str:
-    """One sentence, without its full stop."""
+    """Describe the install's state in one sentence, without a full stop."""
     progress, activity = snapshot.progress, snapshot.progress.activity
     if progress.outcome is Outcome.DESTROYED:
         return "This cluster has been destroyed"

@@ -20,7 +20,7 @@ _EVERYWHERE = 4  # programs: what so many say at once is an effect, or routine
 
 
 def unrecognised_errors(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
-    """Beside an exact cause, only an error that ended the installer is worth the distraction."""
+    """Report the likeliest unknown errors; with an exact cause, only fatal installer errors."""
     explained = any(
         f.severity is Severity.CAUSE and f.concerns is Concern.INSTALL and f.weight > LAST_RESORT
         for f in findings
@@ -64,7 +64,7 @@ def _counts(snapshot: Snapshot, found: Sequence[Found], *, excerpt: bool) -> boo
 
 
 def _rank(snapshot: Snapshot, found: Sequence[Found]) -> tuple[object, ...]:
-    """What ended something, then what is gravest, particular, unrelenting and late."""
+    """Rank an error: first if it ended something, then if grave, specific, constant and late."""
     stop = {line.line for line in snapshot.progress.evidence}
     return max(
         (

@@ -1,4 +1,4 @@
-"""The sentence at the top."""
+"""Sums up a diagnosis in a headline and one line of detail."""
 
 from collections.abc import Sequence
 

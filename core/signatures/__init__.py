@@ -1,1 +1,1 @@
-"""The knowledge base: loads rule files, and finds their patterns in logs."""
+"""Loads the rule files, and finds their patterns in logs."""

@@ -20,7 +20,7 @@ _SHORTEST = 14  # characters; shorter words are in too many harmless lines
 
 @cache
 def literals_of(pattern: str) -> tuple[str, ...]:
-    """Patterns, one of which matches wherever this one does. At worst, the pattern itself."""
+    """Return literals, one of which every match contains, or else the pattern itself."""
     body = pattern.removeprefix("(?i)")
     words = [""] if _UNSUPPORTED.search(body) else _of_group(_TOKEN.finditer(body))
     if _shortest(words) < _SHORTEST:
@@ -29,7 +29,7 @@ def literals_of(pattern: str) -> tuple[str, ...]:
 
 
 def _of_group(tokens: Iterator[re.Match[str]]) -> list[str]:
-    """A word for each branch, up to the group's end. It is empty if the branch need hold none."""
+    """Return a required literal for each branch of a group, or "" for a branch without one."""
     words: list[str] = []
     best = [""]  # of this branch
     for token in tokens:

@@ -1,4 +1,4 @@
-"""Judges the records of one log in order, and keeps what they still amount to."""
+"""Matches the records of one log against the rules in order, and counts the results."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -25,6 +25,8 @@ Key = tuple[str, str, str]  # a rule's id or a template; a host; an operator
 
 
 class LogReading:
+    """The hits, unknown errors, clues and milestones found so far in one log."""
+
     def __init__(
         self, rulebook: Rulebook, kind: LogKind, cluster: Cluster | None, written: datetime
     ) -> None:
@@ -43,7 +45,7 @@ class LogReading:
         return time_of(record.head.raw, self._written)
 
     def read(self, record: Record, *, suspect: bool = False) -> None:
-        """`suspect`: keep it even if no rule knows it."""
+        """Match one record. With `suspect`, count it even if no rule knows it."""
         judgements = self._judgements(record)
         for judgement in judgements:
             for rule, position in judgement.clues:
@@ -67,7 +69,7 @@ class LogReading:
         return not (record.printed or any(each.rule for each in self._judgements(record)))
 
     def count_repeats(self, repeats: Iterable[tuple[Record, datetime | None]]) -> None:
-        """Unknown errors in order, each as a record like it and its own time."""
+        """Count unknown errors in order, each given as a similar record and its own time."""
         keys: dict[int, Key] = {}
         tallies: dict[Key, Tally] = {}
         for record, time in repeats:
@@ -88,7 +90,7 @@ class LogReading:
         return self.unknown[key].gravity, self.unknown[key].last.head.number
 
     def _judgements(self, record: Record) -> list[Judgement]:
-        """One for the whole record, unless a harmless line in it would hide the others."""
+        """Judge the whole record, or each line if a harmless one would hide the others."""
         whole = self._judge(text_of(record))
         if len(record.entries) > 1 and whole.rule and whole.rule.kind is RuleKind.NOISE:
             single = [self._judge(entry.raw.encode(errors="replace")) for entry in record.entries]
@@ -146,7 +148,7 @@ class LogReading:
                 self._note_unit(record, marker)
 
     def _note_unit(self, record: Record, marker: Marker) -> None:
-        """A unit that runs again was not ended for good; one that succeeds has no errors left."""
+        """Make a unit's errors non-fatal if it runs again, and clear them if it succeeds."""
         unit = captured(marker.value, text_of(record)).get("unit")
         for tally in self._of_unit(unit, _host_in(record)):
             tally.gravity = min(tally.gravity, ErrorLevel.ERROR)
@@ -163,7 +165,7 @@ class LogReading:
 
 
 def text_of(record: Record) -> bytes:
-    """What patterns see: the whole record on one line, then each of its lines as written."""
+    """Return the text to match: the whole record on one line, then each line as written."""
     head = record.head
     text = head.raw
     if len(record.entries) > 1:
@@ -192,5 +194,5 @@ def _host_in(record: Record) -> str:
 
 
 def _same(one: Record, other: Record) -> bool:
-    """Several records share a line's number when that line wraps them."""
+    """Return False for a different record that was unwrapped from the same line."""
     return one.head.number < other.head.number or one.head.raw == other.head.raw

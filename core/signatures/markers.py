@@ -1,4 +1,4 @@
-"""Lines that are no errors, but say what became of them: milestones, and the fate of units."""
+"""Recognises the lines that show what followed an error: milestones, and units' results."""
 
 import re
 from enum import Enum
@@ -36,11 +36,15 @@ SIGNS = {
 
 
 class Reached(NamedTuple):
+    """A milestone that a line proves, and whether it was reached at that very line."""
+
     milestone: Milestone
     just_then: bool
 
 
 class Marker(Enum):
+    """The patterns of lines that change how the errors around them count."""
+
     UNIT_FAILED = (UNIT_FAILED,)
     UNIT_SUCCEEDED = (
         r"(?P<unit>[\w@.-]+)\.service: (?:Succeeded|Deactivated successfully)",
@@ -72,7 +76,7 @@ _PROMPTED_INSTALLER = re.compile(r"openshift-(?:baremetal-)?install ")
 
 
 def method_of(file: LogFile, head: str) -> Method | None:
-    """By a host log's name and beginning. Any cluster may run these programs as pods."""
+    """Guess the install method from a host log's name and start. Pods' logs prove nothing."""
     if file.kind in (LogKind.CONTAINER, LogKind.INSTALLER) or "host_service_logs/" in file.id:
         return None
     text = f"{file.id}\n{head}"
@@ -80,7 +84,7 @@ def method_of(file: LogFile, head: str) -> Method | None:
 
 
 def tool_of(file: LogFile, head: str) -> Tool | None:
-    """By a loose file's name and beginning."""
+    """Guess which program wrote a loose file, from its name and start."""
     if file.kind is not LogKind.OTHER or _PROMPTED_INSTALLER.search(head):
         return None
     if method_of(file, head) is Method.SINGLE_NODE:  # there a unit runs coreos-installer

@@ -1,4 +1,4 @@
-"""Patterns are RE2's: linear in the input, whoever wrote them, and as quick as ripgrep."""
+"""Compiles the rules' patterns with RE2, which takes linear time whoever wrote them."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ def _options() -> Any:
 
 
 def spelt(pattern: str, *, named: bool = False) -> bytes:
-    """A quote in a pattern also matches one that a logger has escaped, however many times."""
+    """Rewrite a pattern for RE2, so that a quote also matches one that a logger escaped."""
 
     def respelt(part: re.Match[str]) -> str:
         if part[0] in ('"', r"\""):
@@ -31,18 +31,18 @@ def spelt(pattern: str, *, named: bool = False) -> bytes:
 
 
 def any_of(patterns: Iterable[str]) -> Any:
-    """Raises ValueError."""
+    """Compile patterns into one that matches any of them. Raises ValueError."""
     return _compiled(b"|".join(map(spelt, patterns)))
 
 
 @cache
 def capturing(pattern: str) -> Any:
-    """One pattern, with its named groups. Raises ValueError."""
+    """Compile one pattern with its named groups. Raises ValueError."""
     return _compiled(spelt(pattern, named=True))
 
 
 def captured(patterns: Iterable[str], text: bytes) -> dict[str, str]:
-    """The named groups of each pattern that matches. The first to fill a name keeps it."""
+    """Return the named groups of the patterns that match. The first value for a name wins."""
     values: dict[str, str] = {}
     for pattern in patterns:
         if "(?P<" in pattern and (found := capturing(pattern).search(text)):
@@ -53,7 +53,7 @@ def captured(patterns: Iterable[str], text: bytes) -> dict[str, str]:
 
 
 def which_of(patterns: Iterable[str]) -> Any:
-    """`Match(line)` gives the positions of those that match, or None."""
+    """Compile a set whose `Match(line)` gives the positions of the matching patterns, or None."""
     found = re2.Set.SearchSet(_options())
     for pattern in patterns:
         found.Add(spelt(pattern))

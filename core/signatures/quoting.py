@@ -12,7 +12,7 @@ _DIGEST = re.compile(r"(?<=sha256:[0-9a-f]{12})[0-9a-f]{52}")
 
 
 def compacted(message: str) -> str:
-    """Without what a long message can lose unharmed."""
+    """Drop chains of assets and the ends of digests from a message that is too long."""
     if len(message) <= LONGEST:
         return message
     return _DIGEST.sub("…", _ASSETS.sub("… ", message))

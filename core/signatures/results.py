@@ -1,4 +1,4 @@
-"""What the reading of a log amounts to, as redacted records."""
+"""Turns what was found in a log into redacted records."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,7 @@ _MOST_UNKNOWN = 8
 
 
 class Results:
-    """Text is redacted before it is cut or captured: half a secret is no longer recognised."""
+    """Builds one log's records. It redacts text before cutting it, so secrets are still whole."""
 
     def __init__(self, reading: LogReading, rulebook: Rulebook, redactor: Redactor) -> None:
         self._reading = reading
@@ -34,7 +34,7 @@ class Results:
         )
 
     def unknown(self) -> tuple[Hit, ...]:
-        """The few likeliest: the gravest, those that recur, and the latest."""
+        """Return the likeliest few unknown errors: the gravest, the recurring, the latest."""
         standing = [each for each in self._reading.unknown.items() if not each[1].succeeded]
         standing.sort(key=lambda e: (e[1].gravity, e[1].streak > 2, e[1].last.head.number))
         return tuple(self._hit(key, tally, None) for key, tally in standing[-_MOST_UNKNOWN:])

@@ -27,7 +27,7 @@ _VERSION = re.compile(r"\d+\.\d+(\.\d+)?")
 def read_folder(
     folder: Path, warnings: list[FileWarning], *, trusted: bool = False
 ) -> Iterator[LogRule]:
-    """The tests compile each trusted pattern, which spares every start that work."""
+    """Yield a folder's valid rules. Trusted patterns are checked by the tests, not here."""
     for path in sorted(folder.glob("*.toml")) if os.path.isdir(folder) else ():  # noqa: PTH112 (never raises)
         try:
             content = tomllib.loads(text.decode(path.read_bytes()))

@@ -1,4 +1,4 @@
-"""All the rules, compiled, and which of them a record belongs to."""
+"""Compiles all the rules, and decides which of them a record matches."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ class _Field(Enum):
 
 @dataclass(slots=True)
 class Judgement:
-    """What one record means to the rules."""
+    """The rules and markers that one record matches."""
 
     rule: LogRule | None = None  # the one that it belongs to
     otherwise: LogRule | None = None  # its rule, should the first lack what it `requires`
@@ -43,6 +43,8 @@ class Judgement:
 
 
 class Rulebook:
+    """The compiled rules, indexed by their literals."""
+
     def __init__(self, rules: Sequence[LogRule], warnings: Sequence[FileWarning] = ()) -> None:
         self.rules = {rule.id: rule for rule in rules}  # a later one replaces its namesake
         self.warnings = tuple(warnings)
@@ -74,11 +76,11 @@ class Rulebook:
         self.candidates = any_of(sorted(_words(self.sought)))  # sorted, they share their beginnings
 
     def tells(self, line: bytes) -> bool:
-        """Whether a line among the `candidates` truly matches one of the patterns `sought`."""
+        """Return whether a line among the `candidates` matches one of the patterns `sought`."""
         return any(_found(self._groups[n][0], line) for n in self._possible(line) & self._telling)
 
     def _possible(self, text: bytes) -> set[int]:
-        """The groups whose plain words it holds."""
+        """Return the groups of patterns whose literals occur in the text."""
         return {position for n in self._which.Match(text) or () for position in self._holders[n]}
 
     def judge(self, text: bytes, kind: LogKind, cluster: Cluster | None = None) -> Judgement:
@@ -109,13 +111,13 @@ class Rulebook:
 
 
 def span_in(rule: LogRule, text: bytes) -> tuple[int, int] | None:
-    """Where the rule first matches."""
+    """Return where the rule first matches."""
     found = _found(rule.patterns, text)
     return found.span() if found else None
 
 
 def _best(fitting: list[LogRule], text: bytes) -> LogRule | None:
-    """The heaviest, unless it only wraps a reason that another rule knows."""
+    """Choose the weightiest rule, unless it only wraps a reason that another rule knows."""
     if len(fitting) < 2:
         return fitting[0] if fitting else None
     best = max(fitting, key=lambda rule: (_PRECEDENCE[rule.kind], rule.weight))
@@ -147,7 +149,7 @@ def _compiled_once(patterns: tuple[str, ...]) -> Any:
 
 
 def _applies(rule: LogRule, kind: LogKind, cluster: Cluster | None) -> bool:
-    """What is not known rules nothing out."""
+    """Return whether a rule fits the log and the cluster. What is unknown fits every rule."""
     if rule.logs and kind is not LogKind.OTHER and kind not in rule.logs:
         return False
     return cluster is None or rule.applies_to(cluster)

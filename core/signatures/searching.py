@@ -18,7 +18,7 @@ _LONGEST_REACH = 64 << 10  # of a record, on either side of its line
 
 
 def matching_lines(pattern: Any, block: bytes, start: int = 0) -> Iterator[tuple[int, int]]:
-    """Where each line with a match begins, and where the next does."""
+    """Yield the start and end of each line that has a match."""
     while found := pattern.search(block, start):
         at = found.start()
         start = block.find(b"\n", at) + 1
@@ -30,12 +30,12 @@ def error_lines(block: bytes) -> Iterator[tuple[int, int]]:
 
 
 def records_at(block: bytes, start: int, number: int) -> Iterator[Record]:
-    """Those that begin in the line at `start`: one, unless the line wraps others."""
+    """Yield the records that begin in the line at `start`: one, unless it wraps others."""
     return records(_lines_from(block, start), number, until=number)
 
 
 def record_around(block: bytes, start: int, number: int) -> Iterator[Record]:
-    """The record that the line at `start` is part of, read with the lines before it."""
+    """Yield the record that the line at `start` is part of, by reading the lines before it."""
     begin, first = start, number
     while begin and number - first < LOOK_BACK and start - begin < _LONGEST_REACH:
         begin, first = block.rfind(b"\n", 0, begin - 1) + 1, first - 1

@@ -11,6 +11,8 @@ _LONGEST_PAUSE = 25 * 60  # seconds; bootkube tries again after 20 minutes, a co
 
 @dataclass(slots=True)
 class Tally:
+    """The count and timing of one error in one log."""
+
     first: Record
     last: Record
     count: int = 0
