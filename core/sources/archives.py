@@ -1,4 +1,4 @@
-"""Zip and tar archives as file trees. Nothing is ever unpacked to disk."""
+"""Presents zip and tar archives as file trees. Nothing is ever unpacked to disk."""
 
 import errno
 import io
@@ -60,7 +60,7 @@ class ArchiveTree:
 
 
 def is_archive(file: Member) -> bool:
-    """By its content, whatever its name. Raises OSError."""
+    """Return whether the content is a zip or a tar, whatever the name. Raises OSError."""
     magic, chunks = streams.peeked(file.chunks(), streams.MAGIC)
     plain = streams.salvaged(streams.decompressed(chunks), lambda _: None)
     return magic.startswith(ZIP_MAGIC) or is_tar(streams.peeked(plain, tarfile.BLOCKSIZE)[0])

@@ -1,4 +1,4 @@
-"""The installer's assets, each from the state file or else from wherever a copy survives."""
+"""Reads the installer's assets: its configs, Ignition files and metadata."""
 
 import base64
 import re
@@ -17,6 +17,8 @@ _API_NAME = re.compile(r"https://api(?:-int)?\.([a-z0-9.-]{1,250}):\d")
 
 
 class Assets:
+    """Finds each of the installer's assets in the state file, or else in another copy."""
+
     def __init__(self, files: Files) -> None:
         self.files = files
         self.state = files.json(names.STATE)
@@ -24,7 +26,7 @@ class Assets:
 
     @cached_property
     def config(self) -> Data:
-        """The install config. The stored one wins: a file put back may describe the next try."""
+        """Return the install config, preferring the stored one: a file may be for the next try."""
         return next(filter(None, self._config_copies()), Data())
 
     @cached_property
@@ -56,7 +58,7 @@ class Assets:
 
     @cached_property
     def terraform_inputs(self) -> Data:
-        """Empty if the file is the user's own: the installer's holds its Ignition."""
+        """Return the installer's Terraform variables. A user's own file counts as empty."""
         inputs = self.files.json(names.TERRAFORM_INPUTS)
         return inputs if inputs.has("ignition_bootstrap") else Data()
 

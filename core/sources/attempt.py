@@ -1,7 +1,7 @@
-"""How far the latest install attempt got, by the installer's own log.
+"""Works out how far the latest install attempt got, from the installer's log.
 
-The log accumulates commands, even of different clusters. An attempt is one `create` and every
-later command, until another cluster is begun.
+The log accumulates commands, even of different clusters. An attempt is one `create` and every later
+command, until another cluster is begun.
 """
 
 import re
@@ -41,6 +41,8 @@ _FINAL = (Outcome.COMPLETE, Outcome.DESTROYED)
 
 @dataclass
 class InstallAttempt:
+    """What the installer's log shows of its latest attempt."""
+
     progress: Progress = field(default_factory=Progress)
     first_line: int = 1
     version: str | None = None
@@ -68,7 +70,7 @@ class _Run:
 
     @property
     def boundary(self) -> int:
-        """What was logged before this line is of earlier commands."""
+        """Return the line before which everything belongs to earlier commands."""
         return self.first_line if self.version else 0
 
 
@@ -241,7 +243,7 @@ class _Tracker:
         if progress.destroy_begun:
             return progress
         if before.outcome is Outcome.FAILED and before.phase is not Phase.CONFIG:
-            # A second wait that was called off, and got no further, takes nothing back.
+            # A second wait that was interrupted, and got no further, takes nothing back.
             if progress.reached is before.reached:
                 return before
         elif progress.outcome is Outcome.FAILED and progress.phase is not Phase.CONFIG:
@@ -294,7 +296,7 @@ class _Tracker:
 
 
 def _failure_stands(progress: Progress, milestone: Milestone, message: str) -> bool:
-    """Whether a later command's milestone says nothing new about the phase that failed."""
+    """Return whether a later command's milestone says nothing new about the phase that failed."""
     if progress.outcome is not Outcome.FAILED:
         return False
     if milestone.position >= Milestone.OPERATORS_READY.position:
@@ -308,7 +310,7 @@ def _failure_stands(progress: Progress, milestone: Milestone, message: str) -> b
 
 
 def _is_of_terraform(progress: Progress, message: str) -> bool:
-    """The installer passes on Terraform's errors, each of which ends the attempt."""
+    """Return whether the message is one of Terraform's errors, which end the attempt."""
     may = progress.method in (None, Method.TERRAFORM, Method.BARE_METAL)
     return may and not progress.passed(Phase.INFRASTRUCTURE) and message.startswith("Error: ")
 

@@ -92,7 +92,7 @@ def _has_later_settings(config: Data) -> bool:
 
 
 def _malformed(files: Files) -> Iterator[MalformedInput]:
-    """Also where the state holds a sound copy: the installer reads the file first."""
+    """Yield each config file that is not valid YAML. The installer prefers it to its state."""
     for name in (names.INSTALL_CONFIG, names.AGENT_CONFIG):
         content = files.text(name) or ""
         try:
@@ -111,7 +111,7 @@ def _ignition_files(assets: Assets, *folders: str) -> Iterator[tuple[str, Data]]
 
 
 def _certificates(assets: Assets) -> Iterator[Certificate]:
-    """The installer's own. A trust bundle of the user's may well hold an expired one."""
+    """Yield the installer's own certificates. A user's trust bundle may hold expired ones."""
     held = [(names.STATE, assets.state["*tls.KubeletCSRSignerCertKey"]["CertRaw"].base64)]
     held += [
         ("bootstrap.ign", data_url(source.text))
@@ -148,7 +148,7 @@ def _times(lines: Iterable[str]) -> InstallTimes:
 
 
 def _manifests(assets: Assets, files: Files) -> Iterator[str]:
-    """The user's settings, without the CRDs, which name every setting there is."""
+    """Yield the text of each manifest, except CRDs, which name every possible setting."""
     held = [
         data_url(source.text) for _, source in _ignition_files(assets, "manifests", "openshift")
     ]
@@ -225,7 +225,7 @@ def _mirrors(config: Data, release: str) -> Iterator[str]:
 
 
 def _proxies(proxy: Data) -> tuple[str, ...]:
-    """Without the login that a proxy's URL may hold."""
+    """Return the proxies' hosts and ports, without any login in their URLs."""
     urls = filter(None, (proxy["httpProxy"].text, proxy["httpsProxy"].text))
     places = (url.rpartition("@")[2].rpartition("//")[2].partition("/")[0] for url in urls)
     return tuple(dict.fromkeys(places))

@@ -1,4 +1,4 @@
-"""The secret part of an install directory. It is used to connect, and never enters a snapshot."""
+"""Reads an install directory's credentials, which never enter a snapshot."""
 
 import json
 import re
@@ -76,7 +76,7 @@ def _secret_values(assets: Assets) -> Iterator[str]:
 
 
 def key_rows(written: str) -> Iterator[str]:
-    """The lines of every private key in the text, since a log may show any one of them alone."""
+    """Yield the lines of every private key in the text, as a log may show any one alone."""
     for key in _PRIVATE_KEY.finditer(written):
         yield from _PEM_ROW.findall(key[0])
 
@@ -110,7 +110,7 @@ def secrets_in(document: Data) -> Iterator[str]:
 
 
 def with_fragments(password: str) -> Iterator[str]:
-    """The password, and the parts of it that an error message may quote."""
+    """Yield the password, and the parts of it that an error message may quote."""
     yield password
     if len(password) > _LONGEST_PASSWORD:
         return
@@ -121,7 +121,7 @@ def with_fragments(password: str) -> Iterator[str]:
 
 
 def _is_login(name: str, password: str) -> bool:
-    """Or else a port and a path that holds an @, which no proxy's address has."""
+    """Return whether the match is a password, and not a port and a path that holds an @."""
     return name.lower().endswith("proxy") or not re.match(r"[0-9]+/", password)
 
 

@@ -17,7 +17,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 
 class _Constructor(SafeConstructor):
-    """Scalars stay as written: YAML 1.1 reads the name `0410` as 264, and `no` as False."""
+    """Keeps scalars as written: YAML 1.1 would read the name `0410` as 264, and `no` as False."""
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> object:
         kind = node.tag.rpartition(":")[2]
@@ -29,19 +29,21 @@ class _Constructor(SafeConstructor):
 
 
 def parse_yaml(text: str) -> Data:
-    """The first document. Raises NotYaml."""
+    """Parse the first document. Raises NotYaml."""
     return Data(load_yaml(text, _Constructor))
 
 
 @dataclass(frozen=True, slots=True)
 class Data:
+    """A parsed value that can be indexed safely, whatever its shape."""
+
     value: object = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return bool(self.value)
 
     def __getitem__(self, key: str | int) -> Data:
-        """Names match in any letter case: Cluster API dumps spell them all in lower case."""
+        """Return an item, matching names in any case: Cluster API dumps use lower case."""
         if isinstance(key, int):
             items = self.value if isinstance(self.value, list) else []
             return Data(items[key] if key < len(items) else None)
@@ -67,7 +69,7 @@ class Data:
 
     @property
     def word(self) -> str | None:
-        """A name or id that is safe to show and to put in a command, or None."""
+        """Return the value if it is a name or id that is safe to show and put in a command."""
         return self.text.strip() if _WORD.fullmatch(self.text.strip()) else None
 
     @property
@@ -78,7 +80,7 @@ class Data:
 
     @property
     def mapping(self) -> Data:
-        """Empty unless it is a mapping, so that a mistyped copy never hides a good one."""
+        """Return the value if it is a mapping, so that a mistyped copy never hides a good one."""
         return self if isinstance(self.value, dict) else Data()
 
     @property
@@ -89,7 +91,7 @@ class Data:
             return b""
 
     def strings(self) -> Iterator[tuple[str, str]]:
-        """Every string at any depth, with the name that it stands under."""
+        """Yield every string at any depth, with the key that it is under."""
         seen, pending = set(), [("", self)]
         while pending:
             name, item = pending.pop()

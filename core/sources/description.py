@@ -84,7 +84,7 @@ def _platform(assets: Assets) -> str | None:
 
 
 def _version(assets: Assets, attempt: InstallAttempt) -> tuple[str | None, bool]:
-    """The version, and whether it may be the installer's alone and not the cluster's."""
+    """Return the version, and whether it may be only the installer's, not the cluster's."""
     if attempt.release_override is not None:
         image = attempt.release_override or assets.state["*releaseimage.Image"]["PullSpec"].text
         if tag := _RELEASE_TAG.search(image[-200:]):

@@ -16,6 +16,8 @@ _NEXT_MEMBER = re.compile(r'\s*[{,]\s*"([^"\\]*)"\s*:\s*')
 
 
 class Files:
+    """Reads a tree's files as text, JSON or YAML, and collects a warning for each bad one."""
+
     def __init__(self, tree: FileTree) -> None:
         self.tree = tree
         self.warnings: list[FileWarning] = []
@@ -38,7 +40,7 @@ class Files:
         return self._listings[folder]
 
     def text(self, path: str) -> str | None:
-        """None if the file is absent (silently) or unusable (with a warning)."""
+        """Return a file's text, or None if it is absent or, with a warning, unusable."""
         try:
             with self.tree.open(path) as file:
                 data = file.read(LARGEST_DOCUMENT + 1)
@@ -61,7 +63,7 @@ class Files:
             self._unreadable(path, error)
 
     def json(self, path: str) -> Data:
-        """A JSON object. Of a broken one, the members before the break are kept."""
+        """Parse a JSON object. If it is broken, keep the members before the break."""
         if (content := self.text(path)) is None:
             return Data()
         try:
@@ -74,7 +76,7 @@ class Files:
             return Data(kept)
 
     def yaml(self, path: str, unfinished: re.Pattern[str] | None = None) -> Data:
-        """A cut file is often valid YAML. `unfinished` is a last line not to trust if unended."""
+        """Parse a YAML mapping, dropping an unterminated last line that matches `unfinished`."""
         if (content := self.text(path)) is None:
             return Data()
         if unfinished and unfinished.fullmatch(last := content.rpartition("\n")[2]):

@@ -56,7 +56,7 @@ def identifiers_of(snapshot: Snapshot, words: Sequence[str], home: Path) -> Iden
 
 
 def _machines(snapshot: Snapshot, cloud: CloudFacts) -> Iterator[str | None]:
-    """Their names and addresses."""
+    """Yield the names and addresses of the machines."""
     cluster = snapshot.cluster
     named: list[str | None] = [machine.name for machine in cloud.machines or ()]
     for host in snapshot.hosts:
@@ -76,7 +76,7 @@ def _machines(snapshot: Snapshot, cloud: CloudFacts) -> Iterator[str | None]:
 
 
 def _is_generated(name: str | None, snapshot: Snapshot) -> bool:
-    """Beyond the infra ID, such a name tells only a role and a zone, which are worth keeping."""
+    """Return whether the name is only the infra id with a role and zone, which may stay."""
     infra_id = snapshot.cluster.infra_id
     return bool(name and infra_id and name.startswith(f"{infra_id}-") and "." not in name)
 
@@ -96,7 +96,7 @@ def _users(snapshot: Snapshot) -> Iterator[str | None]:
 
 
 def _host_of(place: str) -> str:
-    """Of a URL, a repository, or a host with a port."""
+    """Return the host in a URL, a repository, or a host with a port."""
     if parse_ip(place):
         return place
     with suppress(ValueError):

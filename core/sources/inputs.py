@@ -15,7 +15,7 @@ _ASSETS = {
 
 
 def consumed_inputs(tree: FileTree) -> dict[str, bytes]:
-    """Empty without the pull secret, which the copy among the manifests lacks."""
+    """Return the configs by file name, or nothing if the pull secret was not kept."""
     state = Files(tree).json(names.STATE)
     found = {
         name: content
@@ -31,7 +31,7 @@ def consumed_inputs(tree: FileTree) -> dict[str, bytes]:
 
 
 def _content(asset: Data) -> bytes:
-    """As it was written, with its comments, where that was kept."""
+    """Return a config as it was written if that was kept, or else as new YAML."""
     if original := asset["file"]["Data"].base64:
         return original
     config = asset["config"].mapping

@@ -41,6 +41,8 @@ _GENERATED = {
 
 @dataclass(frozen=True)
 class InstallDirectory:
+    """Everything that was read from an install directory, its credentials included."""
+
     location: Location
     key: str  # names this cluster in the user's data folder
     cluster: Cluster
@@ -93,7 +95,7 @@ def _cancellable(lines: Iterable[str], cancel: CancelToken) -> Iterator[str]:
 
 
 def _has_only_inputs(assets: Assets, progress: Progress) -> bool:
-    """Then the installer's own files were never written, and no copy has lost them."""
+    """Return whether the installer has not written its files yet, so that none is missing."""
     present = set(assets.files.names())
     inputs = present & {names.INSTALL_CONFIG, names.AGENT_CONFIG}
     made = present & _GENERATED or any(map(names.AGENT_IMAGE.fullmatch, present))
@@ -112,7 +114,7 @@ def _warn_of_missing(files: Files, kind: DirectoryKind) -> None:
 
 
 def _storage_key(cluster: Cluster, credentials: Credentials, location: Location) -> str:
-    """A reinstall under the same name is another cluster, with other hosts and host keys."""
+    """Name the cluster's data folder, so that a reinstall of the same name gets a new one."""
     identity = cluster.infra_id or credentials.root_ca.hex() or location.label
     digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
     return f"{re.sub(r'[^A-Za-z0-9-]', '-', cluster.infra_id or 'cluster')[:40]}-{digest}"

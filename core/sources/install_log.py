@@ -1,4 +1,4 @@
-"""One line of the installer's log, in its file, piped or terminal form."""
+"""Parses one line of the installer's log, in its file, piped or terminal form."""
 
 import re
 from dataclasses import dataclass
@@ -43,12 +43,12 @@ def parse_line(line: str) -> LogRecord | None:
 
 
 def unescape(text: str) -> str:
-    """Of a Go or JSON string, which may be cut short."""
+    """Undo the escapes of a Go or JSON string, which may be cut short."""
     return _ESCAPE.sub(_unescape, text)
 
 
 def _unquote(message: str) -> tuple[str, str]:
-    """The message, and the fields after it."""
+    """Return the message, and the fields after it."""
     if not (quoted := _QUOTED.match(message)):
         return message.strip(), ""
     return unescape(quoted[1]), message[quoted.end() :]

@@ -1,4 +1,4 @@
-"""What the installer's own messages say of an install: its milestones, failures and method."""
+"""Recognises the installer's messages about milestones, failures and the install method."""
 
 import re
 from datetime import timedelta
@@ -122,7 +122,7 @@ def tells_of_failure(message: str) -> bool:
 
 
 def proved_by_failure(message: str) -> Milestone | None:
-    """What an error about the infrastructure shows to have been reached."""
+    """Return the milestone that an error about the infrastructure proves was reached."""
     if _MACHINES_LATE.search(message):
         return Milestone.MACHINES_REQUESTED
     return Milestone.PROVISIONING_BEGUN if failed_phase(message) is Phase.INFRASTRUCTURE else None

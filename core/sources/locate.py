@@ -24,7 +24,7 @@ LARGEST_PIPED = 512 << 20
 
 
 def cases_in(path: str, cancel: CancelToken) -> list[Choice]:
-    """Each with a path that opens it alone. Raises UnusableInput if there is none."""
+    """List the cases at a path, each with a path of its own. Raises UnusableInput if none."""
     try:
         label = locate(path, cancel).label
     except SeveralCases as several:
@@ -33,7 +33,7 @@ def cases_in(path: str, cancel: CancelToken) -> list[Choice]:
 
 
 def locate(path: str, cancel: CancelToken) -> Location:
-    """Raises UnusableInput, which may be SeveralCases."""
+    """Find the case at a path. Raises UnusableInput, which may be SeveralCases."""
     try:
         if path == STANDARD_INPUT:
             return _in_memory(_piped(cancel), "standard input", cancel)
@@ -55,17 +55,17 @@ def locate(path: str, cancel: CancelToken) -> Location:
 
 
 def without_stray_quotes(path: str, platform: str = sys.platform) -> str:
-    """No name on Windows holds one. Its shells leave one after a folder's closing backslash."""
+    """Strip the quote that a Windows shell leaves after a folder's closing backslash."""
     return path.strip('"') if platform == "win32" else path
 
 
 def locate_text(data: bytes, label: str) -> Location:
-    """Pasted text, as one log named `label`. Raises UnusableInput."""
+    """Treat pasted text as one log named `label`. Raises UnusableInput."""
     return _in_memory(data, label, CancelToken())
 
 
 def locate_bundle(tree: FileTree, label: str, cancel: CancelToken) -> Location:
-    """The files of one support bundle, which need not be written yet."""
+    """Treat the files of a support bundle, which need not be written yet, as a case."""
     where = LogLocation(tree, Form.FOLDER)
     location = Location(NoFiles(), label, archive=True, recording=recording_in(tree))
     return with_logs(location, where, survey_folder(where, cancel))

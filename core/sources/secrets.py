@@ -1,4 +1,4 @@
-"""Every secret that an install directory holds, however deeply the installer wrapped it."""
+"""Finds every secret in an install directory, however deeply the installer encoded it."""
 
 import base64
 import hashlib
@@ -56,7 +56,7 @@ _SECRET_MEMBER = re.compile(r"(?i)^kubeadmin$|(?<!public)(?<!public[_.-])(?<!ssh
 
 
 def deep_secrets(tree: FileTree, cancel: CancelToken) -> set[str]:
-    """Raises Cancelled. A file that cannot be read costs only what it holds."""
+    """Return the directory's secrets, skipping files that cannot be read. Raises Cancelled."""
     search, found = _Search(cancel), set[str]()
     in_files = (search.file(tree, *file) for file in islice(_files(tree), _MOST_FILES))
     for secret in filter(None, chain(_in_log(tree, cancel), chain.from_iterable(in_files))):
@@ -67,7 +67,7 @@ def deep_secrets(tree: FileTree, cancel: CancelToken) -> set[str]:
 
 
 def secrets_of_member(member: Member, cancel: CancelToken) -> set[str]:
-    """Of an install's file that lies among logs, such as in an archive within an archive."""
+    """Return the secrets of an install file that lies among logs, as in a nested archive."""
     if not _HOLDS_SECRETS.search(member.path) or "namespaces/" in member.path:
         return set()
     try:
@@ -80,7 +80,7 @@ def secrets_of_member(member: Member, cancel: CancelToken) -> set[str]:
 
 
 def stamp_of(tree: FileTree) -> tuple[tuple[str, Entry], ...]:
-    """Changes when a file that may hold a secret does. The logs are not among those."""
+    """Return a listing that changes when a file that may hold secrets does, logs excepted."""
     return tuple(islice(_files(tree), _MOST_FILES))
 
 
@@ -92,7 +92,7 @@ def _in_log(tree: FileTree, cancel: CancelToken) -> Iterator[str]:
 
 
 def _files(tree: FileTree) -> Iterator[tuple[str, Entry]]:
-    """The top and the installer's own folders: the directory may be somebody's home."""
+    """Yield the files at the top and in the installer's folders only: this may be a home."""
     folders = deque([""])
     for _ in range(_MOST_FOLDERS):
         if not folders:
@@ -201,13 +201,13 @@ def _documents(written: str) -> Iterator[Data]:
 
 
 def _as_base64(numbers: re.Match[str]) -> str:
-    """Cluster API's dumps spell a Secret's bytes one to a line, which is slow to parse."""
+    """Rewrite a Cluster API dump's list of bytes as base64, which is quicker to parse."""
     content = bytes(int(number) % 256 for number in numbers[0].split()[1::2])
     return f" {base64.b64encode(content).decode()}\n"
 
 
 def _loose_members(written: str) -> Data:
-    """What can be told of a broken document, or of an INI or shell file, without its structure."""
+    """Extract names and values by pattern from a broken document, or an INI or shell file."""
     members: list[object] = [written]
     for name, value in _JSON_STRING.findall(written):
         try:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """The innermost of these paths that holds a file decides. With none, all is the case's."""
+    """The paths of this case and of others. A file belongs to the innermost, or else to this."""
 
     own: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
 
     def holds(self, path: str) -> bool:
-        """Also true of what has to be opened to get at the case's files."""
+        """Return whether the path is the case's, or must be opened to reach the case's files."""
         return not self.others or self.owns(path) or any(is_within(o, path) for o in self.own)
 
     def owns(self, path: str) -> bool:
@@ -23,11 +23,11 @@ class Share:
 
 
 def is_within(path: str, folder: str) -> bool:
-    """Or is the folder itself. The top is the empty path."""
+    """Return whether the path is the folder or lies in it. The top folder is ""."""
     return not folder or f"{path}/".startswith(f"{folder}/")
 
 
 def folders_above(path: str) -> list[str]:
-    """Nearest first, down to the top."""
+    """List the folders that contain the path, nearest first."""
     parts = path.split("/") if path else []
     return ["/".join(parts[:length]) for length in reversed(range(len(parts)))]

@@ -26,11 +26,13 @@ def absent() -> FileNotFoundError:
 
 
 class FileTree(Protocol):
+    """Read-only access to the files of a folder, an archive or a server."""
+
     def entries(self, folder: str = "") -> list[Entry]:
-        """The folder's files and folders, by name. Raises OSError."""
+        """List a folder's files and folders, sorted by name. Raises OSError."""
 
     def open(self, path: str) -> IO[bytes]:
-        """Raises OSError, when opening or while reading."""
+        """Open a file for reading. Raises OSError, when opening or while reading."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class WithFile:
 
 
 def listing(tree: FileTree, folder: str = "") -> list[Entry]:
-    """Empty if the folder cannot be read."""
+    """List a folder, or return nothing if it cannot be read."""
     try:
         return tree.entries(folder)
     except OSError:

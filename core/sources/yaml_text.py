@@ -22,7 +22,7 @@ _BEFORE_VALUE = re.compile(r"^[^\S\n]*+(?:-[^\S\n]++)*+(?:[\w./\"'-]++:[^\S\n]++
 
 
 class NotYaml(ValueError):
-    """Never quotes the text, which may be secret."""
+    """The text is not valid YAML. The message never quotes it, as it may be secret."""
 
     def __init__(self, line: int | None = None, fault: YamlFault = YamlFault.SYNTAX) -> None:
         super().__init__(fault.wording + (f" at line {line}" if line else ""))
@@ -30,7 +30,7 @@ class NotYaml(ValueError):
 
 
 class _Composer(Composer):
-    """Goes before the C parser's own composer, which crashes on deep nesting."""
+    """Replaces the C parser's own composer, which crashes on deep nesting."""
 
 
 class _Loader(_Composer, _PARSER):  # type: ignore[misc]
@@ -40,7 +40,7 @@ class _Loader(_Composer, _PARSER):  # type: ignore[misc]
 
 
 def load_yaml(text: str, constructor: type[SafeConstructor] = SafeConstructor) -> object:
-    """The first document, without what pasting added to it. Raises NotYaml."""
+    """Parse the first document, ignoring what pasting added to it. Raises NotYaml."""
     text = _with_plain_spaces(_unfenced(text))
     try:
         loader = _Loader(text)
@@ -66,7 +66,7 @@ def load_yaml(text: str, constructor: type[SafeConstructor] = SafeConstructor) -
 
 
 def paste_damage(text: str) -> NotYaml | None:
-    """What `load_yaml` overlooks, but the installer would not."""
+    """Return the damage that `load_yaml` overlooks but the installer would reject, if any."""
     if fence := _FENCE.search(text):
         return NotYaml(_line_of(fence), YamlFault.FENCE)
     for before in _BEFORE_VALUE.finditer(text):
@@ -80,7 +80,7 @@ def _line_of(found: re.Match[str]) -> int:
 
 
 def _unfenced(text: str) -> str:
-    """What one code fence holds, at the same line numbers, if only prose stands around it."""
+    """Return a code fence's content at the same line numbers, if only prose surrounds it."""
     before, *parts = _FENCE.split(text, maxsplit=2)
     if len(parts) == 1 and not parts[0].strip():  # only its closing line was copied
         return before
@@ -90,14 +90,14 @@ def _unfenced(text: str) -> str:
 
 
 def _with_plain_spaces(text: str) -> str:
-    """Within a value a no-break space stays: it may be part of a password."""
+    """Replace no-break spaces, except within values, where they may be part of a password."""
     if not _ODD_SPACE.search(text):
         return text
     return _BEFORE_VALUE.sub(lambda before: _ODD_SPACE.sub(" ", before[0]), text)
 
 
 def _check_expansion(root: yaml.Node, most: int) -> None:
-    """An alias is a copy to all that walks the result, and nested ones multiply."""
+    """Raise NotYaml if the document weighs more than `most` once its aliases are expanded."""
     weights: dict[int, int] = {}
 
     def weight(node: yaml.Node) -> int:

@@ -1,4 +1,4 @@
-"""Notes which pieces of evidence there are, and whose, from files that are passing anyway."""
+"""Identifies each piece of evidence and its cluster, while the files are being read anyway."""
 
 import hashlib
 import posixpath
@@ -47,8 +47,13 @@ _LOGS = (Content.JOURNAL, Content.JOURNAL_EXPORT, Content.JOURNAL_JSON, Content.
 
 
 class Census:
+    """Samples the files that it is shown, and groups them into pieces of evidence.
+
+    With `glimpse` it skips most of a large tar. If `is_complete` is then False, the result must not
+    decide which logs are read.
+    """
+
     def __init__(self, cancel: CancelToken, *, glimpse: bool = False) -> None:
-        """A glimpse misses what lies deep in a large tar, so no logs may be read on its word."""
         self.is_complete = True
         self._cancel = cancel
         self._glimpse = glimpse
@@ -59,7 +64,7 @@ class Census:
         self._samples: Counter[tuple[str, bool]] = Counter()
 
     def note(self, file: Member) -> Member:
-        """The file, which can still be read, unless it is an archive."""
+        """Sample a file, and return it still readable, unless it is an archive."""
         self._cancel.check()
         if file.is_folder or file.unread:
             return file
@@ -77,7 +82,7 @@ class Census:
         return sample.whole()
 
     def note_barred(self, tree: FileTree) -> None:
-        """What the unpacked bundles that were met in the tree say of themselves."""
+        """Sample the bundles' identifying documents, which the search for logs skips."""
         tops = {path for path, kind in self._kinds.items() if kind.is_bundle}
         for path in self._kinds:  # a bundle of ours may hold no host's logs
             tops.update(folders_above(path)[:6])
@@ -88,7 +93,7 @@ class Census:
                     self.note(Member(path, 0, 0, partial(tree.open, path)))
 
     def pieces(self, installs: Sequence[str] = ()) -> list[Piece]:
-        """By path. `installs` are the folders that are known to be install directories."""
+        """Return the pieces by path. `installs` are the known install directories."""
         kinds = self._kinds | dict.fromkeys(installs, Kind.INSTALL)
         found: dict[str, Identity] = {}
         for path in sorted(kinds):
@@ -141,7 +146,7 @@ class Census:
                 self._logged[path] = clues.in_log(sample.text())
 
     def _note_archive(self, archive: Member) -> None:
-        """A glimpse ends when a bundle has named its cluster, and in anything else at its start."""
+        """Sample an archive's members. A glimpse stops early, in a bundle only once it is named."""
         name, passed = posixpath.basename(archive.path), 0
         known = len(self._kinds)
         with suppress(PastLimit):  # reading its logs will say so
@@ -158,7 +163,7 @@ class Census:
 
 
 def _whole_of(path: str, kinds: dict[str, Kind]) -> str | None:
-    """The piece of which this is only a part."""
+    """Return the path of the piece that this one is part of, if any."""
     above = [folder for folder in folders_above(path) if folder in kinds]
     if ours := [folder for folder in above if kinds[folder] is Kind.OWN_BUNDLE]:
         # Other files may have been put beside it, if it was unpacked without its top folder.
@@ -172,7 +177,7 @@ def _whole_of(path: str, kinds: dict[str, Kind]) -> str | None:
 
 
 def _copies(path: str, kind: Kind) -> Identity:
-    """What a bundle has in common with itself, packed or unpacked."""
+    """Return the traces by which a packed and an unpacked copy of a bundle match."""
     if not kind.is_bundle:
         return Identity()
     parts = [naming.stem(part) if naming.is_archive(part) else part for part in path.split("/")]

@@ -16,7 +16,7 @@ MARK = "#"  # PATH#PART is the case in PATH that PART belongs to
 
 
 def split_part(path: Path) -> tuple[Path, str | None]:
-    """A real name may hold the mark too."""
+    """Split PATH#PART into its two parts, unless the whole is the name of a real file."""
     whole = str(path)
     if not path.exists():
         for at in reversed(range(len(whole))):
@@ -26,7 +26,10 @@ def split_part(path: Path) -> tuple[Path, str | None]:
 
 
 def chosen(groups: Sequence[Group], part: str | None, label: str, folder: Path | None) -> Group:
-    """`folder` is what was opened, if it is one. Raises UnusableInput."""
+    """Return the case that `part` names. `folder` is what was opened, if it is a folder.
+
+    Raises UnusableInput, which is SeveralCases if there is no `part`.
+    """
     if part is None:
         raise SeveralCases(label, [_choice(group, groups, label, folder) for group in groups])
     wanted = "" if part == "." else part
@@ -39,7 +42,7 @@ def chosen(groups: Sequence[Group], part: str | None, label: str, folder: Path |
 
 
 def share_of(group: Group, groups: Sequence[Group]) -> Share:
-    """Each piece with the folders around it, as far as they hold nobody else's."""
+    """Return a case's paths: each piece, with the folders around it that no other case uses."""
     others = [path for each in groups if each is not group for path in each.paths()]
     shared = {"", *others, *(folder for path in others for folder in folders_above(path))}
     paths = group.paths()
@@ -59,7 +62,7 @@ def share_of(group: Group, groups: Sequence[Group]) -> Share:
 
 
 def apart(groups: Sequence[Group], installs: Sequence[str]) -> list[Group]:
-    """With each of these directories by itself, since opening one reads nothing outside it."""
+    """Split each install directory off as its own case: opening it reads nothing outside."""
     result = []
     for group in groups:
         rest = group.pieces

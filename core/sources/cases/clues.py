@@ -27,7 +27,7 @@ _NEW_ATTEMPT = ("Consuming Install Config", "Consuming Agent Config")
 
 
 def in_document(text: str) -> Identity:
-    """Of metadata.json, a manifest or one of the cluster's objects, as JSON or YAML."""
+    """Identify the cluster in metadata.json, a manifest or an API object, as JSON or YAML."""
     name, base = _value("clusterName", text), _value("baseDomain", text)
     api = _API.search(text)
     return Identity(
@@ -45,21 +45,21 @@ def in_install_config(text: str) -> Identity:
 
 
 def in_snapshot(text: str) -> Identity:
-    """Of the snapshot in a bundle of ours, which begins with its cluster."""
+    """Identify the cluster in a support bundle's snapshot, which begins with it."""
     cluster = text.partition('"cluster": {')[2].partition("\n }")[0]
     value = partial(_value, text=cluster)
     return Identity(value("infra_id"), value("uuid"), value("domain"), value("name"))
 
 
 def in_installers_log(text: str) -> Identity:
-    """Of its latest attempt: the directory may have served other clusters before."""
+    """Identify the cluster of the log's latest attempt. Earlier ones may be other clusters."""
     latest = text[max(0, *map(text.rfind, _NEW_ATTEMPT)) :]
     domains = _API.findall(latest)
     return _mentioned(latest, domains[-1] if domains else "")
 
 
 def in_log(text: str) -> Identity:
-    """A log can name any cluster's public API, but only its own cluster's internal one."""
+    """Identify a log's cluster by its internal API: a log may name any cluster's public one."""
     hosts = {host for host in _HOST.findall(text, 0, _HOST_SAMPLE) if _is_telling(host)}
     domain = _commonest(_INTERNAL_API.findall(text))
     return _mentioned(text, domain) | Identity(traces=frozenset(hosts))
@@ -75,7 +75,7 @@ def _mentioned(text: str, domain: str) -> Identity:
 
 
 def _is_a_pod(name: str) -> bool:
-    """A static pod is named after its host, so the infra id there has a prefix."""
+    """Return whether the name is a static pod's, which puts a prefix before the infra id."""
     return name.startswith(("etcd-", "kube-", "openshift-kube-", "installer-", "bootstrap-"))
 
 

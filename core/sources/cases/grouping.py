@@ -1,4 +1,4 @@
-"""Sorts pieces of evidence into cases: by what they say, and failing that by where they lie."""
+"""Groups pieces of evidence into cases: by the cluster they name, or else by their folders."""
 
 import posixpath
 from collections import defaultdict
@@ -29,7 +29,7 @@ class Group:
 
 
 def grouped(pieces: Sequence[Piece]) -> list[Group]:
-    """In the order of their paths."""
+    """Group the pieces into cases, in the order of their paths."""
     groups: list[Group] = []
     for group in sorted(_with_contents(pieces), key=_vagueness):
         known = groups if group.identity != Identity() else []
@@ -50,7 +50,10 @@ def grouped(pieces: Sequence[Piece]) -> list[Group]:
 
 
 def strays_among(pieces: Sequence[Piece], own: Identity) -> list[Piece]:
-    """Of what lies in an install directory. If that cannot tell which cluster, none is its own."""
+    """Return the pieces in an install directory that name another cluster.
+
+    If the directory cannot tell which of several named clusters is its own, all are returned.
+    """
     kept = [piece for piece in pieces if not own.differs(piece.identity)]
     for piece in kept:
         own |= piece.identity if own.matches(piece.identity) else Identity()
@@ -61,7 +64,7 @@ def strays_among(pieces: Sequence[Piece], own: Identity) -> list[Piece]:
 
 
 def _with_contents(pieces: Sequence[Piece]) -> list[Group]:
-    """A group for each piece, except that an install directory takes what lies in it."""
+    """Make a group of each piece, except that an install directory takes what lies in it."""
     installs = {piece.path for piece in pieces if piece.kind is Kind.INSTALL}
     inside: defaultdict[str | None, list[Piece]] = defaultdict(list)
     for piece in pieces:
@@ -76,13 +79,13 @@ def _with_contents(pieces: Sequence[Piece]) -> list[Group]:
 
 
 def _vagueness(group: Group) -> tuple[bool, ...]:
-    """Ids go first, so that a name which two attempts share cannot unite them."""
+    """Sort groups with ids first, so that a name which two attempts share cannot join them."""
     identity = group.identity
     return not identity.infra_id, not identity.cluster_id, not identity.title
 
 
 def _may_join(one: Group, other: Group) -> bool:
-    """With no name to go by, two bundles of one kind are more likely two cases than one."""
+    """Return whether two groups may be one case. Unnamed bundles of one kind may not."""
     if one.identity.title and other.identity.title:
         return not one.identity.differs(other.identity)
     ours, theirs = ([p for p in g.pieces if not _is_plain_log(p)] for g in (one, other))
@@ -94,7 +97,7 @@ def _may_join(one: Group, other: Group) -> bool:
 
 
 def _is_plain_log(piece: Piece) -> bool:
-    """A cluster has any number of these."""
+    """Return whether the piece is a loose log, of which a cluster may have any number."""
     usual = posixpath.basename(piece.path) == names.LOG
     return piece.kind in (Kind.LOG, Kind.INSTALLERS_LOG) and not usual
 
@@ -111,7 +114,7 @@ def _united(identities: Iterable[Identity]) -> Identity:
 
 
 def _joined(groups: list[Group], parts: list[Group]) -> list[Group]:
-    """The first of the parts takes in the others."""
+    """Merge the parts into the first of them, and return the remaining groups."""
     first, rest = parts[0], set(parts[1:])
     for part in parts[1:]:
         first.pieces += part.pieces

@@ -1,4 +1,4 @@
-"""What a piece of evidence says of its cluster, and whether two pieces mean the same one."""
+"""Compares the names and ids by which pieces of evidence identify their cluster."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ _CUT_NAME = 20  # an infra id keeps 21 characters of the name, less a closing hy
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    """An empty field is unknown."""
+    """The names and ids of a cluster, as far as they are known. An empty field is unknown."""
 
     infra_id: str = ""
     cluster_id: str = ""
@@ -18,7 +18,7 @@ class Identity:
     traces: frozenset[str] = frozenset()  # such as host names: they can match, but never differ
 
     def __or__(self, other: "Identity") -> "Identity":
-        """This one, with its gaps filled from the other."""
+        """Return this identity with its empty fields filled from the other."""
         return Identity(
             self.infra_id or other.infra_id,
             self.cluster_id or other.cluster_id,
@@ -29,11 +29,11 @@ class Identity:
 
     @property
     def title(self) -> str:
-        """Empty if no cluster is named."""
+        """Return the best name for the cluster, or "" if it has none."""
         return self.infra_id or self.domain or self.name or self.cluster_id
 
     def differs(self, other: "Identity") -> bool:
-        """Ids decide: two customers, or two attempts, can use one name."""
+        """Return whether these are different clusters. Ids outrank names, which may be reused."""
         if ids := self._equal_ids(other):
             return not all(ids)
         if self.domain and other.domain:
@@ -44,7 +44,7 @@ class Identity:
         return bool(names) and not any(_stands_for(a, b) or _stands_for(b, a) for a, b in names)
 
     def matches(self, other: "Identity") -> bool:
-        """More than not differing: they have something in common."""
+        """Return whether the two share an id, a domain or a trace, and do not differ."""
         same_domain = bool(self.domain) and self.domain == other.domain
         shared = self._equal_ids(other) or same_domain or self.traces & other.traces
         return bool(shared) and not self.differs(other)
@@ -55,7 +55,7 @@ class Identity:
         return [a == b or a == stem(b) or b == stem(a) for a, b in ids if a and b]
 
     def _names(self) -> list[str]:
-        """What the cluster may be called. A name can hold dots."""
+        """List the names that the cluster may have. A name can contain dots."""
         starts = accumulate(self.domain.split("."), lambda start, label: f"{start}.{label}")
         return [slug(n) for n in (*starts, self.name, self.infra_id, stem(self.infra_id)) if n]
 
@@ -65,10 +65,10 @@ def _stands_for(short: str, name: str) -> bool:
 
 
 def stem(infra_id: str) -> str:
-    """The start of the cluster's name, to which the installer added five random characters."""
+    """Return an infra id without the five random characters that the installer added."""
     return infra_id.rpartition("-")[0]
 
 
 def slug(name: str) -> str:
-    """A name as it is spelled in an infra id."""
+    """Spell a name as it appears in an infra id."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower())

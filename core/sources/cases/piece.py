@@ -1,4 +1,4 @@
-"""A piece of evidence that was made at one go, and so is of one cluster."""
+"""Defines a piece of evidence: files that were made together, and so belong to one cluster."""
 
 import re
 from dataclasses import dataclass
@@ -38,18 +38,20 @@ _PART = re.compile(r"/(log-bundle-bootstrap|(quay-io-|registry-|[^/]*-sha256-)[^
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """An install directory, a bundle or a loose log, and the cluster that it names."""
+
     path: str  # within what was opened; an archive counts as a folder
     kind: Kind
     identity: Identity
 
     @property
     def is_notable(self) -> bool:
-        """More than a log that names no cluster, as any folder may hold."""
+        """Return False for a log that names no cluster, which any folder may hold."""
         return bool(self.identity.title) or self.kind not in (Kind.LOG, Kind.INSTALLERS_LOG)
 
 
 def bundle_of(path: str) -> tuple[str, Kind, str] | None:
-    """If the file lies as in a bundle: that bundle's top, its kind, and the path within it."""
+    """Return the top folder and kind of a file's bundle, and the file's path in it, if any."""
     if not (found := _LAYOUT.search(rooted := f"/{path}")):
         return None
     top = _PART.sub("", rooted[: found.start()])[1:]

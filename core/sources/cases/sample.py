@@ -1,4 +1,4 @@
-"""Looks at the start of a file, and leaves the file for its real reader."""
+"""Peeks at the start of a file without consuming it."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from bootmedic.core.sources.logs.members import Member
 
 
 class Sample:
-    """What was looked at is kept, since a file in a tar can be read only once."""
+    """Reads a file's start and keeps it for the real reader, as a tar is read only once."""
 
     def __init__(self, file: Member) -> None:
         self._file = file

@@ -1,4 +1,4 @@
-"""Finds what lies in an install directory but is another cluster's."""
+"""Finds the files in an install directory that belong to another cluster."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -27,12 +27,12 @@ NOT_ITS_OWN = "names another cluster or an earlier attempt, and was left out; op
 
 @dataclass(eq=False)
 class Strays:
-    """A directory is read again whenever it changes, so each entry's pieces are remembered."""
+    """Finds other clusters' files, with a cache, as a directory is read at every change."""
 
     _known: dict[tuple[Entry, ...], list[Piece]] = field(default_factory=dict)
 
     def find(self, where: LogLocation, cluster: Cluster, cancel: CancelToken) -> Share:
-        """The directory without them."""
+        """Return the directory's share, which leaves out other clusters' files."""
         tree, own_files = where.tree, (names.LOG, names.CLUSTER_API, where.installers_log)
         known = {}
         for entry in in_install_directory(listing(tree)):
@@ -46,14 +46,14 @@ class Strays:
         return Share(others=tuple(outermost(strays_among(pieces, _identity(cluster)), pieces)))
 
     def _remembered(self, stamp: tuple[Entry, ...]) -> list[Piece] | None:
-        """A folder that names no cluster yet may still be being filled."""
+        """Return an entry's cached pieces, unless it is a folder that names no cluster yet."""
         pieces = self._known.get(stamp)
         named = any(piece.identity.title for piece in pieces or ())
         return pieces if named or not stamp[0].is_folder else None
 
 
 def outermost(strays: list[Piece], pieces: list[Piece]) -> list[str]:
-    """The path of each stray, or of the archive or bundle around it if that holds nothing else."""
+    """Return each stray's path, or that of an archive or bundle that holds only strays."""
     needed = {f for piece in pieces if piece not in strays for f in folders_above(piece.path)}
     paths = []
     for piece in strays:
@@ -64,7 +64,7 @@ def outermost(strays: list[Piece], pieces: list[Piece]) -> list[str]:
 
 
 def left_out(paths: Iterable[str]) -> tuple[FileWarning, ...]:
-    """The other cluster is not named, since a warning travels in this one's bundle."""
+    """Warn of each path without naming its cluster: warnings go into this cluster's bundle."""
     return tuple(FileWarning(printable(path), NOT_ITS_OWN, Omission.PASSED_OVER) for path in paths)
 
 

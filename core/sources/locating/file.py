@@ -58,7 +58,7 @@ def in_file(where: LogLocation, label: str, part: str | None, cancel: CancelToke
 
 
 def _inner_archive(archive: FileTree, share: Share) -> FileTree | None:
-    """A case that is one whole archive reads as it would if it had been sent alone."""
+    """Return the nested archive that is the whole case, to be read as if it came alone."""
     if len(share.own) != 1 or not naming.is_archive(path := share.own[0]):
         return None
     folder, name = posixpath.split(path)

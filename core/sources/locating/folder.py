@@ -84,7 +84,7 @@ def in_install(folder: Path, cancel: CancelToken) -> Location:
 def _groups_around(
     installs: list[str], tree: FileTree, census: Census, cancel: CancelToken
 ) -> list[Group]:
-    """What lies in an install directory is looked at only when that is opened."""
+    """Group the evidence, reading only the identifying files of install directories."""
     for file in files_under(tree, "", lambda _: None, cancel):
         names_it = posixpath.basename(file.path) in (names.LOG, names.METADATA, *HINTS)
         if names_it or not any(is_within(file.path, install) for install in installs):
@@ -109,7 +109,7 @@ def _install_among(group: Group, folder: Path, install: str, cancel: CancelToken
 
 
 def _is_one_attachment(install: Path, opened: Path, cancel: CancelToken) -> bool:
-    """A lone log or config in a subfolder must not hide the logs that lie beside that folder."""
+    """Return whether the subfolder holds only a log or config, with more logs beside it."""
     return (
         opened in install.parents
         and certainty(FolderTree(install)) < CLUSTER_FILES

@@ -36,7 +36,7 @@ _WRITTEN = {
 def install_directories(
     tree: FileTree, cancel: CancelToken, searched: Callable[[str], bool], most_folders: int
 ) -> list[str]:
-    """The folders in the tree that are most surely install directories."""
+    """Return the folders in the tree that are most surely install directories."""
     tree.entries()  # an unreadable root is an error, not an empty search
     found: dict[str, int] = {}
     pending = deque([""])
@@ -54,7 +54,7 @@ def install_directories(
 
 
 def installs_under(folder: Path, cancel: CancelToken) -> list[str]:
-    """One that links also lead to counts once, by its own name."""
+    """List the install directories in a folder, counting one that links lead to only once."""
     found: dict[Path, str] = {}
     for prefix in install_directories(FolderTree(folder), cancel, near_enough, _MOST_FOLDERS):
         if (real := (folder / prefix).resolve()) not in found or real == folder / prefix:
@@ -63,13 +63,13 @@ def installs_under(folder: Path, cancel: CancelToken) -> list[str]:
 
 
 def is_install_file(file: Path) -> bool:
-    """Whether it is one of the files that make its folder an install directory."""
+    """Return whether the file is one of those that make its folder an install directory."""
     known = file.name in {*_WRITTEN, *HINTS, names.METADATA}
     return known and bool(certainty(FolderTree(file.parent)))
 
 
 def certainty(tree: FileTree, folder: str = "") -> int:
-    """3 a cluster's files; 2 only a log, as any stray command leaves; 1 only inputs; 0 nothing."""
+    """Rate a folder: 3 for a cluster's files, 2 for only a log, 1 for only inputs, else 0."""
     present = {entry.name for entry in listing(tree, folder)}
     if present & _WRITTEN - {names.LOG}:
         return CLUSTER_FILES

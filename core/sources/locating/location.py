@@ -31,11 +31,11 @@ class Location:
     _finder: Strays = field(default_factory=Strays, compare=False, repr=False)
 
     def signature(self) -> list[Entry]:
-        """Changes when the installer writes here. It is cheap to ask."""
+        """Return a cheap listing that changes whenever the installer writes here."""
         return [] if self.archive else listing(self.tree)
 
     def without_strays(self, cluster: Cluster, cancel: CancelToken) -> "Location":
-        """An install directory can gain one at any time. Those in an archive are known already."""
+        """Return the location without other clusters' files. An archive's are excluded already."""
         if self.archive:
             return self
         where = self.logs or LogLocation(self.tree, Form.INSTALL, self.folder)
@@ -46,7 +46,7 @@ class Location:
 
 
 def with_logs(location: Location, where: LogLocation, survey: Survey) -> Location:
-    """Whichever log is the installer's also appears in the tree, under its usual name."""
+    """Add the logs to a location, and put the installer's log in its tree by its usual name."""
     location = replace(location, secrets=frozenset(survey.secrets))
     if where.install is not None:
         where = replace(where, top=layout.tidy(where.install.split("/")))

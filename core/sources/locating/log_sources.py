@@ -38,7 +38,7 @@ class Unopened:
 def find_sources(
     location: Location, since: datetime | None, cancel: CancelToken
 ) -> list[LogSource]:
-    """`since` is when the latest attempt began, in the zone in which the installer logged it."""
+    """List the sources of logs. `since` is the attempt's start, in the installer's time zone."""
     cancel.check()
     where = location.logs or LogLocation(location.tree, Form.INSTALL, location.folder)
     entries = listing(where.tree)

@@ -16,7 +16,7 @@ from bootmedic.core.sources.tree import FileTree, Subtree, listing
 def narrowed(
     location: Location, tree: FileTree, groups: list[Group], part: str | None, folder: Path | None
 ) -> tuple[Location, Share]:
-    """To the only case in the tree, or the one that `part` belongs to."""
+    """Narrow a location to the tree's only case, or to the one that `part` belongs to."""
     if not groups:
         return location, Share()
     only = len(groups) == 1 and part is None
@@ -32,7 +32,7 @@ def narrowed(
 
 
 def recording_in(tree: FileTree, depth: int = 1) -> FileTree | None:
-    """Only if there is exactly one."""
+    """Return the top folder of the support bundle in the tree, if there is exactly one."""
     folders = [entry.name for entry in listing(tree) if entry.is_folder]
     if names.RECORDING in folders:
         return tree

@@ -1,4 +1,4 @@
-"""A first look, on opening: whether there are logs, and which of them is the installer's."""
+"""Takes a first look at the files: whether there are logs, and which is the installer's."""
 
 import posixpath
 from contextlib import suppress
@@ -32,6 +32,8 @@ _REFUSALS = {
 
 
 class Survey:
+    """Collects where the logs are, and the secrets of any install files among them."""
+
     def __init__(self, form: Form, census: Census | None = None) -> None:
         self.count = census.note if census else lambda file: file
         self.found_logs = False
@@ -42,12 +44,12 @@ class Survey:
 
     @property
     def top(self) -> tuple[str, ...]:
-        """The folders that every log is in."""
+        """Return the folders that every log is in."""
         levels = (set(level) for level in zip(*self._folders, strict=False))
         return tuple(level.pop() for level in takewhile(lambda level: len(level) == 1, levels))
 
     def installers_log(self, where: LogLocation) -> Member | None:
-        """The install's own, else the one with the usual name, else the newest."""
+        """Pick the installer's log: the install's own, else by its name, else the newest."""
         own = posixpath.join(where.install or "", names.LOG)
         return max(
             (log for log in self._installers if where.belongs(log.path)),
@@ -56,7 +58,7 @@ class Survey:
         )
 
     def inspect(self, file: Member, limits: UnpackLimits, depth: int = 0) -> None:
-        """Raises PastLimit. Damage is reported when the logs are read."""
+        """Survey a file and its contents, leaving damage for later. Raises PastLimit."""
         readable = (each for each in unpacked(file, limits, depth, _ignore) if not each.unread)
         for member in map(self.count, readable):
             if (place := place_of(member, self._form)) is None:
@@ -108,7 +110,7 @@ def survey_folder(where: LogLocation, cancel: CancelToken, census: Census | None
 
 
 def check_single_log(file: Member, label: str, limits: UnpackLimits) -> Survey:
-    """Raises UnusableInput."""
+    """Survey a file that was opened by itself. Raises UnusableInput if it is no log."""
     errors: list[Exception] = []
     place = layout.loose_place(file.path)
     log = open_log(file, place, Form.ONE_LOG, limits, lambda _, error: errors.append(error))
@@ -121,7 +123,7 @@ def check_single_log(file: Member, label: str, limits: UnpackLimits) -> Survey:
             )
         raise UnusableInput(f"{label} {_REFUSALS.get(log, log.detail)}.", _OPEN_A_LOG)
     if not log.as_stored and _starts_like_a_bomb(file):
-        for _ in log.chunks:  # until the allowance ends
+        for _ in log.chunks:  # until a limit is reached
             pass
     survey = Survey(Form.ONE_LOG)
     survey.note(file, log)
@@ -129,7 +131,7 @@ def check_single_log(file: Member, label: str, limits: UnpackLimits) -> Survey:
 
 
 def _starts_like_a_bomb(file: Member) -> bool:
-    """No real log is a hundred times smaller when packed, and this spares it a second reading."""
+    """Return whether the file's start unpacks a hundredfold, as no real log does."""
     sample = streams.peeked(file.chunks(), _SAMPLE)[0]
     plain = streams.salvaged(streams.decompressed(iter([sample])), _ignore)
     size = 0

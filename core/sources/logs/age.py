@@ -1,4 +1,4 @@
-"""Tells the leftovers of an earlier attempt. `since` is when the latest one began."""
+"""Recognises files left by an earlier attempt. `since` is when the latest attempt began."""
 
 from collections import deque
 from datetime import UTC, datetime, timedelta, timezone
@@ -17,7 +17,7 @@ _STAMPED_WITHIN = 16 << 10  # of a log's end
 
 
 def is_older(file: Member, since: datetime | None) -> bool:
-    """Whether it is older in every time zone, by the stamp in its name or else the file's time.
+    """Return whether the file is older in every time zone, by its name's stamp or its time.
 
     A log at the top is always read, since its own lines date it better.
     """
@@ -30,21 +30,21 @@ def is_older(file: Member, since: datetime | None) -> bool:
 
 
 def may_be_older(path: str, since: datetime) -> bool:
-    """Whether its stamp is older in the installer's zone, but not in every other."""
+    """Return whether a bundle's stamp is older in the installer's zone, but not in all zones."""
     bundle = stamped_part(path)
     here, latest = naming.gathered_at(bundle, since.tzinfo), naming.gathered_at(bundle, _WESTMOST)
     return here is not None and latest is not None and here < since <= latest
 
 
 def stamped_part(path: str) -> str:
-    """The path up to the first bundle with a stamp in its name. Empty if there is none."""
+    """Return the path up to the first bundle with a time stamp in its name, or ""."""
     parts = path.split("/")
     stamped = (n for n, name in enumerate(parts, 1) if naming.gathered_at(name, UTC))
     return "/".join(parts[: next(stamped, 0)])
 
 
 def ends_after(log: IO[bytes], since: datetime) -> bool:
-    """Whether its last line with a time is from then or, within a zone's reach, later."""
+    """Return whether the log's last time is from `since` to a time zone's error later."""
     tail = b"".join(deque(text.blocks(log), maxlen=2))[-_STAMPED_WITHIN:]
     lines = reversed(tail.decode(errors="replace").split("\n"))
     ended = next(filter(None, (time_of(line[:200], since) for line in lines)), None)

@@ -1,4 +1,4 @@
-"""What a file's first bytes say of it."""
+"""Classifies a file by its first bytes."""
 
 import re
 from enum import Enum, auto
@@ -57,6 +57,8 @@ _OUTPUT = re.compile(
 
 
 class Content(Enum):
+    """The kinds of content that a file's first bytes can show."""
+
     EMPTY = auto()
     BINARY = auto()
     BINARY_JOURNAL = auto()
@@ -83,7 +85,7 @@ _FORMATS = {
 
 
 def glance(head: bytes) -> Content:
-    """The quick part of `examine`: it calls every log TEXT."""
+    """Classify a file quickly: unlike `examine`, this calls every text log TEXT."""
     if head.startswith((b"__CURSOR=", b"__REALTIME_TIMESTAMP=")):
         return Content.JOURNAL_EXPORT
     if head.startswith(ZIP_MAGIC) or is_tar(head):
@@ -123,12 +125,12 @@ def is_output(line: str) -> bool:
 
 
 def is_stamped(line: str) -> bool:
-    """Whether it begins with a time, as logs write it."""
+    """Return whether the line begins with a time stamp, as logs write it."""
     return bool(_JOURNAL.match(line) or _OTHER_LOG.match(line))
 
 
 def as_typed(copied: str) -> str:
-    """Without what a terminal or a web page adds."""
+    """Remove the colours and no-break spaces that a terminal or a web page adds."""
     return _COLOUR.sub("", copied).replace("\xa0", " ")
 
 

@@ -14,7 +14,7 @@ MOST_IN_MEMORY = 32 << 20
 
 
 class LogData(Protocol):
-    """UTF-8. It grows when the log does, and may start afresh."""
+    """A log's bytes in UTF-8. They grow with the log, and may be replaced."""
 
     def size(self) -> int: ...
 
@@ -30,7 +30,7 @@ class FileData:
 
     @classmethod
     def copy_of(cls, stream: IO[bytes], cancel: CancelToken) -> "FileData":
-        """The copy has no name on disk, so nothing is left however the program ends."""
+        """Copy a stream to a nameless temporary file, which never outlives the program."""
         with ExitStack() as on_failure:
             copy = on_failure.enter_context(tempfile.SpooledTemporaryFile(MOST_IN_MEMORY))
             for block in text.blocks(stream):

@@ -1,4 +1,4 @@
-"""systemd's journal export and JSON formats, as the lines of `journalctl -o short-iso --utc`."""
+"""Renders systemd's journal export and JSON formats as `journalctl -o short-iso --utc` does."""
 
 import json
 import re
@@ -27,13 +27,13 @@ _Marks = Sequence[tuple[bytes, bytes]]
 
 
 def render_journal(chunks: Chunks) -> Chunks:
-    """Raises ValueError or EOFError at damage, after the lines before it."""
+    """Render an export. Raises ValueError or EOFError at damage, after the lines before it."""
     for entries in read_entries(chunks, SHOWN):
         yield b"".join([line for fields in entries for line in _line(fields)])
 
 
 def render_json_journal(chunks: Chunks) -> Chunks:
-    """Of `journalctl -o json` or `json-pretty`. What does not parse is passed on as it is."""
+    """Render `journalctl -o json` or `json-pretty`, passing on what does not parse."""
     held: list[str] = []
     for line in text.lines(stream_of(chunks)):
         if line == "{" or (held and line != "}" and len(held) < _MOST_PRETTY_LINES):
@@ -55,14 +55,15 @@ def _from_json(entry: str) -> bytes:
 
 
 def _value(value: str | list[int] | None) -> bytes:
-    """journalctl writes unprintable text as a list of bytes, and a large field as null."""
+    """Decode a JSON field, which is a list of bytes if unprintable, and null if large."""
     return bytes(value) if isinstance(value, list) else str(value or "").encode(errors="replace")
 
 
 def read_entries(chunks: Chunks, names: Sequence[bytes]) -> Iterator[list[_Fields]]:
-    """Those that each chunk completes, with the named fields at least. Raises as above.
+    """Yield the entries that each chunk completes, with at least the named fields.
 
-    Any line may end in CRLF: an export writes a value that holds a CR as a binary field.
+    Raises ValueError or EOFError at damage. Any line may end in CRLF: an export writes a value that
+    holds a CR as a binary field.
     """
     marks = [(name, b"\n" + name + b"=") for name in names]
     rest = b"\n"  # so that a line end comes before every field
@@ -82,7 +83,7 @@ def read_entries(chunks: Chunks, names: Sequence[bytes]) -> Iterator[list[_Field
 
 
 def _entry(data: bytes, start: int, marks: _Marks) -> tuple[_Fields, int] | None:
-    """From the line end at `start` to the blank line. None if that has not come yet."""
+    """Parse the entry after the line end at `start`, or return None if it is incomplete."""
     blank = _BLANK_LINE.search(data, start)
     end = blank.start() if blank else start
     # Only a binary field has NULs, in its length, which may itself begin like a blank line.
@@ -114,7 +115,7 @@ def _field_by_field(data: bytes, start: int) -> tuple[_Fields, int] | None:
 
 
 def _binary_value(data: bytes, start: int) -> tuple[bytes, int] | None:
-    """The value whose length stands at `start`, and its line's end. None if it is incomplete."""
+    """Return the value whose length is at `start` and its line's end, or None if incomplete."""
     size = int.from_bytes(data[start : start + _LENGTH], "little")
     end = min(start + _LENGTH + size, len(data))
     ends_there = data.startswith((b"\n", b"\r\n"), end)
@@ -131,7 +132,7 @@ def _binary_value(data: bytes, start: int) -> tuple[bytes, int] | None:
 
 
 def _without_added_crs(data: bytes, start: int, size: int) -> tuple[bytes, int]:
-    """The `size` bytes from `start` on, counting CRLF as one LF, and where they end."""
+    """Return `size` bytes from `start`, counting CRLF as one LF, and where they end."""
     end = start + size
     while (further := start + size + data.count(b"\r\n", start, end + 1)) > end:
         end = further

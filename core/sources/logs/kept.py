@@ -1,4 +1,4 @@
-"""The logs of an opened tar, kept in passing so that reading them takes no second pass."""
+"""Caches the logs of a tar while it is opened, so that reading them takes no second pass."""
 
 import io
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _OVERHEAD = 1 << 10  # of one member, so that many empty ones are bounded too
 
 @dataclass(eq=False)
 class KeptLogs:
-    """The tree whose only file is the archive. It keeps all the logs, or none."""
+    """A tree whose only file is an archive. It caches all of the archive's logs, or none."""
 
     parent: FileTree
     archive: Member
@@ -34,7 +34,7 @@ class KeptLogs:
         return self.parent.open(path)
 
     def keep(self, member: Member) -> Member:
-        """The member, which can still be read."""
+        """Cache the member if it may be a log, and return it still readable."""
         if "log-bundle-" in member.path:
             self.bundles.add(age.stamped_part(member.path))
         if self._kept is None:
@@ -55,7 +55,7 @@ class KeptLogs:
         self._kept, self._others = None, []
 
     def members(self, archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
-        """Those that are or may hold logs can be opened. Raises PastLimit."""
+        """Yield the archive's members; only possible logs can be opened. Raises PastLimit."""
         same = (archive.size, archive.modified) == (self.archive.size, self.archive.modified)
         if (kept := self._kept) is None or not same:
             yield from all_members(archive, limits, damaged)

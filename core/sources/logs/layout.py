@@ -1,4 +1,4 @@
-"""What a file is, by its place in a log bundle, an agent-gather or a must-gather."""
+"""Identifies a file by its path in a log bundle, an agent-gather or a must-gather."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ _LAID_OUT = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """What a file's path says about it: its title, kind and host."""
+
     folders: tuple[str, ...]  # those above the layout
     name: str  # its path within the layout
     title: str
@@ -35,7 +37,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class _Row:
-    """All but `kind` and `role` are templates over the pattern's groups."""
+    """One pattern of paths. `title`, `host` and `name` are templates over its groups."""
 
     pattern: str
     kind: LogKind
@@ -142,7 +144,7 @@ _PATTERNS = [(re.compile(rf"/(?P<path>{row.pattern})$"), row) for row in _ROWS]
 
 @lru_cache(maxsize=1)  # each file is asked about twice in a row
 def place(path: str) -> Place | None:
-    """None if the file is surely no log. An archive counts as a folder in `path`."""
+    """Identify a log by its path, in which an archive is a folder. Return None if no log."""
     # Most of a must-gather is such YAML, and trying every row on it takes long.
     other_object = path.endswith(".yaml") and "cluster-scoped-resources/" not in path
     if other_object or is_barred(path):
@@ -177,7 +179,7 @@ def loose_place(name: str, folders: Sequence[str] = ()) -> Place:
 
 
 def is_barred(path: str) -> bool:
-    """Whether it lies in a folder of secrets, or of nothing that explains an install."""
+    """Return whether the path is in a folder that holds secrets, or no useful logs."""
     return bool(_NEVER.search(f"/{path}"))
 
 
@@ -187,7 +189,7 @@ def _tidied(folder: str) -> tuple[str, ...]:
 
 
 def tidy(folders: Sequence[str]) -> tuple[str, ...]:
-    """Without the folders that only repeat their archive, or name an image."""
+    """Drop the folders that only repeat their archive's name, or name an image."""
     kept: list[str] = []
     for folder in filter(None, folders):
         last = kept[-1] if kept else ""

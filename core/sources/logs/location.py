@@ -32,6 +32,8 @@ _INSTALLERS_OWN = re.compile(
 
 
 class Form(Enum):
+    """The kind of thing that holds a case's logs."""
+
     INSTALL = auto()  # an install directory, which may be somebody's whole home folder
     FOLDER = auto()
     ARCHIVE = auto()  # the tree's only file
@@ -50,7 +52,7 @@ class LogLocation:
     share: Share = field(default_factory=Share)  # where other clusters lie in the tree too
 
     def belongs(self, path: str) -> bool:
-        """False for the files of another install in the same archive."""
+        """Return False for the files of another install or cluster in the same tree."""
         installs = (self.install or "", *self.other_installs)
         within = [folder for folder in installs if not folder or path.startswith(f"{folder}/")]
         return self.share.holds(path) and (not within or max(within, key=len) == installs[0])
@@ -62,7 +64,7 @@ def file_in(tree: FileTree, folder: str, entry: Entry) -> Member:
 
 
 def in_install_directory(entries: list[Entry], warn: Warn = lambda _: None) -> list[Entry]:
-    """Those that may be or hold logs. Other folders and archives are the user's own."""
+    """Return the entries that may be or hold logs. Other folders and archives are the user's."""
     wanted = []
     for entry in _without_unpacked_copies("", entries, warn):
         name = entry.name
@@ -79,7 +81,7 @@ def in_install_directory(entries: list[Entry], warn: Warn = lambda _: None) -> l
 
 
 def files_under(tree: FileTree, top: str, warn: Warn, cancel: CancelToken) -> Iterator[Member]:
-    """Nearest first. Each folder that is not searched gets a warning."""
+    """Yield a folder's files, nearest first, and warn of each folder that is not searched."""
     pending = deque([(top, naming.is_bundle(top))])
     folders = plain_folders = 0
     while pending:
@@ -118,7 +120,7 @@ def _why_not_searched(path: str, folder: Entry, *, in_bundle: bool) -> Reason | 
 
 
 def _without_unpacked_copies(folder: str, entries: list[Entry], warn: Warn) -> Iterator[Entry]:
-    """A bundle beside its own archive would count everything twice."""
+    """Skip a bundle's folder that lies beside its archive, or its logs would count twice."""
     packed = {
         naming.stem(entry.name)
         for entry in entries

@@ -1,4 +1,4 @@
-"""The files in a zip or tar, in the order in which they are stored, and within limits."""
+"""Iterates over the files of a zip or tar in stored order, within limits on size and count."""
 
 import errno
 import io
@@ -36,6 +36,8 @@ Opener = Callable[[], IO[bytes]]
 
 
 class PastLimit(UnusableInput):
+    """An archive exceeds a limit on its size, its number of files or its nesting."""
+
     def __init__(self, name: str, excess: str) -> None:
         super().__init__(f"{name} {excess}.", UNPACK_IT)
         self.excess = excess
@@ -63,7 +65,7 @@ class Member:
 
 
 class UnpackLimits:
-    """What one file, with all that is nested in it, may unpack to."""
+    """Limits what one file, with all that is nested in it, may unpack to."""
 
     def __init__(self, name: str, size: int, cancel: CancelToken) -> None:
         self._name = name
@@ -104,12 +106,12 @@ def is_tar(head: bytes) -> bool:
 
 
 def members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
-    """Those of `all_members` that can be opened."""
+    """Yield those of `all_members` that can be opened."""
     return (member for member in all_members(archive, limits, damaged) if not member.unread)
 
 
 def all_members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iterator[Member]:
-    """Raises PastLimit. Damage ends the archive early, and may be reported more than once."""
+    """Yield each member until any damage, which may be reported twice. Raises PastLimit."""
     try:
         with archive.open() as file:
             raw = streams.salvaged(streams.chunks_of(file), damaged)
@@ -125,7 +127,7 @@ def all_members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iter
 
 
 def _held(chunks: Chunks, size: int) -> IO[bytes]:
-    """A zip is read from its end, which a stream cannot give."""
+    """Read a zip into memory, since it is read from its end and a stream cannot seek."""
     if size > LARGEST_HELD_ZIP:
         advice = f"a zip over {LARGEST_HELD_ZIP >> 20} MB must be opened by itself"
         raise OSError(errno.EFBIG, advice)
@@ -164,7 +166,7 @@ def _in_tar(tape: "_ForwardOnlyReader", limits: UnpackLimits) -> Iterator[Member
 
 
 def _safe(name: str) -> str:
-    """Relative, and valid Unicode."""
+    """Make a member's name a relative path of valid Unicode."""
     name = name.encode(errors="replace").decode().replace("\\", "/")
     return "/".join(part for part in name.split("/") if part not in ("", ".", ".."))
 
@@ -185,7 +187,7 @@ def _misplaced(path: str) -> Reason | None:
 
 
 class _ForwardOnlyReader:
-    """A file for tarfile that winds only forward. Its own streaming mode copies too much."""
+    """A file for tarfile that seeks only forward. Its own streaming mode copies too much."""
 
     def __init__(self, chunks: Chunks, limits: UnpackLimits) -> None:
         self._chunks = chunks
@@ -228,7 +230,7 @@ class _ForwardOnlyReader:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a missing or broken header for the end of the archive, and says nothing."""
+    """Reports a missing or broken header, which tarfile would take for the archive's end."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:

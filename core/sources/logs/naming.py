@@ -1,4 +1,4 @@
-"""What a file's name alone says of it."""
+"""Classifies a file by its name alone."""
 
 import re
 from datetime import UTC, datetime, tzinfo
@@ -51,17 +51,17 @@ def is_archive(name: str) -> bool:
 
 
 def is_other_archive(name: str) -> bool:
-    """Of a kind that is not read."""
+    """Return whether the name is that of a kind of archive that is not read."""
     return bool(_OTHER_ARCHIVE.search(name))
 
 
 def speaks_of_logs(name: str) -> bool:
-    """Of an archive or a folder."""
+    """Return whether the name of an archive or a folder suggests that it holds logs."""
     return is_bundle(name) or bool(_LOGS_NAME.search(name))
 
 
 def is_bundle(name: str) -> bool:
-    """Of an archive or a folder."""
+    """Return whether an archive or a folder is named as a log bundle or a gather."""
     return bool(_BUNDLE.search(name))
 
 
@@ -74,7 +74,7 @@ def is_text(name: str) -> bool:
 
 
 def may_be_note(name: str) -> bool:
-    """A .txt, unless it is named only for a unit or a host's console: `worker-2-console.txt`."""
+    """Return True for a .txt, unless it is named only for its source: `worker-2-console.txt`."""
     plain = _COMPRESSED.sub("", name).lower()
     only_source = kind_of(name) is not LogKind.OTHER and _SOURCE_NAME.fullmatch(plain)
     return plain.endswith(".txt") and (plain == "console.txt" or not only_source)
@@ -119,7 +119,7 @@ def role_of(host: str | None) -> Role | None:
 
 
 def gathered_at(name: str, local: tzinfo | None) -> datetime | None:
-    """The installer stamps a bundle's name with the local time of the computer that gathers."""
+    """Parse the time in a bundle's name. The installer writes it in its `local` zone."""
     if match := _BUNDLE_STAMP.search(name):
         digits, zone = match[1], local
     elif match := _AGENT_STAMP.search(name):

@@ -46,7 +46,7 @@ def holds_log_lines(head: bytes) -> bool:
 
 
 def log_lines(chunks: Chunks, left_out: Callable[[], object]) -> Chunks:
-    """Other lines become empty, so that lines keep their numbers. Then `left_out` is called."""
+    """Blank all but the log lines, keeping line numbers. Call `left_out` once if any is lost."""
     sieve, reported = _Sieve(), False
     for block in text.blocks(streams.stream_of(chunks)):
         whole = block.decode(errors="replace").split("\n")
@@ -59,14 +59,14 @@ def log_lines(chunks: Chunks, left_out: Callable[[], object]) -> Chunks:
 
 
 class _Sieve:
-    """Takes lines in their order: a table's rows and an indented block go with their heading."""
+    """Filters lines in order, keeping table rows and indented blocks with their heading."""
 
     def __init__(self) -> None:
         self._in_table = self._in_block = self._in_quotes = False
         self._width = 0  # of the line before, if that was kept
 
     def kept(self, line: str) -> str:
-        """As much of the line as a program wrote."""
+        """Return as much of the line as a program wrote."""
         plain = content.as_typed(line).removeprefix("\ufeff").rstrip()
         self._in_table = bool(_HEADINGS.match(plain)) or (self._in_table and "   " in plain)
         self._in_block = self._in_block and plain[:1].isspace()
@@ -84,7 +84,7 @@ class _Sieve:
         return line
 
     def _is_wrapped(self, line: str) -> bool:
-        """Whether it is the rest of the line before, which a terminal or a mail program broke."""
+        """Return whether a terminal or a mail program broke this line off the one before."""
         if self._width not in _WRAPS or _PERSONAL.search(line):
             return False
         return self._in_quotes or (self._width in _TERMINALS and not _SENTENCE.match(line))

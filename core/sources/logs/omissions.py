@@ -41,17 +41,17 @@ class Reason(Enum):
         self.kind, self.detail = kind, detail
 
     def of(self, path: str, *, is_folder: bool = False) -> FileWarning:
-        """A folder is named with a closing slash, and stands for all that it holds."""
+        """Build the warning for a path. A folder gets a closing slash, and covers its contents."""
         return FileWarning(shown(f"{path}/" if is_folder else path), self.detail, self.kind)
 
 
 def shown(name: str) -> str:
-    """A file's name need not be valid Unicode, nor one line."""
+    """Make a file's name printable on one line."""
     return printable(name).replace("\n", "\ufffd")
 
 
 def grouped(warnings: Iterable[FileWarning]) -> Iterator[FileWarning]:
-    """Many files of one ending and one reason become one line: `namespaces/**/*.yaml (812)`."""
+    """Fold many files of one ending and reason into one line: `namespaces/**/*.yaml (812)`."""
     alike: defaultdict[tuple[Omission, str, str], list[FileWarning]] = defaultdict(list)
     for warning in dict.fromkeys(warnings):
         alike[warning.kind, warning.detail, _ending(warning.file)].append(warning)

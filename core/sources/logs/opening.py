@@ -46,7 +46,7 @@ class OpenLog:
 
 
 def unpacked(file: Member, limits: UnpackLimits, depth: int, report: Report) -> Iterator[Member]:
-    """The file, or if it is named as an archive all that it holds. Raises PastLimit."""
+    """Yield the file or, if it is named as an archive, all that it holds. Raises PastLimit."""
     if file.unread or not naming.is_archive(file.path):
         yield file
         return
@@ -70,7 +70,7 @@ def place_of(file: Member, form: Form) -> Place | None:
 def open_log(
     file: Member, place: Place, form: Form, limits: UnpackLimits, report: Report
 ) -> OpenLog | Reason:
-    """The log, or why it is not read. Raises PastLimit, also while the log is read."""
+    """Open a log, or return why it is not read. Raises PastLimit, also during the reading."""
     if file.unread:
         return file.unread
     damaged = partial(report, file.path)
@@ -114,7 +114,7 @@ def _is_surely_log(file: Member, place: Place, found: Content) -> bool:
 
 
 def _may_hold_prose(file: Member, place: Place, found: Content) -> bool:
-    """Whether its name leaves open that a person wrote it."""
+    """Return whether, going by its name, a person may have written the file."""
     if _is_surely_log(file, place, found) or naming.is_json(place.name):
         return False
     if naming.is_text(place.name):
@@ -127,7 +127,7 @@ def _is_named_as_text(place: Place) -> bool:
 
 
 def _why_no_log(file: Member, place: Place, found: Content, form: Form) -> Reason | None:
-    """For text that lies beside others. None if it is a log."""
+    """Return why a text file that lies among others is not read, or None if it is a log."""
     name = place.name
     if _is_surely_log(file, place, found):
         return None

@@ -35,7 +35,7 @@ _KNOWN_TIMES = (946_684_800, 32_503_680_000)  # the years 2000 to 3000
 
 @dataclass(frozen=True)
 class StoredLogs:
-    """A LogSource over one entry at the top of a holding's tree."""
+    """A LogSource over one entry at the top of a LogLocation's tree."""
 
     where: LogLocation
     entry: Entry
@@ -59,7 +59,7 @@ class StoredLogs:
                 yield log, stream
 
     def earlier_bundles(self, cancel: CancelToken) -> set[str]:
-        """Those whose stamp may be of another zone, and in which no log reaches this attempt."""
+        """Return the bundles whose name leaves their age in doubt, and whose logs end too early."""
         if (since := self.since) is None:
             return set()
         doubted = {path for path in self._bundles(cancel) if age.may_be_older(path, since)}
@@ -120,7 +120,7 @@ class _Reading:
         self._ids: Counter[str] = Counter()
 
     def logs(self, file: Member) -> Iterator[tuple[str, LogFile, IO[bytes]]]:
-        """Each with its path, in which an archive counts as a folder."""
+        """Yield each log in a file with its path, in which an archive counts as a folder."""
         limits = UnpackLimits(file.path, file.size, self._cancel)
         try:
             for member in self._members(file, limits):
@@ -156,14 +156,14 @@ class _Reading:
                     yield from self._unpacked(member, limits, 1)
 
     def _unpacked(self, file: Member, limits: UnpackLimits, depth: int) -> Iterator[Member]:
-        """The case's own of a file's contents. A file that is all another's is not opened."""
+        """Yield the case's own files within a file. One that is all another's is not opened."""
         share = self._where.share
         if share.holds(file.path):
             contents = unpacked(file, limits, depth, self._report)
             yield from (member for member in contents if share.holds(member.path))
 
     def _is_wanted(self, member: Member) -> bool:
-        """False, with a warning, for what is of another install or of an earlier attempt."""
+        """Return False, with a warning, for a file of another install or an earlier attempt."""
         where, path = self._where, member.path
         if where.install is None and where.form is not Form.INSTALL:
             return True
@@ -213,7 +213,7 @@ class _Reading:
             self._report(file.path, limit)
 
     def _is_named(self, path: str) -> bool:
-        """Whether a warning was given for it, or for an archive or folder that it lies in."""
+        """Return whether a warning was given for the path, or an archive or folder above it."""
         while path and self._warned and path not in self._warned:
             path = path.rpartition("/")[0]
         return path in self._warned
@@ -223,7 +223,7 @@ class _Reading:
             self._warn(why.of(path, is_folder=is_folder))
 
     def _report(self, path: str, error: Exception) -> None:
-        """Once for each file, and not for what lies in an archive that is known to be damaged."""
+        """Warn of damage once for each file, and not within an archive known to be damaged."""
         if not self._is_named(path):
             self._warned.add(path)
             detail = (
@@ -235,7 +235,7 @@ class _Reading:
 
 
 def open_installers_log(where: LogLocation) -> IO[bytes]:
-    """As plain text, however deep it is packed."""
+    """Open the installer's log as plain text, however deeply it is packed."""
     if where.form in (Form.ARCHIVE, Form.ONE_LOG):
         files = (file_in(where.tree, "", entry) for entry in listing(where.tree))
     else:
@@ -254,7 +254,7 @@ def open_installers_log(where: LogLocation) -> IO[bytes]:
 
 
 def _along(where: LogLocation) -> Iterator[Member]:
-    """The folders that lead to the installer's log, and the file that is or holds it."""
+    """Yield the folders that lead to the installer's log, and the file that is or holds it."""
     folder = ""
     for name in where.installers_log.split("/"):
         entries = listing(where.tree, folder)

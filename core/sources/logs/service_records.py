@@ -1,4 +1,4 @@
-"""A bootstrap service's record, as a line for each standing failure, or for how it stands."""
+"""Renders a bootstrap service's record as a line for each unresolved failure, or for its state."""
 
 import json
 import re
@@ -14,17 +14,17 @@ _Entry = dict[str, str]
 
 
 def render_record(service: str, chunks: Chunks) -> Chunks:
-    """Raises ValueError at damage, after the failures before it."""
+    """Render a record. Raises ValueError at damage, after the failures before it."""
     content = text.decode(peeked(chunks, LARGEST_RECORD)[0])
     entries, rest = _entries(content)
-    lines = [_line(service, entry) for entry in _standing(entries)] or [_state(service, entries)]
+    lines = [_line(service, entry) for entry in _unresolved(entries)] or [_state(service, entries)]
     yield "".join(lines).encode(errors="replace")
     if "".join(rest.split()) not in ("]", "[]", ""):
         raise ValueError("it is not a whole list of records")
 
 
 def _entries(content: str) -> tuple[list[_Entry], str]:
-    """The whole entries, and the text after them."""
+    """Return the complete entries, and the text after them."""
     entries = []
     decoder, position = json.JSONDecoder(), 0
     while gap := _BEFORE_ENTRY.match(content, position):
@@ -37,7 +37,7 @@ def _entries(content: str) -> tuple[list[_Entry], str]:
     return entries, content[position:]
 
 
-def _standing(entries: list[_Entry]) -> list[_Entry]:
+def _unresolved(entries: list[_Entry]) -> list[_Entry]:
     failures: dict[str, list[int]] = {}
     for number, entry in enumerate(entries):
         step = _step(entry)
@@ -58,7 +58,7 @@ def _standing(entries: list[_Entry]) -> list[_Entry]:
 
 
 def _state(service: str, entries: list[_Entry]) -> str:
-    """Judged as `openshift-install analyze` does, by the last entry."""
+    """Describe a service's state by its last entry, as `openshift-install analyze` does."""
     last = entries[-1] if entries else {}
     if not any(entry.get("phase") == "service start" for entry in entries):
         state = "has never started"
@@ -70,7 +70,7 @@ def _state(service: str, entries: list[_Entry]) -> str:
 
 
 def _step(entry: _Entry) -> str:
-    """Empty for the service as a whole."""
+    """Name the stage or command that an entry is about, or return "" for the whole service."""
     return next((f"{word} {entry[key]}" for key, word in _STEPS.items() if entry.get(key)), "")
 
 

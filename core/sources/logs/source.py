@@ -19,14 +19,14 @@ class LogSource(Protocol):
 
     @property
     def stamp(self) -> object:
-        """While it stays equal, the source need not be read again."""
+        """Return a value that changes whenever the source must be read again."""
 
     def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
-        """In one pass. Each stream is plain text, and is valid until the next is asked for.
+        """Yield the logs in one pass. Each stream is plain text, valid until the next is taken.
 
-        Every other file gets a warning, or its folder or archive does. So does damage, which
-        ends a stream early. Only Cancelled is raised.
+        Every other file gets a warning, or its folder or archive does. So does damage, which ends a
+        stream early. Only Cancelled is raised.
         """
 
     def local_path(self, log_id: str) -> Path | None:
-        """If that log is a plain file on this computer, which can be read in place."""
+        """Return a log's path, if it is a plain local file that can be read in place."""

@@ -44,7 +44,7 @@ Damaged = Callable[[Exception], object]
 
 
 def chunks_of(stream: IO[bytes]) -> Chunks:
-    """`read` would throw away what it had gathered when it met damage."""
+    """Yield a stream's chunks, using `read1` so that damage loses nothing read before it."""
     read = getattr(stream, "read1", stream.read)
     while chunk := read(CHUNK):
         yield chunk
@@ -55,7 +55,7 @@ def stream_of(chunks: Iterable[bytes]) -> IO[bytes]:
 
 
 def peeked(chunks: Chunks, size: int) -> tuple[bytes, Chunks]:
-    """The first bytes, and the chunks as if those had not been read."""
+    """Return the first bytes, and the chunks as if those had not been read."""
     head = b""
     while len(head) < size and (chunk := next(chunks, b"")):
         head += chunk
@@ -74,7 +74,7 @@ def is_compressed(head: bytes) -> bool:
 
 
 def decompressed(chunks: Chunks) -> Chunks:
-    """Of gzip, xz, bzip2 or Zstandard. Anything else passes as it is."""
+    """Decompress gzip, xz, bzip2 or Zstandard. Anything else passes unchanged."""
     head, chunks = peeked(chunks, MAGIC)
     for magic, opened in _COMPRESSIONS.items():
         if re.match(magic, head):

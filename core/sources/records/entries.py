@@ -1,4 +1,4 @@
-"""One line of any log: who wrote it, at what level, and what it says."""
+"""Parses one line of any log into its program, level and message."""
 
 import json
 import re
@@ -39,6 +39,8 @@ _LEVELS = {
 
 @dataclass(slots=True)
 class Entry:
+    """One parsed line of a log."""
+
     number: int
     raw: str
     message: str
@@ -69,7 +71,7 @@ def parse_entry(number: int, line: str) -> Entry:
 
 
 def _labelled(text: str) -> tuple[str, str] | None:
-    """The level and the message, in the loggers' formats."""
+    """Return the level and the message, in the loggers' formats."""
     if klog := _KLOG.match(text):
         return klog[1], text[klog.end() :]
     if text.startswith("{") and (fields := _json_fields(text)):

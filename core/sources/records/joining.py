@@ -53,7 +53,7 @@ class Record:
 
     @property
     def message(self) -> str:
-        """On one line, without Terraform's quotation of its own source."""
+        """Return the message on one line, without Terraform's quotation of its own source."""
         parts = (e.message for e in self.entries if not _TERRAFORM_SOURCE.match(e.message))
         return " ".join(word for part in parts for word in part.split() if word.strip("-"))
 
@@ -67,7 +67,7 @@ class Record:
 def records(
     lines: Iterable[str], first_number: int = 1, until: int | None = None
 ) -> Iterator[Record]:
-    """With `until`, only those that begin by that line."""
+    """Join lines into records. With `until`, yield only those that begin by that line."""
     recent: deque[Record] = deque(maxlen=LOOK_BACK)
     printing = Printing()
     for record in _joined(lines, first_number, until):
@@ -81,7 +81,7 @@ def records(
 
 
 def is_of_unit(program: str, unit: str) -> bool:
-    """release-image.service runs release-image-download.sh."""
+    """Return whether a program is named for a unit, as release-image-download.sh is."""
     return bool(program) and program.startswith(unit.partition("@")[0])
 
 
@@ -126,7 +126,7 @@ def _joined(lines: Iterable[str], first_number: int, until: int | None) -> Itera
 
 
 def _was_wrapped(last: Entry, entry: Entry, width: int) -> bool:
-    """Whether a terminal or a mail program broke one line in two."""
+    """Return whether a terminal or a mail program broke one line in two."""
     if not entry.bare or not entry.raw.strip() or len(last.raw) > 16 * 1024:
         return False
     if last.labelled and last.raw.replace('\\"', "").count('"') % 2 and width <= _WIDEST_WRAP:
@@ -139,7 +139,7 @@ def _was_wrapped(last: Entry, entry: Entry, width: int) -> bool:
 
 
 def _rewrapped(last: Entry, entry: Entry, width: int) -> Entry:
-    """A terminal breaks at its last column, even within a word; other programs at a space."""
+    """Rejoin a wrapped line: a terminal breaks it within a word, other programs at a space."""
     full = len(last.raw) % width == 0 and (width in _TERMINAL_WIDTHS or width > _WIDEST_MAIL)
     again = len(last.raw) > width and len(last.raw) % width == 0
     joint = "" if full and (again or width in _TERMINAL_WIDTHS or len(entry.raw) == width) else " "
@@ -170,6 +170,6 @@ def _continues(record: Record, entry: Entry) -> bool:
 
 
 def _is_open(record: Record) -> bool:
-    """Whether a bracket of its own is still to be closed."""
+    """Return whether the record has an unclosed bracket."""
     text = "".join(entry.message for entry in record.entries)
     return text.count("[") + text.count("{") > text.count("]") + text.count("}")

@@ -12,7 +12,7 @@ _DUMP = re.compile(r'\{\\*"(?:apiVersion\\*"|kind\\*":\\*"(?!Status\b))')
 
 
 class Printing:
-    """Follows one log's records in order."""
+    """Tracks whether a log's records, taken in order, are part of a script or manifest."""
 
     def __init__(self) -> None:
         self._block = ""  # how the script or manifest that is being printed began
@@ -31,7 +31,7 @@ class Printing:
 
 
 def without_printed(text: str, level: str) -> str:
-    """Without a script's `echo`, or an object that a routine message quotes."""
+    """Remove a script's `echo`, or an object that a routine message quotes."""
     if level in ("info", "debug") and "{" in text and (dump := _DUMP.search(text)):
         text = text[: dump.start()]
     return _ECHO.sub("", text) if "echo " in text or "printf " in text else text

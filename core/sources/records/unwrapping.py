@@ -1,4 +1,4 @@
-"""Takes a log's lines out of what they travelled in: a mail, a word processor or a JSON string."""
+"""Extracts a log's lines from a mail, a word processor's text or a JSON string."""
 
 import re
 
@@ -26,7 +26,7 @@ def plain_quotes(text: str) -> str:
 
 
 def unwrapped(line: str) -> list[str]:
-    """The lines of program output that one line of a file holds: usually itself."""
+    """Return the lines of program output that one line of a file holds: usually itself."""
     line = plain_quotes(line).rstrip("\r")
     if "[" in line:
         line = _COLOUR.sub("", line)
@@ -42,7 +42,7 @@ def unwrapped(line: str) -> list[str]:
 
 
 def _in_json(line: str) -> list[str]:
-    """Found by pattern, not parsed: a pasted result is often cut short."""
+    """Extract output from a JSON result by pattern, since a pasted one is often cut short."""
     start = line.lstrip()
     if (item := _LIST_ITEM.match(line)) and _LOGGED.match(item[1]):
         return unescape(item[1]).split("\n")
