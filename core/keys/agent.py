@@ -28,7 +28,7 @@ _TROUBLE = (OSError, ValueError, TypeError, paramiko.SSHException)
 
 
 class _Agent(AgentSSH):
-    """Asks over a new connection each time: paramiko's one is neither thread-safe nor timed."""
+    """An agent client that connects for each request: paramiko's has no lock and no timeout."""
 
     def __init__(self, connect: Callable[[float], Any]) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class _Agent(AgentSSH):
         self._lock = threading.Lock()
 
     def listed(self) -> Iterator[paramiko.AgentKey]:
-        """paramiko would lose every key to one odd key, or one comment that is not UTF-8."""
+        """Yield the agent's keys, skipping a bad one, for which paramiko would lose them all."""
         kind, answer = self._send_message(_LIST, _LIST_SECONDS)
         for _ in range(min(answer.get_int(), _MOST_KEYS) if kind == _LISTED else 0):
             blob, comment = answer.get_binary(), answer.get_binary().decode(errors="replace")
@@ -90,7 +90,7 @@ def _is_pipe(place: str) -> bool:
 
 
 def agent_places(configured: Sequence[str], platform: str = sys.platform) -> list[str]:
-    """On Windows a socket's path is Git Bash's, which only its own programs can use."""
+    """List the agents' addresses. On Windows skip sockets, which only Git Bash can use."""
     named = [place for place in (*configured, os.environ.get("SSH_AUTH_SOCK")) if place]
     if platform == "win32":
         named = [*filter(_is_pipe, named), OPENSSH_PIPE, PAGEANT]
@@ -98,7 +98,7 @@ def agent_places(configured: Sequence[str], platform: str = sys.platform) -> lis
 
 
 def agent_keys(configured: Sequence[str] = ()) -> tuple[paramiko.AgentKey, ...]:
-    """Of the usual agents, and those at these places. An absent or silent one holds no keys."""
+    """Return the keys of the usual and the configured agents, skipping any that is silent."""
     keys: dict[bytes, paramiko.AgentKey] = {}
     for place in agent_places(configured):
         with suppress(*_TROUBLE):

@@ -25,7 +25,7 @@ class UserCertificate:
 
     @classmethod
     def parse(cls, blob: bytes, location: str, comment: str = "") -> "UserCertificate":
-        """Raises ValueError."""
+        """Parse a certificate in SSH wire format. Raises ValueError."""
         name, offset = read_string(blob)
         if not name.endswith(SUFFIX.encode()):
             raise ValueError("it is no certificate")
@@ -33,7 +33,7 @@ class UserCertificate:
         start = offset = read_string(blob, offset)[1]  # after the nonce
         for _ in range(_KEY_FIELDS.get(algorithm, 2)):
             offset = read_string(blob, offset)[1]
-        plain = (algorithm + "@openssh.com" * algorithm.startswith("sk-")).encode()
+        plain = (f"{algorithm}@openssh.com" if algorithm.startswith("sk-") else algorithm).encode()
         key = public_key(len(plain).to_bytes(4, "big") + plain + blob[start:offset], comment)
         if blob[offset + 8 : offset + 12] != _USER:  # after the serial number
             raise ValueError("it is a host's certificate")
@@ -45,13 +45,13 @@ class UserCertificate:
 
     @classmethod
     def of_text(cls, text: str, location: str) -> "UserCertificate":
-        """Raises ValueError."""
+        """Parse the text of a -cert.pub file. Raises ValueError."""
         _, encoded, *_ = text.split()
         return cls.parse(base64.b64decode(encoded), location)
 
 
 class CertifiedKey(paramiko.PKey):
-    """Shows a certificate, and signs with a key that is also offered without it."""
+    """A key that presents a certificate, and signs with the key that it certifies."""
 
     def __init__(self, key: paramiko.PKey, certificate: UserCertificate) -> None:
         self._key = key

@@ -37,7 +37,7 @@ class VaultUnavailable(BootmedicError):
 
 
 class DataKeys:
-    """`answered` is called, on a background thread, when an answer comes after its wait ended."""
+    """Fetches and creates data keys. A late answer calls `answered` on a background thread."""
 
     def __init__(self, answered: Callable[[], None], *, use_keyring: bool) -> None:
         self.status = _UNASKED if use_keyring else _NOT_USED
@@ -58,17 +58,17 @@ class DataKeys:
         return VaultUnavailable(status.cause, status.next_step)
 
     def allow_retry(self) -> None:
-        """A dismissed prompt comes back only after the user has asked for something."""
+        """Allow asking the keyring again, so that a dismissed prompt returns only on request."""
         self._may_ask = self._use_keyring
 
     def get(self, key_id: str, seconds: float) -> bytes | None:
-        """Raises VaultUnavailable."""
+        """Return a data key, or None if the keyring lacks it. Raises VaultUnavailable."""
         if self.known.get(key_id) is None:
             self._ask(key_id, lambda keyring: self._fetch(keyring, key_id), seconds)
         return self.known[key_id]
 
     def for_writing(self, preferred: str, seconds: float) -> tuple[str, bytes]:
-        """The keyring is asked afresh: it may have been reset since the key was read."""
+        """Return an id and a key for new entries, checking that the keyring still has it."""
 
         def choose(keyring: SystemKeyring) -> None:
             for key_id in filter(None, (preferred, self._created)):
@@ -97,7 +97,7 @@ class DataKeys:
         return found
 
     def _ask(self, name: str, work: Callable[[SystemKeyring], object], seconds: float) -> None:
-        """The wait counts from the oldest open request, so many callers wait once between them."""
+        """Run `work` on the keyring, and wait until `seconds` after the oldest open request."""
         if not self._may_ask:
             raise VaultUnavailable(self.status.cause, self.status.next_step)
         from bootmedic.core.keys import system_keyring

@@ -21,6 +21,8 @@ _AGENT = "the SSH agent"
 
 
 class Identity:
+    """An SSH key from a file, an agent or the vault, which is loaded when first used."""
+
     def __init__(
         self,
         found: FoundKey,
@@ -39,7 +41,7 @@ class Identity:
 
     @classmethod
     def of_agent(cls, key: paramiko.AgentKey) -> "Identity":
-        """Raises ValueError."""
+        """Wrap an agent's key or certificate. Raises ValueError."""
         certificate = None
         if key.name.endswith(SUFFIX):
             certificate = UserCertificate.parse(key.blob, _AGENT, key.comment)
@@ -54,7 +56,7 @@ class Identity:
     def of_bytes(
         cls, data: bytes, location: str, origin: KeyOrigin, twin: PublicKey | None = None
     ) -> "Identity":
-        """`twin` is the key in the .pub file beside it. Raises NotAKey."""
+        """Read a key file's content. `twin` is the key in its .pub file. Raises NotAKey."""
         try:
             private = recognise(data)
         except UnusableKey as error:
@@ -68,7 +70,7 @@ class Identity:
 
     @classmethod
     def of_file(cls, path: Path, origin: KeyOrigin) -> "Identity":
-        """Raises NotAKey."""
+        """Read a key file, and the .pub file beside it. Raises NotAKey."""
         try:
             data = read_small_file(path)
         except (OSError, ValueError) as error:  # no path holds a NUL
@@ -82,7 +84,7 @@ class Identity:
 
     @property
     def found(self) -> FoundKey:
-        """Never blocks. What is in the vault counts as ready until the keyring says otherwise."""
+        """Describe the key without blocking. A vault's key is ready until the keyring refuses."""
         found = self._found
         if self._kept is None or not self.needs_vault:
             return found
@@ -110,13 +112,13 @@ class Identity:
         return self._kept is not None and self._plain is None and not unusable
 
     def learn(self, public: PublicKey | None) -> None:
-        """Take this for its public half, without losing a comment that is known."""
+        """Set the public key, unless the same one is already known with a comment."""
         known = self._found.public
         if public and not (known and known.comment and known.fingerprint == public.fingerprint):
             self._found = replace(self._found, public=public)
 
     def keep_in(self, vault: Vault, entry: Entry) -> None:
-        """The entry holds this file's passphrase or, if there is no file, the key itself."""
+        """Link the vault entry that holds this file's passphrase or, with no file, the key."""
         self._kept = (vault, entry)
         kept = SecretStorage.MEMORY if entry.in_memory else SecretStorage.KEYRING
         self._found = replace(self._found, kept=kept, entry=entry.name)
@@ -127,7 +129,7 @@ class Identity:
         self.learn(plain.public)
 
     def plain(self) -> PrivateKey:
-        """The key without encryption. May wait a little for the keyring. Raises UnusableKey."""
+        """Return the decrypted key, waiting briefly for the keyring. Raises UnusableKey."""
         if self._plain:
             return self._plain
         if self._kept is None or not self.needs_vault:
@@ -144,7 +146,7 @@ class Identity:
         return self.plain()
 
     def signer(self) -> paramiko.PKey:
-        """Raises UnusableKey."""
+        """Return the key as paramiko signs with it. Raises UnusableKey."""
         with self._lock:
             if self._signer is None:
                 self._signer = self._load() if self._load else self.plain().signer()

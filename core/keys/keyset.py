@@ -20,6 +20,8 @@ _USERS_OWN = (KeyOrigin.CHOSEN, KeyOrigin.AGENT, KeyOrigin.SSH_FOLDER)
 
 
 class KeySet:
+    """Holds the keys that were found, and chooses those to offer each host. Thread-safe."""
+
     def __init__(self) -> None:
         self._wanted: set[str] = set()
         self._identities: list[Identity] = []
@@ -40,7 +42,7 @@ class KeySet:
             self._apply_unlocked()
 
     def found(self) -> tuple[FoundKey, ...]:
-        """Matches first. Strangers that merely lie near the directory are left out."""
+        """List the keys, matches first, without unrelated ones that lie near the directory."""
         with self._lock:
             certificates = self._all_certificates()
             keys = [self._describe(i, certificates) for i in self._one_per_agent_key()]
@@ -53,11 +55,11 @@ class KeySet:
 
     @property
     def belongs_to_user(self) -> bool:
-        """A key that came with the directory proves nothing: whoever sent one sent the other."""
+        """Return whether a matching key is the user's, not one that came with the directory."""
         return any(key.matches and (key.kept or key.origin in _USERS_OWN) for key in self.found())
 
     def unlock(self, location: str, passphrase: str) -> None:
-        """Raises WrongPassphrase."""
+        """Decrypt the key file at that location. Raises WrongPassphrase."""
         with self._lock:
             files = [i.private for i in self._identities if i.found.location == location]
         plain = {
@@ -68,12 +70,12 @@ class KeySet:
             self._apply_unlocked()
 
     def relock(self, digest: str) -> None:
-        """Takes effect at the next `fill`."""
+        """Forget a decrypted key, from the next `fill` on."""
         with self._lock:
             self._unlocked.pop(digest, None)
 
     def opened(self, file: PrivateKey) -> PrivateKey | None:
-        """An encrypted file's key, if its passphrase was given or is remembered."""
+        """Return an encrypted file's key, if its passphrase was given or is remembered."""
         with self._lock:
             same = [i for i in self._identities if i.private == file]
         for identity in same:
@@ -82,7 +84,7 @@ class KeySet:
         return None
 
     def configured(self, files: Sequence[Path]) -> list[Identity]:
-        """The keys that IdentityFile names, wherever else they are held.
+        """Return the keys that IdentityFile names, wherever else they are held.
 
         A public key stands for its private half, and a deleted file for what was imported from it.
         """
@@ -102,7 +104,7 @@ class KeySet:
         only: bool = False,
         certificates: Sequence[Path] = (),
     ) -> list[Identity]:
-        """The keys to try on a host, best first. `only` is ssh_config's IdentitiesOnly."""
+        """List the keys to try on a host, best first. `only` is ssh_config's IdentitiesOnly."""
         configured = self.configured(files)
         named = _read_certificates(certificates)
         with self._lock:
@@ -128,7 +130,7 @@ class KeySet:
         return within_budget(order, known)
 
     def forwardable(self) -> list[paramiko.PKey]:
-        """What a forwarded agent may sign with: the cluster's keys, and no other."""
+        """Return the keys that a forwarded agent may sign with: the cluster's, and no other."""
         with self._lock:
             plain = [i for i in self._identities if self._matches(i) and i.certificate is None]
         signers: dict[str | None, paramiko.PKey] = {}
@@ -139,7 +141,7 @@ class KeySet:
         return list(signers.values())
 
     def file_of(self, fingerprint: str) -> Path | None:
-        """A file that holds this key, for OpenSSH to use; one that needs no passphrase first."""
+        """Return a file with this key for OpenSSH to use, preferring an unencrypted one."""
         with self._lock:
             files = [
                 i for i in self._identities if i.found.is_file and i.fingerprint == fingerprint
@@ -148,7 +150,7 @@ class KeySet:
         return next((i.path for i in files if i.path and i.path.is_file()), None)
 
     def _note_file(self, path: Path) -> set[str]:
-        """Add a key file that the search did not reach. Of a public one, the fingerprints."""
+        """Add a key file that the search missed. For a public key, return its fingerprints."""
         with self._lock:
             if any(i.path == path and i.found.is_file for i in self._identities):
                 return set()
@@ -176,7 +178,7 @@ class KeySet:
         return [*self._certificates.values(), *_held(self._identities)]
 
     def _one_per_agent_key(self) -> Iterable[Identity]:
-        """An agent lists a key once more for each of its certificates."""
+        """Return the identities without an agent's repeats of a key for its certificates."""
         return {
             i.fingerprint if i.origin is KeyOrigin.AGENT else id(i): i for i in self._identities
         }.values()

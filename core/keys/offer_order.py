@@ -15,12 +15,12 @@ _KEPT = (KeyOrigin.KEYRING, KeyOrigin.REMEMBERED)
 
 
 def effort(identity: Identity) -> tuple[bool, bool]:
-    """A file signs at once; an agent may ask the user; the keyring may be locked."""
+    """Rank a key: a file signs at once, an agent may prompt, the keyring may be locked."""
     return identity.needs_vault, identity.origin is KeyOrigin.AGENT
 
 
 def guesses(identities: Sequence[Identity], certified: set[str]) -> list[Identity]:
-    """The keys that nothing points to. Many in the keyring do not crowd out the rest."""
+    """Order the keys that nothing names: certified first, loose and stored keys in turn."""
     usable = [i for i in identities if not _needs_touch(i)]
     loose = (KeyOrigin.AGENT, KeyOrigin.SSH_FOLDER, KeyOrigin.NEARBY)
     in_turn = zip_longest(
@@ -32,9 +32,9 @@ def guesses(identities: Sequence[Identity], certified: set[str]) -> list[Identit
 def within_budget(
     order: Sequence[Identity], certificates: Sequence[UserCertificate]
 ) -> list[Identity]:
-    """Each key once, after its certificates.
+    """List each key once, after its certificates, up to the number that sshd allows.
 
-    A key that the keyring withheld is kept in case it relents, and takes up no place.
+    A key that the keyring has withheld is listed in case it becomes available, and is not counted.
     """
     copies: dict[str | None, list[Identity]] = {}
     for identity in order:

@@ -29,10 +29,12 @@ _USE_AGENT = "Load it into your SSH agent with ssh-add; bootmedic then uses it f
 
 
 class NotAKey(BootmedicError):
-    pass
+    """The file cannot be read, or holds no private key."""
 
 
 class UnusableKey(BootmedicError):
+    """The private key is damaged, locked, or of a kind that cannot be used."""
+
     def __init__(self, cause: str, next_step: str, public: PublicKey | None = None) -> None:
         super().__init__(cause, next_step)
         self.public = public
@@ -53,7 +55,7 @@ class PrivateKey:
 
     @property
     def digest(self) -> str:
-        """Tells one file's content from another's, even where the fingerprint is hidden."""
+        """Return a hash that identifies the key file, even where the fingerprint is hidden."""
         return hashlib.sha256(self.pem).hexdigest()
 
     def decrypted(self, passphrase: str) -> "PrivateKey":
@@ -78,7 +80,7 @@ class PrivateKey:
 
 
 def recognise(data: bytes) -> PrivateKey:
-    """Raises NotAKey or UnusableKey, with advice for what the file is instead."""
+    """Identify a private key. Raises NotAKey or UnusableKey, with advice for the user."""
     content = text.decode(data)
     if content.startswith("PuTTY-User-Key-File"):
         raise UnusableKey(

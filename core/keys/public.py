@@ -10,7 +10,7 @@ _LINE = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w.@-]{1,60})\s+(AAAA[A-Za-z0-9+
 
 
 def read_string(data: bytes, offset: int = 0) -> tuple[bytes, int]:
-    """One length-prefixed field of the SSH wire format, and the offset after it."""
+    """Read one length-prefixed field of the SSH wire format, and return the next offset too."""
     end = offset + 4 + int.from_bytes(data[offset : offset + 4], "big")
     if end > len(data):
         raise ValueError("the key is cut short")
@@ -18,7 +18,7 @@ def read_string(data: bytes, offset: int = 0) -> tuple[bytes, int]:
 
 
 def public_key(blob: bytes, comment: str = "") -> PublicKey:
-    """Raises ValueError if the blob is no key."""
+    """Describe a key in SSH wire format. Raises ValueError if the blob is no key."""
     algorithm = read_string(blob)[0].decode("ascii")
     if not re.fullmatch(r"[\w.@-]{1,64}", algorithm):
         raise ValueError("the key has no type")
@@ -27,7 +27,7 @@ def public_key(blob: bytes, comment: str = "") -> PublicKey:
 
 
 def parse_public_keys(text: str) -> tuple[PublicKey, ...]:
-    """Every key in authorized_keys text. YAML folding can put several on one line."""
+    """Parse every key in authorized_keys text. YAML folding can put several on one line."""
     keys = []
     for line in text.splitlines():
         matches = [] if line.lstrip().startswith("#") else list(_LINE.finditer(line))

@@ -24,13 +24,15 @@ _DEFAULT_NAMES = ("id_ed25519", "id_ecdsa", "id_rsa")
 
 @dataclass(frozen=True)
 class KeySources:
+    """The places that hold the user's own keys."""
+
     ssh_folder: Path
     agent: Callable[[], Sequence[paramiko.AgentKey]]
     vault: Vault = field(default_factory=Vault)
 
 
 def chosen_key(path: Path) -> Identity:
-    """A file that the user named is listed even when it is no key, with the reason."""
+    """Read a file that the user named. If it is no key, mark it unusable, with the reason."""
     try:
         return Identity.of_file(path, KeyOrigin.CHOSEN)
     except NotAKey as error:
@@ -48,14 +50,12 @@ def find_keys(
     near: Path | None = None,
     installer_key: bytes = b"",
 ) -> list[Identity]:
-    """Never touches the keyring."""
-    found = [*map(chosen_key, chosen), *_lying_about(sources, near, installer_key)]
+    """Return the keys from every source, without asking the keyring."""
+    found = [*map(chosen_key, chosen), *_discovered(sources, near, installer_key)]
     return with_kept(found, sources.vault)
 
 
-def _lying_about(
-    sources: KeySources, near: Path | None, installer_key: bytes
-) -> Iterator[Identity]:
+def _discovered(sources: KeySources, near: Path | None, installer_key: bytes) -> Iterator[Identity]:
     for key in sources.agent():
         with suppress(ValueError):
             yield Identity.of_agent(key)

@@ -20,10 +20,10 @@ class PassphraseNeeded(UnusableInput):
 
 
 class KeyFile:
-    """A file that the user wants kept."""
+    """A key file that the user wants to import, or whose passphrase is to be remembered."""
 
     def __init__(self, path: Path) -> None:
-        """Raises UnusableInput, with advice for what the file is instead."""
+        """Read the file. Raises UnusableInput, with advice for what the file is instead."""
         self.path = path = path.expanduser().absolute()
         try:
             self._identity = Identity.of_file(path, KeyOrigin.CHOSEN)
@@ -34,7 +34,7 @@ class KeyFile:
         self.private = self._identity.private
 
     def decrypted(self, passphrase: str | None) -> PrivateKey:
-        """Raises PassphraseNeeded or WrongPassphrase."""
+        """Return the key without encryption. Raises PassphraseNeeded or WrongPassphrase."""
         if not self.private.encrypted:
             return self.private
         if passphrase is None:
@@ -46,7 +46,7 @@ class KeyFile:
         return vault.put(KEY, facts["fingerprint"], plain.pem, facts, or_in_memory=or_in_memory)
 
     def remember(self, vault: Vault, passphrase: str, *, or_in_memory: bool = True) -> Entry:
-        """Raises WrongPassphrase."""
+        """Store the file's passphrase in the vault. Raises WrongPassphrase."""
         facts = self._facts(self.decrypted(passphrase))
         secret = passphrase.encode(errors="surrogateescape")
         return vault.put(PASSPHRASE, self.private.digest, secret, facts, or_in_memory=or_in_memory)
@@ -82,7 +82,7 @@ class KeyFile:
 
 
 def with_kept(found: Iterable[Identity], vault: Vault) -> list[Identity]:
-    """The keys that were found, joined with what the vault's public facts tell."""
+    """Add the vault's keys and passphrases to the found keys, without asking the keyring."""
     entries = vault.entries(KEY, PASSPHRASE)
     imported = [_imported(vault, entry) for entry in entries if entry.kind == KEY]
     # A chosen file that was imported and then deleted is not missed.
@@ -109,7 +109,7 @@ def forget(vault: Vault, key: FoundKey) -> None:
 
 
 def source_remains(vault: Vault, fingerprint: str) -> bool:
-    """Whether the file that a key was imported from still holds it."""
+    """Return whether the file that a key was imported from still holds it."""
     for entry in vault.entries(KEY):
         if entry.name == fingerprint:
             with suppress(NotAKey):
@@ -137,7 +137,7 @@ def _imported(vault: Vault, entry: Entry) -> Identity:
 
 
 def _stale(vault: Vault, entry: Entry) -> Identity:
-    """Listed so that it can be removed."""
+    """Represent a passphrase whose file has gone or changed, so that it can be removed."""
     detail = (
         "The file whose passphrase is remembered has gone or changed. "
         "Put it back, or remove the passphrase."

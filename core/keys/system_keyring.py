@@ -18,7 +18,7 @@ _NAMES = {
 
 
 class SystemKeyring:
-    """Each data key has a service name of its own: Windows moves entries that share one."""
+    """Stores each data key under its own service name: Windows moves entries that share one."""
 
     def __init__(self) -> None:
         keyring.core.init_backend()
@@ -35,7 +35,7 @@ class SystemKeyring:
 
 
 def status_after(error: Exception, *, connected: bool) -> KeyringStatus:
-    """The error's own words are left out, since they may quote the secret."""
+    """Describe a keyring error without its message, which may quote the secret."""
     if isinstance(error, KeyringLocked | InitError):
         return KeyringStatus(
             KeyringState.LOCKED, "The system keyring is locked.", "Unlock it, then try again."
@@ -54,7 +54,7 @@ def status_after(error: Exception, *, connected: bool) -> KeyringStatus:
 
 
 def _protects_secrets(backend: KeyringBackend) -> bool:
-    """Those that write files of their own keep plain text, or prompt on our terminal."""
+    """Reject backends with files of their own: they keep plain text, or prompt on the tty."""
     kind = type(backend)
     return (
         backend.priority >= 1

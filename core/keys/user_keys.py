@@ -13,7 +13,7 @@ from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus, PublicKey
 
 
 class UserKeys:
-    """With `or_in_memory` off, what the keyring cannot keep raises VaultUnavailable."""
+    """Finds and stores keys. Without `or_in_memory`, a failed store raises VaultUnavailable."""
 
     def __init__(self, keyset: KeySet, sources: KeySources, files: Sequence[Path] = ()) -> None:
         self.keyset = keyset
@@ -29,13 +29,13 @@ class UserKeys:
         return self.keyset.found()
 
     def unlock(self, location: str, passphrase: str, *, remember: bool = False) -> None:
-        """Raises WrongPassphrase."""
+        """Decrypt a key file, and remember its passphrase if asked. Raises WrongPassphrase."""
         self.keyset.unlock(location, passphrase)
         if remember:
             self.remember(Path(location), passphrase)
 
     def import_file(self, path: Path, passphrase: str | None = None) -> Entry:
-        """The file is left as it is. Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
+        """Copy a key into the vault. Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
         file = stored_keys.KeyFile(path)
         known = self.keyset.opened(file.private) if passphrase is None else None
         plain = known or file.decrypted(passphrase)
@@ -44,7 +44,7 @@ class UserKeys:
         return entry
 
     def remember(self, path: Path, passphrase: str | None) -> Entry:
-        """Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
+        """Store a passphrase. Raises PassphraseNeeded, WrongPassphrase or UnusableInput."""
         file = stored_keys.KeyFile(path)
         file.require_encryption()
         if passphrase is None:
@@ -54,7 +54,7 @@ class UserKeys:
         return entry
 
     def is_only_copy(self, key: FoundKey) -> bool:
-        """Whether no file is known to hold an imported key. An agent's copy does not last."""
+        """Return whether no known file holds an imported key. An agent's copy does not count."""
         if key.origin is not KeyOrigin.KEYRING:
             return False
         return not (
@@ -104,7 +104,7 @@ class CaseKeys(UserKeys):
         self.keyset.configured(self._configured)
 
     def note_configured(self, files: Sequence[Path]) -> None:
-        """A key that ssh_config names for a host is one of the user's too."""
+        """Add the key files that ssh_config names for the hosts."""
         self._configured = files
         self.keyset.configured(files)
 

@@ -22,9 +22,9 @@ _AGAIN = "Add it again, or remove it."
 
 
 class Vault:
-    """Without a path it is memory only, and never touches the keyring.
+    """Stores named secrets. Without a path it uses only memory, and never the keyring.
 
-    Methods may read the disk, and wait for the keyring until `timeout` runs out. `status`,
+    Methods may read the disk, and wait up to `timeout` seconds for the keyring. `status`,
     `warning`, `obstacle` and `listen` never block.
     """
 
@@ -41,7 +41,7 @@ class Vault:
 
     @property
     def status(self) -> KeyringStatus:
-        """As last seen."""
+        """Return the keyring's status as last seen."""
         return self._keys.status
 
     @property
@@ -49,14 +49,14 @@ class Vault:
         return self._last_write or self._unreadable
 
     def entries(self, *kinds: str) -> list[Entry]:
-        """Newest first. Never touches the keyring."""
+        """List the entries of those kinds, or all, newest first, without asking the keyring."""
         held = [entry for entry, _ in list(self._held.values())]
         by_id = {entry.id: entry for entry in (*self._read().entries, *held)}
         wanted = (entry for entry in by_id.values() if not kinds or entry.kind in kinds)
         return sorted(wanted, key=lambda entry: entry.added, reverse=True)
 
     def secret(self, entry: Entry) -> bytes:
-        """Raises VaultUnavailable."""
+        """Return an entry's secret. Raises VaultUnavailable."""
         if entry.in_memory:
             if held := self._held.get(entry.id):
                 return held[1]
@@ -67,7 +67,7 @@ class Vault:
         return _opened(entry, self._keys.get(entry.data_key, self.timeout))
 
     def obstacle(self, entry: Entry) -> VaultUnavailable | None:
-        """Why `secret` would fail, as far as is known without asking the keyring."""
+        """Return why `secret` would fail, as far as is known without asking the keyring."""
         if entry.in_memory:
             return None
         if entry.data_key not in self._keys.known:
@@ -105,7 +105,7 @@ class Vault:
             return entry
 
     def remove(self, kind: str, name: str) -> None:
-        """Needs no keyring. Raises VaultUnavailable if the file cannot be written."""
+        """Delete an entry, with no keyring. Raises VaultUnavailable if the write fails."""
         gone = (kind, name)
         with self._writing:
             self._held.pop(gone, None)
@@ -113,11 +113,11 @@ class Vault:
                 self._write(lambda old: replace(old, entries=old.without(gone)))
 
     def allow_retry(self) -> None:
-        """Let the next need ask a keyring that has refused."""
+        """Allow the next call to ask a keyring that has refused."""
         self._keys.allow_retry()
 
     def ask_keyring(self) -> KeyringStatus:
-        """Find out how the keyring is, and store what waits in memory. It may show a prompt."""
+        """Check the keyring, which may prompt, and store the entries that wait in memory."""
         self.allow_retry()
         with suppress(VaultUnavailable):
             # An id that no key has makes the keyring answer, even for an empty vault.
@@ -127,7 +127,7 @@ class Vault:
         return self.status
 
     def listen(self, listener: Callable[[KeyringStatus], object]) -> Callable[[], None]:
-        """Hear, on any thread, of answers that came too late. Returns the call that ends this."""
+        """Call `listener`, on any thread, at late answers. Return a call that unsubscribes."""
         self._listeners.append(listener)
         if self._unheard:
             self._unheard = False
@@ -179,7 +179,7 @@ class Vault:
 
 @cache
 def user_vault(folder: Path) -> Vault:
-    """One for the process, so that what is in memory outlasts a case."""
+    """Return the process's one vault, so that secrets in memory outlast a case."""
     return Vault(folder / "vault.json")
 
 

@@ -23,6 +23,8 @@ class Fact:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One secret in the vault, with the public facts that describe it."""
+
     kind: str
     name: str
     added: datetime
@@ -61,7 +63,7 @@ def seal(entry: Entry, secret: bytes, key: bytes) -> str:
 
 
 def unseal(entry: Entry, key: bytes) -> bytes | None:
-    """None if the entry was altered."""
+    """Decrypt an entry's secret, or return None if the entry was altered."""
     try:
         raw = base64.b64decode(entry.sealed)
         return AESGCM(key).decrypt(raw[:_NONCE_BYTES], raw[_NONCE_BYTES:], _label(entry))
@@ -70,5 +72,5 @@ def unseal(entry: Entry, key: bytes) -> bytes | None:
 
 
 def _label(entry: Entry) -> bytes:
-    """Authenticated with the secret, which therefore cannot be passed off as another."""
+    """Return the associated data, which stops one entry's secret passing for another's."""
     return json.dumps([*entry.id, [[fact.name, fact.value] for fact in entry.facts]]).encode()

@@ -1,4 +1,4 @@
-"""Finds a value by the name that announces it as secret, in any syntax, up to its true end."""
+"""Finds a value that follows a name such as `password`, in any syntax, and finds its end."""
 
 import re
 from functools import partial
@@ -59,7 +59,7 @@ _PATH = re.compile(rb"(?:/[\w.-]++){2,}")
 
 
 def announced_detector(words: frozenset[bytes]) -> Detector:
-    """`words` are known passwords that read like prose, and count only where announced."""
+    """Build the detector. `words` are known passwords that count only after such a name."""
     return Detector(_TRIGGER.encode(), partial(_scan, words))
 
 
@@ -89,14 +89,14 @@ def _scan(words: frozenset[bytes], place: Place) -> Outcome:
 
 
 def _ends_a_name(prefix: bytes, name: bytes, separator: re.Match[bytes]) -> bool:
-    """As in BMC_PASS and adminPwd, but not in bypass, the shell's PWD, or `--- PASS: TestA`."""
+    """Accept BMC_PASS and adminPwd, but not bypass, the shell's PWD, or `--- PASS: TestA`."""
     if prefix:
         return prefix.endswith((b"_", b"-", b".")) or (name.istitle() and prefix[-1:].islower())
     return name.lower() == b"psk" or (name.islower() and separator["mark"] is not None)
 
 
 class _Value:
-    """What follows one name."""
+    """Finds the extent of the value that follows one name."""
 
     def __init__(
         self,
@@ -141,7 +141,7 @@ class _Value:
         return [] if separator["mark"] == b":" and spaced and self._is_prose() else word
 
     def is_a_reference(self, text: bytes) -> bool:
-        """Whether it names a Kubernetes object. A lone word does if it has a namespace."""
+        """Return whether the text names a Kubernetes object, as a word with a namespace does."""
         if not _REFERENCE.fullmatch(text):
             return False
         word = text.rstrip(b".:")
@@ -161,7 +161,7 @@ class _Value:
         return rest is not None and rest[0] not in self._words and is_only_a_message(rest[0])
 
     def _quoted(self, opening: re.Match[bytes]) -> list[Span]:
-        """The line may have been cut short. A quote before ` key=` closes a log message."""
+        """Find a quoted value, which may be cut short. A quote before ` key=` opens none."""
         start = opening.end()
         inner = _QUOTED[opening["quote"]].match(self._data, start)
         if inner is None or not inner[0] or _CLOSES_A_MESSAGE.match(self._data, start):
@@ -185,7 +185,7 @@ class _Value:
         return [(start, start + len(text))] if self._is_value(text) else []
 
     def _setting(self) -> list[Span]:
-        """As keepalived, Redis and .netrc have it: the name, a space and one word."""
+        """Find the one word after a name and a space, as in keepalived, Redis and .netrc."""
         if _NETRC.search(self._before):
             return self._word()
         word = self._word() if self._first and not self._before[-1:].isalpha() else []
@@ -201,7 +201,7 @@ class _Value:
         return [rest.span()] if rest and self._is_value(rest[0]) else []
 
     def _block(self, position: int) -> list[Span]:
-        """The lines of a YAML block: those indented further than its name."""
+        """Find the lines of a YAML block: those indented further than its name."""
         data, parts = self._data, []
         depth = len(self._first["indent"]) if self._first else 0
         while position < len(data) and (line := _LINE_START.match(data, position)):

@@ -1,4 +1,4 @@
-"""Looks into base64, of either alphabet and at any alignment, wrapped over lines or not."""
+"""Finds secrets in base64, of either alphabet and at any alignment, wrapped over lines or not."""
 
 import binascii
 import math
@@ -46,14 +46,14 @@ _LAYERS_UNTIL_NOTICED = 4  # by then the shortest secret has grown to that lengt
 
 
 def _cores(data: bytes) -> Iterator[bytes]:
-    """For each alignment, the letters that do not depend on the neighbouring bytes."""
+    """Yield, for each alignment, the letters that do not depend on the neighbouring bytes."""
     for before in range(3):
         core = b64encode(bytes(before) + data)[(0, 2, 3)[before] : (before + len(data)) * 4 // 3]
         yield from (core, core.translate(_TO_URL_SAFE))
 
 
 def _needles(known: Iterable[bytes]) -> set[bytes]:
-    """The encodings of secrets that are too short, or too odd, to look like encoded text."""
+    """Return the encodings of secrets that are too short, or too odd, to look like encoded text."""
     needles = {core for flags in b"\0\b" for core in _cores(GZIP + bytes((flags,)))}
     needles |= {next(_cores(magic)) for magic in OTHER_PACKINGS}
     layer = set(known)
@@ -82,7 +82,7 @@ def base64_detector(known: Iterable[bytes]) -> Detector:
 
 
 def rest_of_blob(data: bytes, start: int) -> Found:
-    """What is left of a blob that was too long, and whose beginning is already masked."""
+    """Return the remainder of an overlong blob whose beginning is already masked."""
     pieces = _pieces(data, start)
     start -= len(MASK) * data.endswith(MASK, 0, start)
     return Found(start, pieces[-1][1], UNREADABLE, ((start, pieces[0][1]), *pieces[1:]))
@@ -94,7 +94,7 @@ def _run_at(data: bytes, start: int) -> Span:
 
 
 def _line_above(data: bytes, start: int) -> int:
-    """A blob may first draw attention in its second line."""
+    """Return the blob's start on the line above, if it only triggered on its second line."""
     newline = data.rfind(b"\n", max(start - _LONGEST_STAMP, 0), start)
     above = data[max(newline - _LONGEST_STAMP, 0) : max(newline, 0)]
     before = above.removesuffix(b"\r").rstrip(_ALPHABET)
@@ -116,7 +116,7 @@ def _pieces(data: bytes, start: int) -> list[Span]:
 
 
 def _continuation(data: bytes, piece: Span) -> Span | None:
-    """The run on the next line, after an indent or the journal stamp that the two lines share."""
+    """Return the run on the next line, after an indent or a journal stamp that both share."""
     start, end = piece
     wrap = _BREAK.match(data, end)
     if not wrap or data[end - 1 : end] == b"=":
@@ -155,7 +155,7 @@ def _judge(place: Place, pieces: list[Span]) -> list[Found]:
 
 
 def _readings(letters: bytes) -> Iterator[bytes]:
-    """From each alignment: the run may start with letters that are not part of the encoding."""
+    """Decode from each alignment, since a run may start with letters that are not base64."""
     letters = letters.rstrip(b"=").translate(_FROM_URL_SAFE)
     for offset in range(4):
         digits = letters[offset:]

@@ -1,4 +1,4 @@
-"""Secrets among the words of a command, as a shell's trace or sudo's log shows them."""
+"""Finds secrets among the words of a command, as a shell's trace or sudo's log shows them."""
 
 from bootmedic.core.redaction.shapes import shape
 

@@ -24,7 +24,7 @@ class Uninspectable(Exception):
 
 
 def as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The text that a diagnosis reads in them, as UTF-8 in chunks of bounded size."""
+    """Yield the text that a diagnosis would read in the chunks, as UTF-8 of bounded size."""
     slices = (chunk[at : at + _SLICE] for chunk in chunks for at in range(0, len(chunk), _SLICE))
     head = b""
     for piece in slices:
@@ -36,7 +36,7 @@ def as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def check_is_text(data: bytes) -> None:
-    """Raises Uninspectable if control characters crowd anywhere in what `as_text` gave."""
+    """Raise Uninspectable if any part of the output of `as_text` is dense with controls."""
     if data.isascii() or len(data.translate(None, _ORDINARY)) < _MANY:
         return
     if _BINARY.search(data.decode(errors="replace")):

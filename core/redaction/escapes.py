@@ -1,4 +1,4 @@
-"""Looks behind backslashes, percent signs and colours. Only the secret goes, not its neighbours."""
+"""Finds secrets behind backslash and percent escapes and colour codes, and masks only those."""
 
 import re
 from bisect import bisect_left, bisect_right

@@ -1,4 +1,4 @@
-"""Finds the secrets in bytes: one quick pass over everything, then care for the lines it picks."""
+"""Finds the secrets in bytes: one quick pass picks lines, and the detectors then scan those."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -41,10 +41,9 @@ class _Budget:
 
 
 class Finder:
-    """Never changes, so threads can share it."""
+    """Runs every detector, on any thread. `words` are secret only when used as credentials."""
 
     def __init__(self, secrets: frozenset[str], words: frozenset[str] = frozenset()) -> None:
-        """`words` are secret only where they stand as a credential."""
         known = {spelling for secret in secrets for spelling in spellings(secret)}
         known |= {spelling for secret in secrets for spelling in escaped_spellings(secret)}
         self._detectors = (
@@ -71,7 +70,7 @@ class Finder:
         self._which.Compile()
 
     def find(self, data: bytes, within: Iterable[Span] | None = None) -> list[Found]:
-        """They may overlap. `within` limits where the search starts."""
+        """Return the secrets, which may overlap. `within` limits where the search starts."""
         return self._find(data, [(0, len(data))] if within is None else within, 0, None)
 
     def _find(
@@ -96,7 +95,7 @@ class Finder:
         return self._find(decoded, [(0, len(decoded))], depth, budget)
 
     def _candidates(self, data: bytes, within: Iterable[Span]) -> Iterator[tuple[int, int, int]]:
-        """Each line in which a trigger starts, and how far the triggers in it may run."""
+        """Yield each line in which a trigger starts, and how far the triggers in it may run."""
         for position, stop in within:
             while hit := self._any.first(data, position, stop):
                 start = data.rfind(b"\n", 0, hit[0]) + 1

@@ -1,4 +1,4 @@
-"""What a detector is, and what it reports."""
+"""Defines the detectors' interface, and what they report."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ Span = tuple[int, int]
 
 
 class Found(NamedTuple):
+    """The position and kind of one secret."""
+
     start: int
     end: int
     kind: str
@@ -46,6 +48,8 @@ Outcome = tuple[list[Found], int]
 
 @dataclass(frozen=True)
 class Detector:
+    """A quick pattern that picks lines, and the function that finds secrets in them."""
+
     trigger: bytes  # for RE2: matches near anything that `scan` would find
     scan: Callable[[Place], Outcome]
     joins_in_on: bytes = b""  # too common to be a trigger, but enough on another detector's line
@@ -66,7 +70,7 @@ class Trigger:
         return match.span() if match else None
 
     def starts(self, data: bytes, start: int, end: int) -> Iterator[int]:
-        """Of every match, overlapping ones too."""
+        """Yield the start of every match, overlapping ones too."""
         while hit := self.first(data, start, end):
             yield hit[0]
             start = hit[0] + 1
@@ -88,5 +92,5 @@ def any_literal(literals: set[bytes]) -> bytes:
 
 
 def line_end(data: bytes, position: int) -> int:
-    """Just past the line's newline."""
+    """Return the position after the line's newline, or the end of the data."""
     return data.find(b"\n", position) + 1 or len(data)

@@ -1,4 +1,4 @@
-"""Looks into hexadecimal and base32. A hex dump is masked unread: most hold binary records."""
+"""Finds secrets in hexadecimal and base32. A hex dump is masked unread, as most are binary."""
 
 import re
 from base64 import b32decode, b32encode

@@ -14,7 +14,7 @@ _JOINED_BEFORE, _JOINED_AFTER = re.compile(rb"\w[.-]\Z"), re.compile(rb"[.-]\w")
 
 
 def spellings(secret: str) -> set[bytes]:
-    """The forms that nothing else in a line would draw attention to."""
+    """Return the plain, form-encoded and JSON-escaped forms that no other trigger notices."""
     forms = {secret, secret.replace(" ", "+")}
     for _ in range(3):
         forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
@@ -49,7 +49,7 @@ def learned_detector(known: Iterable[bytes]) -> Detector:
 
 
 def _is_in_a_name(place: Place, secret: bytes, start: int) -> bool:
-    """A mask within registry.acme.example.com would only tell that the password is acme."""
+    """Return whether a word is part of a name, where a mask would only give the word away."""
     if len(secret) > _LONGEST_WORD or not (secret.isalpha() and secret[1:].islower()):
         return False
     before = _JOINED_BEFORE.search(place.data, max(start - 2, 0), start)

@@ -18,6 +18,8 @@ _WITHIN_A_LINE = re.compile(rb"[^\r\n]++")
 
 
 class Edit(NamedTuple):
+    """The replacement of a span of bytes by a mask."""
+
     start: int
     end: int
     mask: bytes
@@ -25,7 +27,7 @@ class Edit(NamedTuple):
 
 
 def exposed(data: bytes, found: list[Found]) -> list[Found]:
-    """Those of which something is left to mask."""
+    """Return the secrets that are not already masked in full."""
     editor = _Editor(data)
     return [secret for secret in sorted(found, key=_by_place) if any(editor.edits(secret))]
 
@@ -36,12 +38,12 @@ def edits_for(data: bytes, found: list[Found]) -> list[Edit]:
 
 
 def whole_edits_for(data: bytes, found: list[Found]) -> list[Edit]:
-    """One mask for each secret, however many lines it has."""
+    """Return one edit for each secret, however many lines it has."""
     return merged(Edit(*_over_masks(data, each.start, each.end), MASK, each) for each in found)
 
 
 def merged(edits: Iterable[Edit]) -> list[Edit]:
-    """Edits that overlap share one mask."""
+    """Merge the edits that overlap, so that they share one mask."""
     result: list[Edit] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
         if not result or edit.start >= result[-1].end:
@@ -64,7 +66,7 @@ def _by_place(secret: Found) -> int:
 
 
 def _over_masks(data: bytes, start: int, end: int) -> Span:
-    """Widened so that it cuts no mask in two."""
+    """Widen a span so that it cuts no mask in two."""
     reach = len(MASK) - 1
     before = data.find(MASK, max(start - reach, 0), start + reach)
     after = data.find(MASK, max(end - reach, 0), end + reach)
@@ -78,7 +80,7 @@ class _JsonLine:
         self._escapes = [escape.span() for escape in _ESCAPE.finditer(data, start, end)]
 
     def confine(self, start: int, end: int) -> Iterator[tuple[int, int, bytes]]:
-        """Leaves quotes, punctuation and half escapes alone."""
+        """Yield the parts of a span to mask, leaving quotes, punctuation and escapes valid."""
         start, end = self._escape_around(start)[0], self._escape_around(end)[1]
         for index in range(bisect_right(self._value_ends, start), len(self._values)):
             value = self._values[index]

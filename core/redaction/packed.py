@@ -1,4 +1,4 @@
-"""Looks into gzip, zlib and into lists of decimal bytes."""
+"""Finds secrets in gzip, zlib and lists of decimal bytes."""
 
 import re
 import zlib
@@ -53,7 +53,7 @@ def _scan_packed(place: Place) -> Outcome:
 
 
 def _unpack(place: Place, start: int) -> tuple[int, str]:
-    """Where the packed data ends, and what kind of secret it holds, if any."""
+    """Return where the packed data ends, and what kind of secret it holds, if any."""
     unpacker, content, end = zlib.decompressobj(wbits=47), bytearray(), start
     try:
         while not unpacker.eof:

@@ -42,14 +42,14 @@ def _from_beginning(data: bytes, begin: re.Match[bytes]) -> list[Span]:
 
 
 def _last_line(data: bytes, start: int, end: int) -> list[Span]:
-    """It is short, and known only by its place."""
+    """Find a key's last line, which is too short to be recognised except by its position."""
     stop = data.rfind(b"\n", start, end) + 1
     word = _LAST_WORD.search(data, max(data.rfind(b"\n", start, max(stop - 1, 0)), start), stop)
     return [word.span(1)] if word else []
 
 
 def _before_end(data: bytes, end: re.Match[bytes]) -> list[Span]:
-    """A log may start in the middle of a key."""
+    """Find the lines of a key before its END line, as a log may start in the middle of it."""
     start = max(end.start() - _LONGEST_KEY, 0)
     start = max(data.rfind(b"PRIVATE KEY", start, end.start()), start)
     body = [match.span() for match in _BODY.finditer(data, start, end.start())]
@@ -76,7 +76,7 @@ _BINARY_START = re.compile(_BINARY)
 
 
 def _scan_binary(place: Place) -> Outcome:
-    """Only what an encoding held can be such bytes, and then it is all key."""
+    """Report all of the data if it starts as a binary key, as only decoded data can."""
     whole = not place.start and _BINARY_START.match(place.data)
     return ([Found(0, len(place.data), "private key")] if whole else []), len(place.data)
 

@@ -43,7 +43,7 @@ _LONGEST_WORD = 15
 
 
 def starts_a_message(data: bytes, start: int, *, after_password: bool) -> bool:
-    """People choose words for passwords, so after one only the words of messages count."""
+    """Return whether a message starts here. After `password`, a plain word is not enough."""
     if _STATUS.match(data, start):
         return True
     if not (match := _START.match(data, start)):
@@ -63,7 +63,7 @@ def starts_a_message(data: bytes, start: int, *, after_password: bool) -> bool:
 
 
 def is_only_a_message(text: bytes) -> bool:
-    """For where a whole line may be a setting: `authentication failed`, or `ExpiredToken`."""
+    """Return whether a line's rest is a message: `authentication failed`, `ExpiredToken`."""
     words = text.decode(errors="replace").removesuffix(".").split()
     if len(words) == 1:
         return _is_error_code(words[0])
@@ -72,7 +72,7 @@ def is_only_a_message(text: bytes) -> bool:
 
 
 def names_a_secret(word: bytes) -> bool:
-    """Whether a word of small letters is one by which clusters name a Secret."""
+    """Return whether a word of small letters is one by which clusters name a Secret."""
     name = word.decode()
     return name in _NAMES or name in _MESSAGE_WORDS or is_stock(name) or is_common(name)
 
@@ -82,7 +82,7 @@ def _is_plain(word: str) -> bool:
 
 
 def _is_error_code(word: str) -> bool:
-    """Such as AccessDenied or invalid_grant: several words, of which one tells of a fault."""
+    """Return whether the word is an error code, such as AccessDenied or invalid_grant."""
     parts = [part.lower() for part in _CODE_PART.findall(word)]
     if len(parts) < 2 or "".join(parts) != word.replace("_", "").lower():
         return False

@@ -1,4 +1,4 @@
-"""The one redactor. Text passes it on its way into a snapshot."""
+"""Redacts text and records. All text passes through it on its way into a snapshot."""
 
 import dataclasses
 import re
@@ -25,6 +25,8 @@ _WORD_LIKE = re.compile(r"[A-Za-z][A-Za-z._-]{0,30}\d?|\d+")
 
 
 class Redactor:
+    """Masks the secrets that it has learned, and any that it recognises by their shape."""
+
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._known: frozenset[str] = frozenset()
         self._words: frozenset[str] = frozenset()
@@ -46,7 +48,7 @@ class Redactor:
 
     @property
     def finder(self) -> Finder:
-        """For all that has been learned so far."""
+        """Return a finder for all the secrets that have been learned so far."""
         with self._lock:
             if self._finder is None:
                 learned = self._known or self._words
@@ -57,7 +59,7 @@ class Redactor:
         return self._cached(text) if len(text) <= _LONGEST_TEXT else self._text(text)
 
     def record(self, record: T) -> T:
-        """A copy with all its text redacted, but for enums and what is typed as a `Name`."""
+        """Return a copy with all its text redacted, except enums and fields typed as `Name`."""
         result: T = self._value(record, safe=False)
         return result
 
@@ -81,7 +83,7 @@ class Redactor:
         return dataclasses.replace(value, **changes) if changes else value
 
     def whole(self, text: str) -> str:
-        """As `text`, but never shortened."""
+        """Redact text as `text` does, but never shorten it."""
         data = printable(text).encode()
         # Everything is found before anything is masked: half a secret is no longer recognised.
         return applied(data, whole_edits_for(data, self.finder.find(data))).decode(errors="replace")
@@ -97,7 +99,7 @@ def _shapes_only() -> Finder:
 
 
 def _is_ordinary(secret: str) -> bool:
-    """Whether logs hold it anyway, so that masking it there would hide them and give it away."""
+    """Return whether logs use this word anyway, so that masking it would give it away."""
     if len(secret.strip()) < _SHORTEST_SECRET:
         return True
     if not _WORD_LIKE.fullmatch(secret):
@@ -107,7 +109,7 @@ def _is_ordinary(secret: str) -> bool:
 
 @cache
 def _fields_of(kind: Any) -> tuple[tuple[str, bool], ...]:
-    """Each field's name, and whether its type says that it is safe."""
+    """Return each field's name, and whether its type says that it is safe."""
     hints = typing.get_type_hints(kind, include_extras=True)
     return tuple((field.name, _is_safe(hints[field.name])) for field in dataclasses.fields(kind))
 

@@ -1,4 +1,4 @@
-"""Secrets that give themselves away by their shape.
+"""Finds secrets by their shape.
 
 In each pattern the group `secret` is what goes. The text comes from strangers, so no pattern may
 scan far and then fail from many starting points: that is quadratic. Patterns see text after its

@@ -52,7 +52,7 @@ def split_detector(secrets: Iterable[str]) -> Detector:
 
 
 def _start_above(data: bytes, start: int, piece: bytes) -> int | None:
-    """Where the piece starts, if the line above ends in it."""
+    """Return where the piece starts, if the line above ends in it."""
     line = data.rfind(b"\n", max(start - _LONGEST_STAMP, 0), start) + 1
     begins = data.rfind(piece, max(line - _NEEDLE, 0), line)
     return (
@@ -61,7 +61,7 @@ def _start_above(data: bytes, start: int, piece: bytes) -> int | None:
 
 
 def _pieces(data: bytes, start: int, secret: bytes) -> list[Span]:
-    """Empty unless all of the secret is there."""
+    """Return the spans of a secret over several lines, or nothing unless all of it is there."""
     pieces: list[Span] = []
     starts = [start]
     while size := max((sizes := {_piece_at(data, at, secret): at for at in starts}), default=0):
@@ -75,7 +75,7 @@ def _pieces(data: bytes, start: int, secret: bytes) -> list[Span]:
 
 
 def _piece_at(data: bytes, start: int, rest: bytes) -> int:
-    """The length of the rest if it stands here, or of as much of it as ends the line."""
+    """Return the length of the rest if it is here, or of as much of it as ends the line."""
     if data.startswith(rest, start):
         return len(rest)
     end = data.find(b"\n", start, start + len(rest) + _NEEDLE)

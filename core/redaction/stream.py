@@ -21,7 +21,7 @@ _MOST_ROUNDS = 16
 
 
 class StreamRedactor:
-    """Keeps nothing between calls, so threads can share it."""
+    """Redacts streams of bytes. It keeps nothing between calls, so threads can share it."""
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
@@ -29,7 +29,10 @@ class StreamRedactor:
     def clean(
         self, chunks: Iterable[bytes], note: Callable[[Redaction], object]
     ) -> Iterator[bytes]:
-        """Whole lines, unless one is longer than a block. May raise Uninspectable at any point."""
+        """Yield the redacted text in whole lines, unless one is longer than a block.
+
+        Raises Uninspectable, possibly after some of the text.
+        """
         window = _Window(self._redactor, note)
         pending, size = [], 0
         for chunk in as_text(chunks):
@@ -43,14 +46,14 @@ class StreamRedactor:
             yield text
 
     def excerpt(self, data: bytes) -> bytes:
-        """Part of a file, line for line. Within CONTEXT of a cut end, a secret may be missed."""
+        """Redact part of a file, line for line. Within CONTEXT of a cut, a secret may be missed."""
         try:
             return _Window(self._redactor, lambda _: None).whole(data.replace(b"\0", b""))
         except Uninspectable:
             return re.sub(rb"[^\n]+", MASK, data)
 
     def leaks(self, chunks: Iterable[bytes]) -> Iterator[Redaction]:
-        """What `clean` would mask. Content that it would refuse counts as a leak."""
+        """Yield what `clean` would mask. Content that it would refuse counts as a leak."""
         notes: list[Redaction] = []
         try:
             for _ in self.clean(chunks, notes.append):
@@ -70,7 +73,7 @@ class _Window:
         self._blob_goes_on = False  # from the horizon, and past the window's end
 
     def advance(self, chunks: list[bytes], *, last: bool) -> bytes:
-        """Takes more text, and gives back as much as is settled."""
+        """Take more text, and return as much as no later text can affect."""
         self._data = b"".join([self._data, *chunks])
         check_is_text(self._data)
         carried_over = [rest_of_blob(self._data, self._horizon)] if self._blob_goes_on else []
@@ -85,13 +88,13 @@ class _Window:
         return settled
 
     def whole(self, data: bytes) -> bytes:
-        """For text of which no more follows, whatever bytes are in it."""
+        """Redact text of which no more follows, whatever bytes are in it."""
         self._data, self._horizon = data, len(data)
         self._mask(self._redactor.finder, [], last=True)
         return self._data
 
     def _mask(self, finder: Finder, found: list[Found], *, last: bool) -> bool:
-        """Goes on until masking uncovers nothing new. Says whether much was taken out."""
+        """Mask repeatedly until nothing new is found. Return whether the text shrank much."""
         within: list[Span] | None = None
         shrunk = False
         for _ in range(_MOST_ROUNDS):
@@ -129,7 +132,7 @@ class _Window:
                 self._note(Redaction(line, edit.secret.kind))
 
     def _apply(self, edits: list[Edit]) -> list[Span]:
-        """Returns the lines that changed."""
+        """Apply the edits, and return the spans of the lines that changed."""
         data = self._data = applied(self._data, edits)
         changed: list[Span] = []
         shift, horizon = 0, self._horizon
@@ -143,7 +146,7 @@ class _Window:
         return changed
 
     def _cut(self, limit: int) -> int:
-        """At a line's end. An endless line is cut between JSON's tokens, or else between words."""
+        """Choose a cut at a line's end; in an endless line, between JSON tokens or words."""
         data, limit = self._data, max(limit, 0)
         line = data.rfind(b"\n", 0, limit) + 1
         if limit - line < BLOCK:

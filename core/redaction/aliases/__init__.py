@@ -1,4 +1,4 @@
-"""Stable aliases for whatever tells whose cluster this is. docs/obfuscation.md has the rules."""
+"""Replaces the names and addresses that identify a cluster with stable aliases."""
 
 from bootmedic.core.redaction.aliases.engine import Aliases
 from bootmedic.core.redaction.aliases.identifiers import Identifiers

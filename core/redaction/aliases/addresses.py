@@ -1,4 +1,4 @@
-"""IP and MAC addresses in text, in each of their spellings."""
+"""Finds IP and MAC addresses in text, in each of their spellings, and gives them aliases."""
 
 import random
 import re
@@ -42,6 +42,8 @@ def _run_of_numbers(unless: str = "") -> str:
 
 
 class Addresses:
+    """Supplies the patterns that find addresses, and the functions that replace them."""
+
     def __init__(
         self, known: Iterable[str], names: Iterable[str], ledger: Ledger, dice: random.Random
     ) -> None:
@@ -77,7 +79,7 @@ class Addresses:
         )
 
     def _alias(self, ip: Ip, length: str = "") -> str:
-        """With `length`, the start of a range becomes the start of the range's alias."""
+        """Return an address's alias. With `length`, a range's start stays a range's start."""
         alias = self._permute(ip)
         if ip.is_link_local and ip.packed[11:13] == b"\xff\xfe":
             alias = self._with_other_mac(ip)
@@ -89,14 +91,14 @@ class Addresses:
         return str(alias)
 
     def _with_other_mac(self, ip: Ip) -> Ip:
-        """EUI-64 builds an address from the MAC, with one bit flipped."""
+        """Rebuild an EUI-64 address from the alias of the MAC that it contains."""
         old = ip.packed
         real = bytes([old[8] ^ 2]) + old[9:11] + old[13:]
         mac = bytes.fromhex(self._ledger.mac(real.hex(":")).replace(":", ""))
         return IPv6Address(old[:8] + bytes([mac[0] ^ 2]) + mac[1:3] + old[11:13] + mac[3:])
 
     def _numbers(self, match: re.Match[str]) -> str:
-        """Any four in a row may be an address, as in `master-0-192-0-2-5` or `192.0.2.5.443`."""
+        """Replace addresses within a run of numbers: `master-0-192-0-2-5`, `192.0.2.5.443`."""
         run, slash, length = match[0].partition("/")
         mark = run.lstrip("0123456789")[0]
         numbers, at = run.split(mark), 0
@@ -142,7 +144,7 @@ class Addresses:
 
 
 def _is_address(match: re.Match[str], dotted: str, mark: str, last: bool) -> bool:
-    """Whether four numbers that are no known address are one, and no version or time."""
+    """Return whether four unknown numbers are an address, and not a version or a time."""
     text, start = match.string, match.start()
     private = bool(_PRIVATE.match(dotted))
     if mark == "-":

@@ -1,4 +1,4 @@
-"""Puts together the names that a log broke in two, so that they can be found."""
+"""Rejoins the names that a log split over two lines, so that they can be found."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,7 @@ _REACH = 128
 
 
 class Breaks:
-    """Values are in lower case. `fragments` are those that also count inside words."""
+    """Rejoins split values, given in lower case. `fragments` also count inside words."""
 
     def __init__(self, values: Iterable[str], fragments: Collection[str]) -> None:
         self._tails: defaultdict[bytes, set[tuple[bytes, bool]]] = defaultdict(set)
@@ -51,7 +51,7 @@ class Breaks:
         self._candidates = re2.compile(pattern, options)
 
     def mended(self, block: bytes) -> bytes:
-        """The rest of a broken name moves before the break. Lines keep their numbers."""
+        """Move the rest of each split name before the break. Lines keep their numbers."""
         pieces: list[bytes] = []
         done = 0
         for candidate in self._candidates.finditer(block):
@@ -68,7 +68,7 @@ class Breaks:
         return b"".join((*pieces, block[done:]))
 
     def mended_blocks(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """A block's last line waits for the next block, in which its name may end."""
+        """Rejoin names across blocks, by holding back each block's last line for the next."""
         last = b""
         for block in blocks:
             text = self.mended(last + block)
@@ -80,7 +80,7 @@ class Breaks:
             yield last
 
     def _rest(self, before: bytes, after: bytes, *, in_line: bool) -> tuple[bytes, bytes] | None:
-        """The space that the break stood for, if any, and the start of `after` that is to move."""
+        """Return the space that the break replaced, if any, and the part of `after` to move."""
         lower = after.lower()
         if not in_line and before[-1:] + lower[:1] not in self._seams:
             return None

@@ -1,4 +1,4 @@
-"""Decides how boldly each known name is replaced."""
+"""Decides where each known name is replaced: as a word, inside words, or only in context."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ _LONGEST_VALUE = 300
 
 
 class Catalogue:
-    """Everything in it is in lower case."""
+    """The values that get aliases, in lower case, sorted by where they are replaced."""
 
     def __init__(self, identifiers: Identifiers) -> None:
         self.kinds: dict[str, str] = {}  # what is replaced wherever it is a whole word
@@ -96,7 +96,7 @@ class Catalogue:
 
 
 def _usable(values: Iterable[str]) -> Iterator[str]:
-    """No value reaches over a line's end or a quote, so that lines and JSON stay whole."""
+    """Split values at control characters and quotes, so that aliases keep lines and JSON whole."""
     for value in values:
         for piece in re.split(r'["\x00-\x1f]', value.lower()):
             if trimmed := re.search(r"[^\W_](?:.*[^\W_])?", piece[:_LONGEST_VALUE]):

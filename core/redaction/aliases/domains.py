@@ -1,4 +1,4 @@
-"""Which dotted names are domains, and which of those belong to everybody."""
+"""Recognises domain names, and tells well-known public ones from a customer's."""
 
 from bootmedic.core.redaction.aliases.spelling import either
 
@@ -25,7 +25,7 @@ DOMAIN = rf"(?:[a-z0-9][a-z0-9-]{{0,127}}+\.){{1,16}}{_LAST_LABEL}(?![a-z0-9(])"
 
 
 def suffixes(name: str) -> list[str]:
-    """The name itself first."""
+    """List the name and each of its parent domains, longest first."""
     labels = name.split(".")
     return [".".join(labels[start:]) for start in range(len(labels))]
 
@@ -35,13 +35,13 @@ def is_public(name: str) -> bool:
 
 
 def own_labels(name: str) -> list[str]:
-    """Those that its owner chose: neither the ending nor a provider's domain."""
+    """List the labels that the name's owner chose: not the ending, nor a provider's domain."""
     labels = (each.partition(".")[0] for each in suffixes(name)[:-1] if each not in _PUBLIC_DOMAINS)
     return [label for label in labels if label not in _SECOND_LEVELS]
 
 
 def registered(name: str) -> str:
-    """The part that somebody owns, such as example.com or example.co.uk."""
+    """Return the registered part of a name, such as example.com or example.co.uk."""
     labels = name.split(".")
     national = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
     return ".".join(labels[-3 if national else -2 :])

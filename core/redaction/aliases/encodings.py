@@ -42,13 +42,16 @@ Rewrite = Callable[[bytes], bytes]
 
 
 class Reading(NamedTuple):
+    """One decoding of a stretch of text, and the function that encodes it again."""
+
     content: bytes
     written: Rewrite | None = None  # None: it cannot be written back in the same shape
 
 
 class Encodings:
+    """Decodes base64, hex and escapes. `values` are sought even in very short stretches."""
+
     def __init__(self, values: Iterable[str] = ()) -> None:
-        """`values` are sought even in stretches that are too short to look encoded."""
         starts = {value.encode(errors="replace")[:_LONGEST_NEEDLE] for value in values}
         needles = {
             form
@@ -68,7 +71,7 @@ class Encodings:
         self._kinds = [_Kind(re2.compile(p.encode(), re2_options()), read) for p, read in kinds]
 
     def layers(self, block: bytes, depth: int = 0) -> Iterator[bytes]:
-        """The block, and all that is encoded in it."""
+        """Yield the block, and all that is encoded in it."""
         yield block
         for kind in self._kinds if depth < _DEEPEST else ():
             for stretch in dict.fromkeys(block[start:end] for start, end in kind.spans(block)):
@@ -78,7 +81,7 @@ class Encodings:
     def clean(
         self, block: bytes, plain: Rewrite, tells: Callable[[bytes], bool], depth: int = 0
     ) -> bytes:
-        """Applies `plain` at every depth. What cannot be rewritten, and `tells`, is masked."""
+        """Apply `plain` at every depth. Mask what cannot be encoded again, if it `tells`."""
 
         def rewritten(stretch: bytes, readings: Iterable[Reading]) -> bytes:
             for content, written in readings:
@@ -113,20 +116,20 @@ class _Kind(NamedTuple):
 
 
 def _cores(data: bytes) -> Iterator[bytes]:
-    """For each alignment, the letters of base64 that do not depend on the neighbouring bytes."""
+    """Yield, for each alignment, the base64 letters that do not depend on neighbouring bytes."""
     for before, skipped in enumerate((0, 2, 3)):
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             yield encode(bytes(before) + data)[skipped : (before + len(data)) * 4 // 3]
 
 
 def _masked(stretch: bytes) -> bytes:
-    """Line by line, so that lines keep their numbers."""
+    """Mask each line separately, so that lines keep their numbers."""
     parts = _WRAPS.split(stretch)
     return b"".join(part if number % 2 else MASK for number, part in enumerate(parts))
 
 
 def _from_escapes(stretch: bytes) -> Iterator[Reading]:
-    """It is written back without its needless escapes, and gets its aliases as plain text."""
+    """Undo needless escapes. The result is written back without them, as plain text."""
     content = _ESCAPE.sub(lambda escape: bytes.fromhex(escape[1].decode()), stretch)
     yield Reading(content, lambda _: content)
 
@@ -151,7 +154,7 @@ def _from_wrapped(stretch: bytes) -> Iterator[Reading]:
 
 
 def _from_base64(stretch: bytes) -> Iterator[Reading]:
-    """From each alignment: a run may start with letters that are not part of the encoding."""
+    """Decode from each alignment, since a run may start with letters that are not base64."""
     letters = _ESCAPED_DIGITS.sub(lambda found: bytes.fromhex((found[1] or b"").decode()), stretch)
     letters = letters.translate(_FROM_URL_SAFE)
     for offset in range(4):
@@ -167,7 +170,7 @@ def _from_base64(stretch: bytes) -> Iterator[Reading]:
 
 
 def _unpacked(content: bytes) -> bytes:
-    """Empty unless it is gzip or zlib."""
+    """Decompress gzip or zlib, or return nothing."""
     with suppress(zlib.error):
         return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(content, _LARGEST_UNPACKED)
     return b""

@@ -29,7 +29,7 @@ _FIELDS_OF = {"cluster": ("Cluster.name",), "user": ("Attempt.user", "Login.user
 
 
 class Aliases:
-    """Safe to share between threads. `known` is an earlier `mapping()`, which this continues."""
+    """Replaces real values by aliases, on any thread. `known` continues an earlier `mapping()`."""
 
     def __init__(
         self,
@@ -51,23 +51,23 @@ class Aliases:
 
     @property
     def refused_words(self) -> tuple[str, ...]:
-        """Those of the user's words that stay, because JSON or the bundle's layout needs them."""
+        """Return the user's words that stay, because JSON or the bundle's layout needs them."""
         return tuple(self._catalogue.refused)
 
     def clean(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """Each block holds whole lines. Text is cleaned once: an address's alias is an address."""
+        """Apply aliases to blocks of whole lines, once only: an address's alias is an address."""
         return map(self._clean, self._breaks.mended_blocks(blocks))
 
     def text(self, text: str) -> str:
         return self._clean(self._breaks.mended(_encoded(text))).decode(errors="surrogatepass")
 
     def record(self, record: T) -> T:
-        """A copy of a record, or tuple of records, with its strings aliased."""
+        """Return a copy of a record, or tuple of records, with its strings aliased."""
         result: T = self._value(record, "", "")
         return result
 
     def leaks(self, blocks: Iterable[bytes]) -> Iterator[str]:
-        """Each kind of known real value that is still there, once."""
+        """Yield, once each, the kinds of known real value that the blocks still contain."""
         seen = set()
         mended = self._breaks.mended_blocks(blocks)
         for layer in chain.from_iterable(map(self._encodings.layers, mended)):
@@ -77,7 +77,7 @@ class Aliases:
                     yield kind
 
     def mapping(self) -> dict[str, str]:
-        """From real values, in lower case, to their aliases. It grows as text is cleaned."""
+        """Return the aliases by real value, in lower case. More are added as text is cleaned."""
         return dict(sorted(self._ledger.mapping().items()))
 
     def _clean(self, block: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The final scan: a plain search for the known values, apart from the code that replaces them."""
+"""Searches the result for the known values, independently of the code that replaces them."""
 
 import re
 from collections.abc import Iterable, Iterator

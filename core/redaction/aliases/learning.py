@@ -1,4 +1,4 @@
-"""Learns from the evidence itself whose cluster it is."""
+"""Finds the names that identify a cluster in the evidence itself."""
 
 import re
 from collections import Counter, defaultdict
@@ -54,7 +54,7 @@ _MOST_CLUSTERS, _MOST_OF_A_KIND = 20, 300
 
 
 def learned(known: Identifiers, blocks: Iterable[bytes]) -> Identifiers:
-    """What was known, and what the text tells besides. Each block holds whole lines."""
+    """Add the identifiers found in the text to those known. Each block holds whole lines."""
     seen = _sightings(blocks)
 
     def most_seen(kind: str) -> list[str]:
@@ -110,7 +110,7 @@ def _sightings(blocks: Iterable[bytes]) -> defaultdict[str, Counter[str]]:
 
 
 def _without_host_column(block: bytes) -> tuple[list[str], bytes]:
-    """A journal names its host on every line. Once is enough, and saves a match for each."""
+    """Return a journal's hosts, and its text with each only once, which saves many matches."""
     hosts: list[str] = []
     while len(hosts) < _HOSTS_IN_A_BLOCK and (line := _JOURNAL_HOST.search(block)):
         hosts.append(line[1].decode().strip().lower())
@@ -124,7 +124,7 @@ def _is_stump(end: str, labels: list[str]) -> bool:
 
 
 def _unrelated(found: Iterable[str]) -> list[str]:
-    """Not those that are a likelier one cut short, or lengthened by a resolver's search list."""
+    """Drop the names that are a likelier one cut short, or extended by a DNS search list."""
     kept: list[str] = []
     for name in filter(None, found):
         if not any(name.startswith(other) or other.startswith(name) for other in kept):
@@ -133,7 +133,7 @@ def _unrelated(found: Iterable[str]) -> list[str]:
 
 
 def _infra_ids(machines: Counter[str], stated: list[str], names: list[str]) -> Iterator[str]:
-    """From the names of machines, each of which may have a pod's name before it."""
+    """Yield the infra ids in machines' names, which may have a pod's name before them."""
     done = {each.rpartition("-")[2] for each in stated}
     for machine, _ in machines.most_common():
         stem, _, tail = machine.rpartition("-")

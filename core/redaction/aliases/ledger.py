@@ -1,4 +1,4 @@
-"""The map from real values to aliases, and the making of new ones."""
+"""Creates aliases, and keeps the map from real values to them."""
 
 import random
 import re
@@ -12,10 +12,12 @@ _TAG = "bcdfghjkmnpqrstvwxz"  # no vowels, so no words
 _ID = re.compile(f"{UUID}|[0-9a-f]{{32}}")
 _NUMBER = re.compile("[0-9][0-9 ./-]*")
 _SAFE_ALIAS = re.compile("[0-9a-z][0-9a-z .:/-]*")
-_PATIENCE = 40  # tries, before a form of alias is given up
+_TRIES_PER_FORM = 40
 
 
 class Ledger:
+    """Gives each real value one alias, which is never given to another. Thread-safe."""
+
     def __init__(self, reals: Iterable[str], known: Mapping[str, str], dice: random.Random) -> None:
         self._reals = {real.lower() for real in reals}
         self._dice = dice
@@ -38,7 +40,7 @@ class Ledger:
         return any(real in alias for real in self._reals)
 
     def note(self, real: str, alias: str) -> str:
-        """Records an alias that was made elsewhere."""
+        """Record an alias that was made elsewhere."""
         if real != alias:
             with self._lock:
                 self._aliases[real] = alias
@@ -46,7 +48,7 @@ class Ledger:
         return alias
 
     def name(self, real: str, kind: str, ending: str = "") -> str:
-        """Ids and numbers keep their form, since they may be parsed or stand bare in JSON."""
+        """Return a name's alias. Ids and numbers keep their form, since they may be parsed."""
         real = real.lower()
         if _ID.fullmatch(real):
             return self._alias(real, lambda _: self._refilled(real, "0123456789abcdef"))
@@ -62,7 +64,7 @@ class Ledger:
         return self._alias(real, tagged)
 
     def mac(self, real: str) -> str:
-        """The alias is a locally administered address."""
+        """Return a MAC's alias, which is a locally administered address."""
         return self._alias(real, lambda _: "02:" + self._dice.randbytes(5).hex(":"))
 
     def _refilled(self, form: str, digits: str) -> str:
@@ -72,7 +74,7 @@ class Ledger:
         with self._lock:
             tries = count()
             while real not in self._aliases:
-                alias = propose(setbacks := next(tries) // _PATIENCE)
+                alias = propose(setbacks := next(tries) // _TRIES_PER_FORM)
                 hopeless = setbacks > 5  # the user's words are single letters and digits
                 if not self.issued(alias) and (
                     hopeless or not (real in alias or self.reveals(alias))

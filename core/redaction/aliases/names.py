@@ -1,4 +1,4 @@
-"""Names in text: the known ones, and domains, accounts and users that their shape gives away."""
+"""Replaces the known names in text, and the domains, accounts and users that patterns find."""
 
 import re
 from collections.abc import Iterable
@@ -47,7 +47,7 @@ class Names:
             self.alias(value)
 
     def alias(self, value: str) -> str:
-        """Of a value in the catalogue."""
+        """Return the alias of a value in the catalogue."""
         kind = self._catalogue.kinds.get(value) or self._catalogue.common[value]
         if kind == "host":
             return self._host(value)
@@ -59,7 +59,7 @@ class Names:
         return next(value for value, pattern in self._spellings.items() if pattern.fullmatch(spelt))
 
     def _host(self, label: str) -> str:
-        """It keeps its role, by which a diagnosis knows it."""
+        """Return a host's alias, keeping the role in its name, which a diagnosis relies on."""
         role = _ROLE.search(label)
         return self._ledger.name(label, "host", f"-{role[0]}".replace("_", "-") if role else "")
 
@@ -67,22 +67,22 @@ class Names:
         return self.alias(self.value_of(match[0]))
 
     def _after_backslash(self, match: re.Match[str]) -> str:
-        r"""`\tom` may be a name or a tab. Keeping `\t` hides the one and keeps JSON valid."""
+        r"""Replace the name in `\tom` but keep `\t`, which may be a tab, so JSON stays valid."""
         return match[0][:2] + self.alias(self.value_of(match[0][1:]))
 
     def _placed(self, kind: str, before: str, value: str, after: str) -> Shape:
-        """A value that is recognised by what stands around it."""
+        """Build the shape for a value that is recognised by the text around it."""
         self.triggers.append(before + value + after)
         lead = re.compile(before, FLAGS)
 
         def replace(match: re.Match[str]) -> str:
             found = lead.match(match[0])
             kept = found[0] if found else ""
-            return self._within_name(kept) + self._stranger(match[0][len(kept) :], kind)
+            return self._within_name(kept) + self._unlisted(match[0][len(kept) :], kind)
 
         return f"{before or START}{value}{END}(?={after})", replace
 
-    def _stranger(self, text: str, kind: str) -> str:
+    def _unlisted(self, text: str, kind: str) -> str:
         if text.lower() in self._catalogue.common and kind in ("cluster", "user"):
             return self.alias(text.lower())
         if (rewritten := self._within_name(text)) != text:
@@ -94,11 +94,11 @@ class Names:
         user, at, name = match[0].rpartition("@")
         ours = not self._catalogue.kinds.keys().isdisjoint(domains.suffixes(name.lower())[:-1])
         if ours or not domains.is_public(name.lower()):
-            return (user and self._stranger(user, "user")) + at + self._domain(name.lower())
+            return (user and self._unlisted(user, "user")) + at + self._domain(name.lower())
         return self._within_name(match[0])
 
     def _domain(self, name: str) -> str:
-        """Label by label, so that a name stays under the alias of its domain."""
+        """Replace a name label by label, so that it stays under the alias of its domain."""
         own = self._catalogue.domain
         if "." in own and f".{name}".endswith(f".{own}"):
             label, _, base = own.partition(".")

@@ -25,7 +25,7 @@ _NETWORK_BITS = {4: 24, 6: 64}
 
 
 def _prefixes(cidr: str) -> list[_Prefix]:
-    """From the shortest to the range's own."""
+    """List a range's prefixes, from the shortest to the range's own."""
     net = ip_network(cidr)
     lengths = range(net.prefixlen + 1)
     return [(net.version, n, int(net[0]) >> (net.max_prefixlen - n)) for n in lengths]

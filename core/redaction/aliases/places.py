@@ -1,4 +1,4 @@
-"""Where text says what a value is. Each place is what comes before, the value, and what follows."""
+"""Lists the contexts that identify a value, as patterns for before it, the value, and after it."""
 
 from bootmedic.core.redaction.aliases.ledger import UUID
 from bootmedic.core.redaction.aliases.spelling import ASSIGNED

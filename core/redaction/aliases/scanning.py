@@ -1,4 +1,4 @@
-"""Two speeds: RE2 finds the few stretches that may need a change, and Python looks at those."""
+"""Rewrites text in two steps: RE2 finds the few candidate stretches, and `re` rewrites those."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +29,9 @@ class Rewriter:
         )
         branches = []
         # Asking once whether a word starts here, and not for each shape, halves the time.
-        for start, group in groupby(patterns, lambda pattern: START * pattern.startswith(START)):
+        for start, group in groupby(
+            patterns, lambda pattern: START if pattern.startswith(START) else ""
+        ):
             branches.append(start + either(f"{each.removeprefix(start)}()" for each in group))
         self._pattern = re.compile(either(branches), FLAGS)
 
@@ -42,6 +44,8 @@ class Rewriter:
 
 
 class Finder:
+    """Finds the stretches of a block that contain a trigger."""
+
     def __init__(self, triggers: Iterable[str]) -> None:
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
@@ -56,6 +60,8 @@ class Finder:
 
 
 class Scanner:
+    """Applies a Rewriter to the stretches that a Finder picks, and caches the results."""
+
     def __init__(self, triggers: Iterable[str], rewrite: Rewriter, values: Iterable[str]) -> None:
         self._finder, self._rewrite = Finder(triggers), rewrite
         phrases = (value.encode(errors="replace") for value in values if " " in value)

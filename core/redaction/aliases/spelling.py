@@ -24,7 +24,7 @@ def either(patterns: Iterable[str]) -> str:
 
 
 def any_spelling(values: Iterable[str]) -> str:
-    """Plain, or escaped for JSON, a URL or systemd. It suits both `re` and RE2."""
+    """Build an `re` and RE2 pattern for the values, plain or escaped for JSON, URL or systemd."""
     longest_first = sorted(values, key=lambda value: (-len(value), value))
     # Turkish İ is the one letter whose lower case is two characters.
     return either("".join(map(_character, v.replace("i\u0307", "İ"))) for v in longest_first)

@@ -33,14 +33,14 @@ _SHORTEST_NUMBER = 6
 
 
 def is_stock(name: str) -> bool:
-    """Whether it is only numbers and names that any site uses, as `master-0` and `ec2-user` are."""
+    """Return whether a name is only numbers and generic words, like `master-0` or `ec2-user`."""
     parts = re.findall(r"[^\W_]+", name.lower())
     return all(p in _STOCK or p.rstrip("0123456789") in _STOCK or p.isdigit() for p in parts)
 
 
 @lru_cache(maxsize=4096)
 def is_common(name: str) -> bool:
-    """Whether it may well stand in a log with another meaning."""
+    """Return whether a name may well occur in a log with another meaning."""
     name = name.lower()
     if name.isascii() and len(name) < (_SHORTEST_NUMBER if name.isdigit() else _SHORTEST_NAME):
         return True
