@@ -18,6 +18,8 @@ _screen = threading.Lock()  # held while a question waits for its answer
 
 
 class Style:
+    """Makes text safe to print, and colours it if the stream is a terminal."""
+
     def __init__(self, stream: TextIO) -> None:
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         legacy_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
@@ -38,7 +40,7 @@ def interactive() -> bool:
 
 
 def say(text: str) -> None:
-    """To standard error, which keeps standard output for the result."""
+    """Print a message to standard error, which leaves standard output for the result."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -53,7 +55,7 @@ def ask(question: str, *, secret: bool = False) -> str:
 
 
 def prompt(question: Question, cancel: CancelToken) -> list[str] | None:
-    """The engine's prompter. Empty answers decline."""
+    """Ask one of the engine's questions. Empty answers decline it."""
     with _screen:
         cancel.check()
         say(f"\n{question.title}\n{question.explanation}")
@@ -77,7 +79,7 @@ class ProgressLine:
 
     @property
     def wanted(self) -> bool:
-        """Whether a new text would be shown."""
+        """Return whether a new text would be shown."""
         return not _screen.locked() and (sys.stderr.isatty() or not self._shown)
 
     def show(self, text: str) -> None:

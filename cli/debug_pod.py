@@ -1,4 +1,4 @@
-"""A debug pod for the length of one command: shown, agreed to, and removed afterwards."""
+"""Creates a debug pod for one command, after the user agrees, and removes it afterwards."""
 
 import sys
 from collections.abc import Iterator
@@ -16,16 +16,15 @@ from bootmedic.core.model.fix import FixRequest
 
 @contextmanager
 def debug_pod(case: Case, node: str, image: str, *, yes: bool) -> Iterator[DebugPod]:
-    """Standard output is left to the command. Raises BootmedicError if there is no pod."""
+    """Yield a running pod, printing only to standard error. Raises BootmedicError."""
     request = FixRequest(DEBUG_POD, case.host(node).name, image)
     plan = case.fixes.plan(request)
     print(*report_fix.plan(plan, console.Style(sys.stderr)), "", sep="\n", file=sys.stderr)
     if not plan.changes:
         raise BootmedicError("No pod was created, as bootmedic is set to read-only.")
     if not (yes or console.confirm("Go ahead?")):
-        raise BootmedicError(
-            "Nothing was changed.", "Pass --yes to go ahead." * (not console.interactive())
-        )
+        advice = "" if console.interactive() else "Pass --yes to go ahead."
+        raise BootmedicError("Nothing was changed.", advice)
     run = with_progress(partial(case.fixes.apply, request, plan, console.say), None)
     if (pod := case.pods.get(run.id)) is None:
         raise BootmedicError(run.detail, " ".join(filter(None, (run.next_step, *run.receipts))))

@@ -1,4 +1,4 @@
-"""Whether a window can be shown."""
+"""Checks whether there is a display to open a window on."""
 
 import os
 import sys

@@ -42,12 +42,12 @@ if sys.platform == "win32":
     echo_restored = nullcontext  # getpass leaves the console alone there
 
     def _is_console(descriptor: int) -> bool:
-        """`isatty` says yes for NUL too."""
+        """Return whether the descriptor is a console. `isatty` says yes for NUL too."""
         handle, mode = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor)), wintypes.DWORD()
         return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
 
     def _console_input() -> Iterator[bytes]:
-        """Read as a file, a console ends at Ctrl+Z, and an older one loses all but ASCII."""
+        """Yield the console's input as UTF-16. Read as a file, it ends at Ctrl+Z or loses text."""
         handle, count = wintypes.HANDLE(msvcrt.get_osfhandle(0)), wintypes.DWORD()
         units = ctypes.create_string_buffer(_BLOCK)
         read = ctypes.windll.kernel32.ReadConsoleW
@@ -69,7 +69,7 @@ else:
 
     @contextmanager
     def echo_restored() -> Iterator[None]:
-        """Ctrl+C does not reach the thread that turned the echo off to ask for a password."""
+        """Restore the echo after Ctrl+C, which misses the thread that asks for a password."""
         saved = termios.tcgetattr(0) if os.isatty(0) else None
         try:
             yield
@@ -87,14 +87,14 @@ def is_terminal(stream: IO[Any] | None) -> bool:
 
 
 def typed(*, raw: bool) -> Iterator[bytes]:
-    """Standard input, as it comes. `raw` says that it is a terminal in raw mode."""
+    """Yield standard input as it comes. `raw` says that it is a terminal in raw mode."""
     if sys.platform == "win32" and raw:
         return from_utf16(_console_input())
     return iter(lambda: os.read(0, _BLOCK), b"")
 
 
 def from_utf16(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The two halves of a character may come in separate reads."""
+    """Convert UTF-16 to UTF-8, even if a character's halves come in separate blocks."""
     return (text.encode() for text in codecs.iterdecode(blocks, "utf-16-le", "replace"))
 
 

@@ -32,7 +32,7 @@ def unlock_keys(case: Case) -> None:
 
 
 def with_passphrase(name: str, use: Callable[[str], T]) -> T | None:
-    """None if the user skips. Raises WrongPassphrase after the last try."""
+    """Ask for a passphrase and `use` it. Return None if skipped. Raises WrongPassphrase."""
     for _ in range(_PASSPHRASE_TRIES):
         passphrase = console.ask(f"Passphrase for {name} (Enter skips): ", secret=True)
         try:
@@ -43,7 +43,7 @@ def with_passphrase(name: str, use: Callable[[str], T]) -> T | None:
 
 
 def wait_for_keyring(vault: Vault) -> None:
-    """Somebody at a terminal gets the time to answer the keyring's prompt."""
+    """Ask the keyring, and give a user at a terminal the time to answer its prompt."""
     if vault.ask_keyring().state is KeyringState.WAITING and console.interactive():
         console.say(f"{vault.status.cause} {vault.status.next_step}")
         usual, vault.timeout = vault.timeout, _PROMPT_SECONDS

@@ -28,7 +28,7 @@ def run_remote(
     forwarded_keys: Sequence[paramiko.PKey] = (),
     recording: Recording | None = None,
 ) -> int:
-    """The command's exit status. Raises BootmedicError if the connection is lost."""
+    """Run a command or shell, and return its status. Raises BootmedicError if it has none."""
     size = terminal_for(command, forced=force_terminal)
     channel = open_session(link, command, size, terminal_type(), forwarded_keys)
     keep_alive = KeepAlive(link)
@@ -43,7 +43,7 @@ def run_remote(
 
 
 def terminal_for(command: str | None, *, forced: bool) -> tuple[int, int] | None:
-    """Its size, if the session is to have one."""
+    """Return the size of the session's terminal, or None if it is to have none."""
     wanted = forced or (local_terminal.is_terminal(sys.stdin) and command is None)
     return local_terminal.size() if wanted else None
 
@@ -58,7 +58,7 @@ def join_streams(
     recording: Recording | None = None,
     while_waiting: Callable[[], object] = lambda: None,
 ) -> None:
-    """Until the session has ended."""
+    """Copy the standard streams to and from the channel until the session ends."""
     with ExitStack() as stack:
         if raw := bool(size) and local_terminal.is_terminal(sys.stdin):
             stack.enter_context(local_terminal.raw_mode())

@@ -1,4 +1,4 @@
-"""A fix's plan, and what became of it, as text."""
+"""Formats a fix's plan and its outcome as text."""
 
 import textwrap
 from collections.abc import Iterator, Sequence

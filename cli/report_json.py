@@ -1,4 +1,4 @@
-"""The JSON of `diagnose --json`. It is a promise: fields may be added, never changed."""
+"""Builds the JSON of `diagnose --json`. Fields may be added, but never changed or removed."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A diagnosis as text for a terminal or a ticket."""
+"""Formats a diagnosis as text for a terminal or a ticket."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -41,7 +41,7 @@ def report(diagnosis: Diagnosis, style: Style, *, verbose: bool = False) -> Iter
         yield ""
         yield from host_table(snapshot, style)
     if verbose:
-        yield from _ladders(snapshot, style)
+        yield from _attempts(snapshot, style)
     if any(endpoint.state is not State.UNCHECKED for endpoint in snapshot.endpoints):
         yield ""
         yield from _endpoints(snapshot, style)
@@ -113,7 +113,7 @@ def finding_lines(finding: Finding, style: Style) -> Iterator[str]:
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[Cell]], style: Style) -> Iterator[str]:
-    """Columns that are empty throughout are left out."""
+    """Yield the lines of a table, without the columns that are empty throughout."""
     columns = [index for index in range(len(heads)) if any(row[index][0] for row in rows)]
     all_rows = [[(head, ("dim",)) for head in heads], *rows]
     widths = {index: max(len(row[index][0]) for row in all_rows) for index in columns}
@@ -164,7 +164,7 @@ def _endpoints(snapshot: Snapshot, style: Style) -> Iterator[str]:
     return table(("SERVICE", "STATE", "DETAIL"), rows, style)
 
 
-def _ladders(snapshot: Snapshot, style: Style) -> Iterator[str]:
+def _attempts(snapshot: Snapshot, style: Style) -> Iterator[str]:
     for host, reach in snapshot.rows.values():
         for attempt in reach.attempts:
             yield ""

@@ -57,7 +57,7 @@ def _planned(case: Case, request: FixRequest) -> tuple[FixRequest, FixPlan]:
 
 
 def _meant(case: Case, name: str) -> str:
-    """An answer can turn the named finding into a consequence, and move its fix to the cause."""
+    """Return the id of the finding to fix: its cause's, if an answer moved the fix there."""
     findings = case.diagnosis().findings
     causes = {f.consequence_of for f in findings if f.id == name and not f.fixes}
     return next((f.id for f in findings if f.id in causes and f.fixes), name)

@@ -60,7 +60,7 @@ def _fix_table(fixes: Sequence[FixRun]) -> list[str]:
         [
             (f"{run.began_at.astimezone():%Y-%m-%d %H:%M:%S %z}", ()),
             (run.id, ("dim",)),
-            (run.label + ", still open" * run.is_open, ()),
+            (f"{run.label}, still open" if run.is_open else run.label, ()),
             (run.plan.title, ()),
         ]
         for run in fixes

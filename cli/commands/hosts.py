@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
             (host.name, ()),
             (host.role, ()),
             *((text, ()) for text in where),
-            ("removed" * host.removed, ()),
+            ("removed" if host.removed else "", ()),
         ]
         for host in snapshot.hosts
         for where in [(a.address, a.scope.value, a.source) for a in host.addresses]

@@ -136,7 +136,7 @@ def _as_text(keys: UserKeys, wanted: Wanted, style: console.Style) -> Iterator[s
     found, now, status = keys.found(), utc_now(), keys.vault.status
     rows: list[list[report_text.Cell]] = [
         [
-            ("opens it" * key.matches, ("green",)),
+            ("opens it" if key.matches else "", ("green",)),
             (key.fingerprint or "unknown", ()),
             (key.public.comment if key.public else "", ()),
             (key.condition(now).lower(), () if key.status is KeyStatus.READY else ("yellow",)),

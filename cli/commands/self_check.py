@@ -179,7 +179,7 @@ def _terminal() -> str:
 
 
 def _children() -> str:
-    """A ProxyCommand that loads the bundled libraries instead of the system's would crash."""
+    """Check that child processes do not load the bundled libraries, which would crash them."""
     listing = subprocess.check_output("set" if sys.platform == "win32" else "env", shell=True)
     bundled = os.fsencode(getattr(sys, "_MEIPASS", ""))
     for line in listing.splitlines():

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _offer(case: Case, host: Host) -> tuple[HostKeyChange, str]:
-    """The host's key, and why it stops a login, if it does."""
+    """Return the host's key, and why it stops a login, if it does."""
     try:
         link = with_progress(lambda cancel: case.connect(host, Purpose.HOST_KEY, cancel), None)
     except NotConnected as error:

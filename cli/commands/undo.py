@@ -34,6 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _latest(snapshot: Snapshot) -> FixRun | None:
-    """Of those that changed something, and have not been undone."""
-    standing = (run for run in reversed(snapshot.fixes) if run.applied_changes or run.unfinished)
-    return next((run for run in standing if run.state is not RunState.UNDONE), None)
+    """Return the latest run that is unfinished or changed something, and was not undone."""
+    runs = (run for run in reversed(snapshot.fixes) if run.applied_changes or run.unfinished)
+    return next((run for run in runs if run.state is not RunState.UNDONE), None)

@@ -13,6 +13,8 @@ _COLOUR = re.compile(rb"\x1b\[[0-?]*+[ -/]*+[@-~]")
 
 
 class RawLine(NamedTuple):
+    """The position of one line, and its first bytes."""
+
     offset: int
     end: int  # where the next line starts
     head: bytes
@@ -26,7 +28,7 @@ class Block(NamedTuple):
     data: bytes
 
     def lines(self, sieve: Any = None) -> Iterator[RawLine]:
-        """All of them, or those in which an RE2 pattern finds something."""
+        """Yield every line, or those in which an RE2 pattern matches."""
         plain = without_colours(self.data) if sieve else self.data
         if len(plain) == len(self.data):
             return self._sifted(sieve)
@@ -52,14 +54,14 @@ class Block(NamedTuple):
 
 
 def without_colours(data: bytes) -> bytes:
-    """As it reads on screen: with neither colour codes nor carriage returns."""
+    """Remove colour codes and carriage returns."""
     if b"\x1b" in data:
         data = _COLOUR.sub(b"", data)
     return data.replace(b"\r", b"") if b"\r" in data else data
 
 
 def forward(data: LogData, start: int, stop: int, cancel: CancelToken) -> Iterator[Block]:
-    """`start` is the start of a line."""
+    """Yield the blocks from `start`, which is the start of a line, up to `stop`."""
     while start < stop and (chunk := data.read_at(start, min(BLOCK, stop - start))):
         cancel.check()
         whole = len(chunk) if start + len(chunk) >= stop else chunk.rfind(b"\n") + 1
@@ -72,7 +74,7 @@ def forward(data: LogData, start: int, stop: int, cancel: CancelToken) -> Iterat
 
 
 def backward(data: LogData, stop: int, cancel: CancelToken) -> Iterator[Block]:
-    """`stop` is the end of a line."""
+    """Yield the blocks before `stop`, which is the end of a line, last first."""
     while stop > 0:
         cancel.check()
         start = max(stop - BLOCK, 0)
@@ -88,7 +90,7 @@ def backward(data: LogData, stop: int, cancel: CancelToken) -> Iterator[Block]:
 
 
 def line_start(data: LogData, offset: int, cancel: CancelToken) -> int:
-    """Where the line that holds this byte starts."""
+    """Return where the line that holds this byte starts."""
     while offset > 0:
         cancel.check()
         start = max(offset - BLOCK, 0)

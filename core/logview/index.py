@@ -1,4 +1,4 @@
-"""Line numbers. One count is kept for each 64 KB, so a gigabyte takes 128 KB."""
+"""Maps line numbers to offsets. One count is kept for each 64 KB, so a gigabyte takes 128 KB."""
 
 import threading
 from array import array
@@ -16,6 +16,8 @@ _REMEMBERED = 256
 
 @dataclass(frozen=True, slots=True)
 class Extent:
+    """The size of a log, and how much of it is indexed."""
+
     size: int = 0
     indexed: int = 0
     lines: int = 0  # in the part that is indexed
@@ -27,7 +29,7 @@ class Extent:
 
 
 class LineIndex:
-    """Any thread may advance it or ask it."""
+    """Counts a log's lines in steps. Any thread may advance it or query it."""
 
     def __init__(self, data: LogData) -> None:
         self._data = data
@@ -51,7 +53,7 @@ class LineIndex:
             return self.extent
 
     def number_at(self, offset: int) -> int | None:
-        """The number of the line that starts here, if the index has come this far."""
+        """Return the number of the line that starts here, if the index has come this far."""
         step, within = divmod(offset, _STEP)
         counts = self._endings_before
         if step >= len(counts):
@@ -59,7 +61,7 @@ class LineIndex:
         return counts[step] + self._data.read_at(step * _STEP, within).count(b"\n") + 1
 
     def offset_of(self, number: int, cancel: CancelToken) -> int:
-        """Where that line starts, or the last one. Indexes as far as it must."""
+        """Return where that line starts, or the last one, indexing as far as needed."""
         while self.extent.lines < number:
             if self.advance(cancel).complete:
                 break

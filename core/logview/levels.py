@@ -1,4 +1,4 @@
-"""How grave a line is, in the forms that the installer and a cluster write."""
+"""Reads a line's log level, in the formats that the installer and a cluster write."""
 
 import re
 from enum import IntEnum
@@ -16,7 +16,7 @@ class Level(IntEnum):
 
 
 def _stated(words: str, klog: str, priorities: str, etcd: str) -> str:
-    """These patterns are read by both `re` and RE2."""
+    """Build the pattern for one level, in syntax that both `re` and RE2 accept."""
     forms = [
         rf'\b(?:level|lvl|severity)(?:=|\\?": ?)\\?"?(?i:{words})\b',  # logrus, logfmt, JSON
         rf"(?:^|[\s\[])(?:{words.upper()})(?:[\s:\[\]]|$)",  # a terminal, zap, Ignition, Terraform
@@ -48,7 +48,7 @@ _READERS = [
 
 
 def level_of(line: bytes) -> Level:
-    """The first level that the line states: it may quote another. With none, it is INFO."""
+    """Return the first level in the line, which may quote another, or else INFO."""
     start = without_colours(line[:_LOOKED_AT])
     for reader in _READERS:
         if match := reader.search(start):
@@ -57,7 +57,7 @@ def level_of(line: bytes) -> Level:
 
 
 def pattern_for(least: Level) -> str:
-    """Matches every line that is at least a warning, or an error, and a few more."""
+    """Build a pattern for every line of at least this level. It may match a few more."""
     return "|".join(
         form for forms in (_STATED, _IMPLIED) for level, form in forms.items() if level >= least
     )

@@ -8,6 +8,8 @@ from bootmedic.core.model.snapshot import Diagnosis
 
 @dataclass(frozen=True, slots=True)
 class Mark:
+    """A line of a log that a finding cites."""
+
     line: int | None
     severity: Severity
     title: str
@@ -18,14 +20,14 @@ def log_of(evidence: Evidence) -> str:
 
 
 def marks_by_log(diagnosis: Diagnosis) -> dict[str, list[Mark]]:
-    """The gravest first."""
+    """Return the marks by log id, the most severe first."""
     marks: dict[str, list[Mark]] = {}
-    for finding in sorted(diagnosis.findings, key=_gravity):
+    for finding in sorted(diagnosis.findings, key=_severity_rank):
         for evidence in finding.evidence:
             mark = Mark(evidence.line, finding.severity, finding.title)
             marks.setdefault(log_of(evidence), []).append(mark)
     return marks
 
 
-def _gravity(finding: Finding) -> int:
+def _severity_rank(finding: Finding) -> int:
     return list(Severity).index(finding.severity)

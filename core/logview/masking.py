@@ -1,4 +1,4 @@
-"""From a line's bytes to the text that may be shown."""
+"""Turns a line's bytes into the redacted text that may be shown."""
 
 import re
 import string
@@ -16,10 +16,9 @@ _TOKEN = string.ascii_letters + string.digits + "+/=_.~%-"
 
 
 class Masker:
-    """For the lines of one block, which are redacted among their neighbours as in a bundle."""
+    """Redacts one block's lines in context, as in a bundle. A redacted log needs no redactor."""
 
     def __init__(self, data: LogData, block: Block, redactor: Redactor | None) -> None:
-        """Without a redactor, the log is one that has been redacted."""
         self._data, self._block, self._redactor = data, block, redactor
 
     def text(self, line: RawLine) -> str:
@@ -33,7 +32,7 @@ class Masker:
 
     @cached_property
     def _lines(self) -> dict[int, tuple[bytes, bool]]:
-        """By its offset, each line with its masks, and whether it was read to its end."""
+        """Map each line's offset to its masked bytes, and whether it was read to its end."""
         block = self._block
         start = max(self._beyond(block.offset, -CONTEXT), 0)
         stop = self._beyond(block.offset + len(block.data), CONTEXT)
@@ -48,7 +47,7 @@ class Masker:
         return {block.offset + at: (line, whole) for at, line in zip(offsets, masked, strict=False)}
 
     def _beyond(self, edge: int, step: int) -> int:
-        """One step from the edge, and on past a long blob: its ends tell what it is."""
+        """Return the position one step from the edge, or past a long blob that lies there."""
         position = edge + step
         while position > 0 and abs(position - edge) < BLOCK and self._is_in_a_blob(position):
             position += step

@@ -1,4 +1,4 @@
-"""Every log of a case as a tree, and the hosts that could add to it."""
+"""Arranges a case's logs as a tree, and lists the hosts whose logs could be added."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Node:
 
 
 def outline(files: Iterable[LogFile], marked: Mapping[str, Severity], wanted: str = "") -> Node:
-    """A folder that holds only a folder shares its row. `wanted` is words in any order."""
+    """Build the tree of logs that match all the `wanted` words, joining chains of folders."""
     words = wanted.lower().split()
     nodes = {"": Node("", "")}
 
@@ -57,7 +57,7 @@ def _order(node: Node) -> tuple[bool, object]:
 
 
 def host_named(snapshot: Snapshot, spelling: str | None) -> str | None:
-    """The short name of the host that a log calls by any of its names or addresses."""
+    """Return the short name of the host that a log calls by any of its names or addresses."""
     for host in snapshot.hosts if spelling else ():
         if spelling in (host.name, host.full_name, *(each.address for each in host.addresses)):
             return host.name
@@ -65,7 +65,7 @@ def host_named(snapshot: Snapshot, spelling: str | None) -> str | None:
 
 
 def hosts_to_fetch(snapshot: Snapshot) -> list[str]:
-    """Hosts that answer, and whose logs have not been read from them."""
+    """List the hosts that answer, and whose logs have not been read from them."""
     spellings = {log.file.host for log in snapshot.logs if log.file.live}
     read = {host_named(snapshot, spelling) for spelling in spellings}
     return [

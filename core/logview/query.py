@@ -1,4 +1,4 @@
-"""What the user searches for. RE2 takes linear time, whatever is typed."""
+"""Compiles the user's search with RE2, which takes linear time whatever is typed."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _STAND_IN = re.compile(rf"{re.escape(MASK)}|\ufffd|…$|$")
 
 
 def sieve(pattern: str, *, literal: bool = False, match_case: bool = True) -> Any:
-    """A pattern for blocks of UTF-8, which never matches across lines."""
+    """Compile a pattern for blocks of UTF-8, which never matches across lines."""
     options = re2.Options()
     options.never_nl = options.never_capture = True
     options.log_errors = False
@@ -31,6 +31,8 @@ def sieve(pattern: str, *, literal: bool = False, match_case: bool = True) -> An
 
 
 class Query:
+    """A search that matches only visible text, never a mask."""
+
     def __init__(self, text: str, *, regex: bool = False, match_case: bool = False) -> None:
         self.sieve = sieve(text, literal=not regex, match_case=match_case)
 
@@ -38,7 +40,7 @@ class Query:
         return any(self._byte_spans(shown))
 
     def spans(self, shown: str, most: int = 40) -> list[tuple[int, int]]:
-        """The first matches in a redacted line, in characters."""
+        """Return the first matches in a redacted line, in characters."""
         data = shown.encode()
         return [
             (len(data[:start].decode(errors="ignore")), len(data[:end].decode(errors="ignore")))

@@ -47,6 +47,8 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class LogReader:
+    """Reads and searches a log's redacted lines of at least one level."""
+
     data: LogData
     index: LineIndex
     redactor: Redactor | None  # none for a log that has been redacted
@@ -56,7 +58,7 @@ class LogReader:
         return line_start(self.data, min(offset, self.data.size()), cancel)
 
     def after(self, start: int, most: int, cancel: CancelToken) -> Stretch:
-        """Where the filter passes little, it returns early with what it has."""
+        """Read up to `most` lines from `start`, returning early if the filter passes few."""
         lines: list[ShownLine] = []
         end = start
         for block in forward(self.data, start, self.data.size(), cancel):
@@ -93,7 +95,7 @@ class LogReader:
     def find(
         self, query: Query, origin: int, cancel: CancelToken, *, backwards: bool = False
     ) -> ShownLine | None:
-        """The nearest match from a line's start on, or before it, going round at the end."""
+        """Find the nearest match after or before a line's start, wrapping round at the end."""
         size = self.data.size()
         if backwards:
             ways = backward(self.data, origin, cancel), backward(self.data, size, cancel)
@@ -114,7 +116,7 @@ class LogReader:
         cancel: CancelToken,
         progress: Callable[[list[int], int], object],
     ) -> Stretch:
-        """The first matching lines. `progress` gets their offsets so far, and the place reached."""
+        """Find the first matching lines. `progress` gets their offsets, and the position."""
         lines: list[ShownLine] = []
         end = told = start
         for block in forward(self.data, start, self.data.size(), cancel):
@@ -127,7 +129,7 @@ class LogReader:
         return Stretch(lines, start, end)
 
     def text_between(self, first: Point, last: Point, cancel: CancelToken) -> tuple[str, bool]:
-        """A selection's text, and whether that is all of it."""
+        """Return a selection's text, and whether that is all of it."""
         texts: list[str] = []
         for block in forward(self.data, first.offset, self.data.size(), cancel):
             if block.offset > last.offset:
@@ -149,7 +151,7 @@ class LogReader:
         *,
         backwards: bool = False,
     ) -> Iterator[ShownLine]:
-        """The bytes only suggest lines. What is on screen decides whether one matches."""
+        """Yield the block's lines that pass the filter, and match the query once redacted."""
         lines = block.lines(query.sieve if query else _LEVEL_SIEVES.get(self.least))
         masker = Masker(self.data, block, self.redactor)
         for line in reversed(list(lines)) if backwards else lines:

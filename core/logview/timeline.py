@@ -1,4 +1,4 @@
-"""What happened on every host, in the order of time."""
+"""Merges the notable lines of all logs, and the findings, in order of time."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,7 +44,7 @@ _KLOG_PREFIX = re.compile(r"\b[IWEF]\d{4} [\d:.]+ +\d+ \S+\] ")
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A finding has a severity and a line; the others have a level and an offset."""
+    """A finding, with a severity and a line number; or a log line, with a level and offset."""
 
     time: datetime
     file: LogFile
@@ -65,7 +65,7 @@ class LogEvents:
 
 
 def worth_reading(logs: Iterable[ScannedLog]) -> list[LogFile]:
-    """The logs that are streams of events, the most telling first."""
+    """Return the logs that are streams of events, the most telling first."""
     streams = [log for log in logs if log.file.kind in _KINDS]
     streams.sort(
         key=lambda log: (
@@ -80,7 +80,7 @@ def worth_reading(logs: Iterable[ScannedLog]) -> list[LogFile]:
 def events_of(
     file: LogFile, data: LogData, redactor: Redactor, now: datetime, cancel: CancelToken
 ) -> LogEvents:
-    """Lines that differ only in their numbers are one event, at the first of them."""
+    """Collect a log's events. Lines that differ only in numbers count as the first of them."""
     size = data.size()
     start = line_start(data, max(size - LAST_BYTES, 0), cancel)
     events: dict[object, Event] = {}
@@ -125,7 +125,7 @@ def _message(text: str) -> str:
 
 
 def findings_in_time(diagnosis: Diagnosis) -> tuple[list[Event], list[str]]:
-    """The findings that rest on a log, each at its first line; and the titles of the timeless."""
+    """Return an event for each finding that cites a log, and the titles of any without a time."""
     snapshot = diagnosis.snapshot
     logs = {log.file.id: log for log in snapshot.logs}
     events, untimed = [], []
@@ -151,7 +151,7 @@ def findings_in_time(diagnosis: Diagnosis) -> tuple[list[Event], list[str]]:
 
 
 def merged(findings: Sequence[Event], logs: Iterable[LogEvents]) -> tuple[list[Event], int]:
-    """In the order of time, and how many were left out: warnings go first, then errors."""
+    """Return the events in order of time, and how many were dropped, warnings first."""
     events = [event for log in logs for event in log.events]
     events.sort(key=lambda event: (Level.INFO, Level.ERROR, Level.WARNING).index(event.level))
     kept = sorted([*findings, *events[:MOST_EVENTS]], key=lambda event: event.time)

@@ -16,7 +16,7 @@ _CSRS = "certificatesigningrequests"
 
 
 class ClusterApi:
-    """A kind exists once it has had an object, as if its CRD came with the first."""
+    """Serves Kubernetes objects from memory. A kind exists once it has had an object."""
 
     def __init__(self, csr_version: str = "v1") -> None:
         self.objects: dict[str, dict[str, Object]] = {"nodes": {}, _CSRS: {}}  # by plural and name
@@ -27,7 +27,7 @@ class ClusterApi:
         self._revision = 0
 
     def add(self, *added: Object) -> None:
-        """In place of any object of the same kind and name."""
+        """Store objects, replacing any of the same kind and name."""
         with self._lock:
             for one in added:
                 self._revision += 1
@@ -77,7 +77,7 @@ class ClusterApi:
 
 
 def _merged(target: Any, patch: Any) -> Any:
-    """RFC 7386."""
+    """Apply a JSON merge patch (RFC 7386)."""
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}

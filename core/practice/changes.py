@@ -45,7 +45,7 @@ class PracticeChanges:
         raise CloudError("The practice project has no floating IP to spare.")
 
     def detach(self, port: str, mark: str, cancel: CancelToken) -> bool:
-        """Nothing can have been attached."""
+        """Report success, since `attach` never attaches anything."""
         return True
 
     def _filter(self) -> None:

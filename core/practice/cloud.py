@@ -24,7 +24,7 @@ _NETWORK, _GROUP = "vpc-07e57ab1e", "sg-0c0a7401"
 
 
 class PracticeCloud:
-    """It is its own provider."""
+    """Acts as both the cloud provider and the opened cloud of a practice cluster."""
 
     typed_fields: tuple[TypedField, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Starts a practice cluster, and gives the surroundings in which to open it."""
+"""Starts a practice cluster, and provides the environment in which to open it."""
 
 from contextlib import ExitStack
 from functools import partial
@@ -21,7 +21,7 @@ from bootmedic.core.storage.temporary import temporary_folder, temporary_space
 
 
 class PracticeCluster:
-    """It has a home and a data folder of its own, so it neither reads nor changes the user's."""
+    """A running simulation with its own home and data folder, so the user's are not touched."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.world = world = world_of(scenario)
@@ -63,7 +63,7 @@ class PracticeCluster:
         world.api.pods.kubelet = partial(run_in_pod, world, self.network)
         either = web.server_context(world.api_pair, clients=world.root_ca, anonymous_too=True)
         api = partial(web.serve_https, either, world.api.answer)
-        serve([LOAD_BALANCER, INTERNAL_LOAD_BALANCER], 6443 * world.api_is_up, api)
+        serve([LOAD_BALANCER, INTERNAL_LOAD_BALANCER], 6443 if world.api_is_up else 0, api)
         health = partial(web.serve_https, web.server_context(world.api_pair), web.health)
-        serve([LOAD_BALANCER], 443 * world.bootstrap_removed, health)
-        serve([INTERNAL_LOAD_BALANCER], 22623 * world.api_is_up, health)
+        serve([LOAD_BALANCER], 443 if world.bootstrap_removed else 0, health)
+        serve([INTERNAL_LOAD_BALANCER], 22623 if world.api_is_up else 0, health)

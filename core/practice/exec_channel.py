@@ -1,4 +1,4 @@
-"""The server's end of a pod's `exec`, shaped like the SSH channel that the scripted shell knows."""
+"""Implements the server's end of a pod's `exec`."""
 
 import json
 import select
@@ -33,7 +33,7 @@ class Exec:
 
 
 class ExecChannel:
-    """One thread may read while another writes."""
+    """A WebSocket with an SSH channel's methods. One thread may read while another writes."""
 
     def __init__(
         self, connection: ssl.SSLSocket, headers: Iterable[tuple[str, str]], protocol: str

@@ -1,4 +1,4 @@
-"""Each scenario's fault, done to a healthy world."""
+"""Applies each scenario's fault to a healthy simulated cluster."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta

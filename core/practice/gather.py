@@ -18,7 +18,7 @@ _RECORDED = ("release-image", "bootkube")
 
 
 def gather_answer(machine: Machine, command: str) -> bytes | None:
-    """None if the command is another."""
+    """Return the output of the gather script, or None for any other command."""
     try:
         words = shlex.split(command)
     except ValueError:

@@ -15,7 +15,7 @@ _CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in it
 
 
 def inspection_answer(machine: Machine, command: str) -> str | None:
-    """None if the command is no inspection."""
+    """Return the output of the inspection script, or None for any other command."""
     try:
         words = shlex.split(command)
     except ValueError:

@@ -45,7 +45,7 @@ def node(name: str, role: str, address: str, time: datetime, provider_id: str = 
 
 
 def csr(name: str, node_name: str, time: datetime, serving_at: str | None = None) -> Object:
-    """A joining kubelet's request for a client certificate; with an address, for a serving one."""
+    """Build a kubelet's request for a client certificate or, with an address, a serving one."""
     user = f"system:node:{node_name}"
     builder = x509.CertificateSigningRequestBuilder(
         x509.Name.from_rfc4514_string(f"CN={user},O=system:nodes")
@@ -66,7 +66,7 @@ def csr(name: str, node_name: str, time: datetime, serving_at: str | None = None
 
 
 def operator(name: str, time: datetime, reason: str = "", message: str = "") -> Object:
-    """With a reason, it is degraded."""
+    """Build a ClusterOperator, which is degraded if there is a reason."""
     made = _object("config.openshift.io/v1", "ClusterOperator", name, time)
     made["status"]["conditions"] = [
         condition("Available", "True", time),

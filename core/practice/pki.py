@@ -31,6 +31,8 @@ class SshKeyPair:
 
 @dataclass(frozen=True, repr=False)
 class CertKey:
+    """A certificate and its private key."""
+
     certificate: x509.Certificate
     key: ec.EllipticCurvePrivateKey
 
@@ -44,7 +46,7 @@ class CertKey:
         life: timedelta = timedelta(days=3650),
         names: tuple[x509.GeneralName, ...] = (),
     ) -> CertKey:
-        """Without a signer, a certificate authority."""
+        """Issue a certificate or, without a signer, a self-signed certificate authority."""
         key = ec.generate_private_key(ec.SECP256R1())
         name = x509.Name.from_rfc4514_string(subject)
         born = born or datetime.now(UTC) - timedelta(hours=1)

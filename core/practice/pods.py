@@ -25,7 +25,7 @@ class Pods:
         self.protocol = PROTOCOLS[-1]
 
     def answer(self, request: Request) -> Reply | Exec | None:
-        """None if the request is about something else."""
+        """Answer a request about namespaces or pods, or return None for any other."""
         if request.path == paths.OWN_RIGHTS:
             return 201, b'{"status": {"allowed": true}}'
         if (match := _PATH.fullmatch(request.path)) is None:

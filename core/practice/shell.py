@@ -183,7 +183,7 @@ class Shell:
         return "^C\n"
 
     def _interrupted(self) -> bool:
-        """Waits a moment. The end of the input does not stop a command; a closed channel does."""
+        """Wait briefly, and return whether Ctrl+C was typed or the channel was closed."""
         time.sleep(_POLL_SECONDS)
         typed = self._channel.recv(1024) if self._channel.recv_ready() else b""
         return self._channel.closed or _INTERRUPT.encode() in typed

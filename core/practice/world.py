@@ -73,6 +73,8 @@ class Machine:
 
 
 class World:
+    """The state of one practice cluster, which faults and fixes change."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         running = scenario.fault in (None, Fault.NODE_MARKED)
@@ -122,7 +124,7 @@ class World:
 
     @property
     def machines(self) -> list[Machine]:
-        return [*[self.bootstrap] * (not self.bootstrap_removed), *self.masters]
+        return [*self.masters] if self.bootstrap_removed else [self.bootstrap, *self.masters]
 
     @property
     def everyone(self) -> list[Machine]:

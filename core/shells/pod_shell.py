@@ -1,4 +1,4 @@
-"""A terminal's shell on a node, through a debug pod. The pod ends with it."""
+"""Runs a terminal's shell on a node, through a debug pod."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -12,6 +12,8 @@ from bootmedic.core.ssh.session import TERM
 
 
 class PodShell(Shell):
+    """A shell in a debug pod, which removes the pod when it ends."""
+
     def __init__(
         self,
         case: Case,
@@ -30,7 +32,7 @@ class PodShell(Shell):
         finally:
             was_there = not self._pod.removed
             trouble = self._case.pods.remove(self._pod.run)
-        outcome = trouble or "The debug pod was removed." * was_there
+        outcome = trouble or ("The debug pod was removed." if was_there else "")
         return replace(state, next_step=f"{state.next_step} {outcome}".strip())
 
     def _use_pod(self, requests: Requests) -> ShellState:

@@ -1,4 +1,4 @@
-"""One terminal's shell on a host, through drops and reconnections."""
+"""Runs one terminal's shell on a host, and reconnects it on request."""
 
 import queue
 from collections.abc import Callable
@@ -42,7 +42,7 @@ Requests = queue.SimpleQueue[_Request | None]
 
 
 class Shell:
-    """No method blocks. The listeners run on a background thread, and `on_output` may block."""
+    """A remote shell. No method blocks; listeners run in the background and may block."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class Shell:
         self._requests: Requests | None = None
 
     def connect(self) -> Future[None]:
-        """Again, once the last connection has ended. The future holds only an internal error."""
+        """Connect, or reconnect after the end. The future fails only on an internal error."""
         # What is typed before the shell is up is meant for it; what was typed into a dead
         # connection must never run in the next one.
         requests = self._requests = queue.SimpleQueue()

@@ -9,7 +9,7 @@ _DOMAIN = "$domain"
 
 
 def usual_commands(role: Role, domain: str | None) -> dict[str, str]:
-    """By title. The domain comes from a stranger's file, so it must be a plain name."""
+    """Return the commands by title. The domain is untrusted, so only a plain name is used."""
     name = canonical_address(domain or "")
     table = tomllib.loads((resources.FOLDER / "commands.toml").read_text(encoding="utf-8"))
     return {

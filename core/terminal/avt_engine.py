@@ -1,4 +1,4 @@
-"""The engine, on pyavt. No other module imports it."""
+"""Implements the Engine with pyavt. No other module imports that library."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from bootmedic.core.terminal.history import History
 from bootmedic.core.terminal.rows import Colour, Point, Row, Run, Style
 
 # pyavt can only hand over all of its scrollback at once, and reflows all of it at once. So it
-# keeps just enough to refill a screen that grows, and `History` takes what it lets go.
+# keeps just enough to refill a screen that grows, and `History` takes the rows that it drops.
 _NEAR_ROWS = 150
 
 
@@ -78,8 +78,8 @@ class AvtEngine:
 
     def _feed(self, text: str) -> None:
         self._lines = None
-        if let_go := self._vt.feed_str(text)[1]:
-            self._history.extend(let_go)
+        if evicted := self._vt.feed_str(text)[1]:
+            self._history.extend(evicted)
 
     def _recent(self) -> list[Line]:
         if self._lines is None:

@@ -15,6 +15,8 @@ _UNUSUAL = re.compile(r"[^\x00-\x7f]")
 
 
 class Clusters:
+    """Maps each character with combining marks to a spare code point, and back."""
+
     def __init__(self) -> None:
         self._spare = {width: iter(codes) for width, codes in _SPARE.items()}
         self._stand_ins: dict[str, str] = {}
@@ -24,7 +26,7 @@ class Clusters:
         return self._meanings.get(held, held)
 
     def with_mark(self, held: str, mark: str, width: int) -> str:
-        """What to put in the cell. When there is no room for the mark, it is dropped."""
+        """Return the code point for a cell plus a mark. With no room, the mark is dropped."""
         cluster = self.meaning(held) + mark
         if cluster not in self._stand_ins:
             if len(cluster) > _LONGEST or (code := next(self._spare[width], None)) is None:
@@ -34,7 +36,7 @@ class Clusters:
 
 
 def split_at_marks(text: str) -> Iterator[tuple[str, str]]:
-    """Pairs of text that an engine can take as it is, and the mark after it, if any."""
+    """Yield pairs of text that an engine can take as it is, and the mark after it, if any."""
     start = 0
     if not text.isascii() and any(map(_is_special, set(_UNUSUAL.findall(text)))):
         for found in _UNUSUAL.finditer(text):
@@ -45,7 +47,7 @@ def split_at_marks(text: str) -> Iterator[tuple[str, str]]:
 
 
 def is_mark(char: str) -> bool:
-    """Whether a host's `wcwidth` gives it no column."""
+    """Return whether a host's `wcwidth` gives the character no column."""
     if "\u1160" <= char <= "\u11ff":  # the vowels and finals of decomposed Hangul
         return True
     return char != "\xad" and unicodedata.category(char) in ("Mn", "Me", "Cf")

@@ -36,11 +36,11 @@ class Emulator:
 
     @property
     def end(self) -> int:
-        """One more than the number of the screen's last row."""
+        """Return one more than the number of the screen's last row."""
         return self.engine.top + self.rows
 
     def steps(self, data: bytes) -> Iterator[bytes]:
-        """Takes output in short steps, each of which yields its answer to the host, if any."""
+        """Process output in short steps, and yield each step's answer to the host, if any."""
         size = _BYTES_AT_ONCE if data.isascii() else _BYTES_AT_ONCE // 4  # marks are slow
         for start in range(0, len(data), size):
             for token in self._scanner.scan(data[start : start + size]):
@@ -59,7 +59,7 @@ class Emulator:
         return b"".join(self.steps(data))
 
     def resize(self, columns: int, rows: int) -> bool:
-        """Whether the size changed."""
+        """Resize the screen, and return whether its size changed."""
         size = max(columns, SMALLEST), max(rows, SMALLEST)
         if size == (self.columns, self.rows):
             return False
@@ -69,7 +69,7 @@ class Emulator:
         return True
 
     def reset_modes(self) -> None:
-        """Undoes whatever a program left behind when it was cut off, but keeps the text."""
+        """Undo the modes that a program left behind when it was cut off, but keep the text."""
         self._scanner = Scanner()
         self._switch_screen(1049, False)
         self.engine.write("\x1b[!p\x1b[?7h\x1b[20l")
@@ -84,7 +84,7 @@ class Emulator:
         return "\n".join(row.text.rstrip(" ") for row in rows).rstrip("\n")
 
     def all_text(self) -> str:
-        """With the scrollback, and with wrapped lines whole."""
+        """Return the scrollback and the screen as text, with wrapped lines rejoined."""
         every = lines(self.engine.rows(self.engine.first, self.end))
         texts = ("".join(row.text for row in line).rstrip(" ") for line in every)
         return "\n".join(texts).rstrip("\n")
@@ -142,8 +142,10 @@ class Emulator:
             self.engine.write(f"\x1b{command}")
 
     def _colour_answer(self, request: Osc) -> str:
-        """vim asks, to choose readable colours. Every other string is dropped, the clipboard's
-        and the title's included."""
+        """Answer a query for the text or background colour, and ignore any other string.
+
+        vim asks, to choose readable colours. The clipboard and the title are never set.
+        """
         for number, colour in ((10, self.ink), (11, self.paper)):
             if request.text == f"{number};?":
                 return f"\x1b]{number};rgb:{'/'.join(f'{part:02x}' * 2 for part in colour)}\x1b\\"
@@ -151,7 +153,7 @@ class Emulator:
 
 
 def _plain_attributes(parameters: str) -> str:
-    """Makes curly underlines plain, and drops underline colours, which engines misread."""
+    """Make curly underlines plain, and drop underline colours, which engines misread."""
     kept: list[str] = []
     rest = iter(parameters.split(";"))
     for attribute in rest:

@@ -9,34 +9,34 @@ from bootmedic.core.terminal.rows import Point, Row
 class Engine(Protocol):
     @property
     def first(self) -> int:
-        """The number of the oldest row of scrollback."""
+        """Return the number of the oldest row of scrollback."""
 
     @property
     def top(self) -> int:
-        """The number of the screen's first row."""
+        """Return the number of the screen's first row."""
 
     @property
     def cursor(self) -> Point:
-        """Counted from the screen's corner."""
+        """Return the cursor's position, counted from the screen's top left corner."""
 
     def rows(self, start: int, stop: int) -> Iterator[Row]:
-        """The rows as they are now. The iterator may be read later, on any thread."""
+        """Return the rows as they are now. The iterator may be read later, on any thread."""
 
     def write(self, text: str) -> None:
-        """Text and whole control sequences, other than those that have a method below."""
+        """Process text and whole control sequences, except those that have a method below."""
 
     def switch_screen(self, mode: int, alternate: bool) -> None:
-        """Private mode 47, 1047 or 1049."""
+        """Enter or leave the alternate screen, by private mode 47, 1047 or 1049."""
 
     def reset(self) -> None:
-        """A blank screen in the initial state. The scrollback stays."""
+        """Return to a blank screen in the initial state, keeping the scrollback."""
 
     def clear_scrollback(self) -> None: ...
 
     def resize(self, columns: int, rows: int) -> None: ...
 
     def catch_up(self) -> bool:
-        """Do a little of the work that a resize put off. False when none was left."""
+        """Do a little of the work that a resize put off. Return False if none was left."""
 
 
 def new_engine(columns: int, rows: int, scrollback: int) -> Engine:

@@ -16,7 +16,7 @@ _LONGEST_LINE = 50  # rows; a longer one is wrapped in parts, and still copies w
 
 
 class History(Generic[Raw]):
-    """Holds an engine's own rows unread, because most of a flood is never looked at."""
+    """Stores an engine's rows unconverted, because most of a flood is never displayed."""
 
     def __init__(self, limit: int, read: Callable[[Raw], Row]) -> None:
         self.end = 0
@@ -51,7 +51,7 @@ class History(Generic[Raw]):
         self._fresh.clear()
 
     def catch_up(self) -> bool:
-        """Wraps the newest stale rows again. False when there were none."""
+        """Rewrap the newest stale rows. Return False if there were none."""
         batch: list[Row] = []
         while self._stale and len(batch) < _LONGEST_LINE:
             row = self._row(self._stale[-1])

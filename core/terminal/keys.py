@@ -1,4 +1,4 @@
-"""What the user typed, recorded apart from any terminal's modes, and xterm's bytes for it."""
+"""Represents what the user typed, and encodes it as xterm does."""
 
 import re
 from dataclasses import dataclass, field
@@ -62,12 +62,12 @@ def encode(typed: Typed, modes: Modes) -> bytes:
 
 
 def safe_to_paste(text: str) -> str:
-    """Leaves only text, tabs and newlines, so that nothing can end a bracketed paste early."""
+    """Keep only text, tabs and newlines, so that nothing can end a bracketed paste early."""
     return _UNSAFE.sub("", _NEWLINE.sub("\n", _PASTE_MARKER.sub("", text)))
 
 
 def one_line(command: str) -> str:
-    """Without anything that would make a shell run or complete it."""
+    """Remove the newlines and tabs that would make a shell run or complete the command."""
     return re.sub(r"[\n\t]", " ", safe_to_paste(command).replace("\\\n", "").strip("\n"))
 
 
@@ -83,4 +83,4 @@ def _key(key: Key, modes: Modes) -> str:
     text = "\x1b[Z" if key.name == "Tab" and key.shift else _PLAIN.get(key.name, key.name)
     if key.ctrl:
         text = _WITH_CTRL.get(key.name, text)
-    return "\x1b" * key.alt + text
+    return f"\x1b{text}" if key.alt else text

@@ -5,6 +5,8 @@ from enum import Enum, IntEnum
 
 
 class Tracking(IntEnum):
+    """The mouse events that the host has asked for."""
+
     OFF = 0
     CLICKS = 1000
     DRAGS = 1002
@@ -46,6 +48,6 @@ class Modes:
             self.tracking = Tracking(number) if on else Tracking.OFF
 
     def set_cursor_style(self, number: int) -> None:
-        """Each shape has a blinking and a steady number. Nothing blinks here."""
+        """Set the cursor's shape from a DECSCUSR number. The cursor never blinks."""
         shapes = {2: CursorShape.UNDERLINE, 3: CursorShape.BAR}
         self.cursor_shape = shapes.get((number + 1) // 2, CursorShape.BLOCK)

@@ -34,7 +34,7 @@ class Mouse:
 
 
 def report(mouse: Mouse, modes: Modes) -> bytes:
-    """Empty when the host did not ask for such an event, or the encoding cannot carry it."""
+    """Encode a mouse event, unless the host did not ask for it or it cannot be encoded."""
     moved, released = mouse.action is Action.MOVE, mouse.action is Action.RELEASE
     needed = Tracking.CLICKS
     if moved:

@@ -23,6 +23,8 @@ class Style(NamedTuple):
 
 
 class Run(NamedTuple):
+    """A range of columns that share one style."""
+
     start: int
     end: int
     style: Style
@@ -47,7 +49,7 @@ class Point(NamedTuple):
 
 
 class Region(NamedTuple):
-    """From `start` up to, and not including, `end`, in reading order."""
+    """The cells from `start` up to, and not including, `end`, in reading order."""
 
     start: Point
     end: Point
@@ -66,7 +68,7 @@ def joined(cells: Sequence[str]) -> str:
 
 
 def lines(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """Groups the rows that wrapping made of each line."""
+    """Group the rows into the lines that were wrapped to make them."""
     line: list[Row] = []
     for row in rows:
         # A wide character that did not fit left a blank behind, which is not part of the text.

@@ -31,6 +31,8 @@ _C1 = re.compile(r"[\x80-\x9f]")
 
 
 class Csi(NamedTuple):
+    """A control sequence that begins with ESC [."""
+
     command: str
     """The private marker, intermediates and final character: "?h", " q" or "J"."""
     parameters: str
@@ -41,6 +43,8 @@ class Escape(NamedTuple):
 
 
 class Osc(NamedTuple):
+    """An operating system command: a string that begins with ESC ]."""
+
     text: str
 
 

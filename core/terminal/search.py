@@ -16,7 +16,7 @@ class Found(NamedTuple):
 
 
 def matches(rows: Iterable[Row], first: int, wanted: str) -> Iterator[Region]:
-    """`first` is the first row's number. Case matters only if `wanted` has a capital."""
+    """Yield each match; `first` numbers the first row. Case counts if `wanted` has a capital."""
     if not wanted:
         return
     pattern = re.compile(re.escape(wanted), re.IGNORECASE if wanted == wanted.lower() else 0)
@@ -33,7 +33,7 @@ def matches(rows: Iterable[Row], first: int, wanted: str) -> Iterator[Region]:
 
 
 def nearest(regions: Iterable[Region], origin: Point, *, backwards: bool) -> Found | None:
-    """The match before or after `origin`, going round at either end."""
+    """Return the match before or after `origin`, going round at either end."""
     first = last = chosen = None
     total = 0
     for total, region in enumerate(regions, 1):
@@ -46,7 +46,7 @@ def nearest(regions: Iterable[Region], origin: Point, *, backwards: bool) -> Fou
 
 
 def _edge(row: Row, offset: int, after: bool) -> int:
-    """The edge before or after the cell that holds this offset into the row's text."""
+    """Return the edge before or after the cell that holds this offset into the row's text."""
     column = offset
     if not isinstance(row.cells, str):
         column = bisect_right(list(accumulate(map(len, row.cells))), offset)

@@ -17,7 +17,7 @@ class Unit(Enum):
 
 
 def select(emulator: Emulator, anchor: Point, head: Point, unit: Unit) -> Region | None:
-    """For characters the points are edges between cells; otherwise they are cells."""
+    """Return the selected region. The points are cells or, for characters, edges between cells."""
     start, end = sorted((anchor, head))
     if unit is Unit.CHARACTER:
         region = Region(_whole(emulator, start, -1), _whole(emulator, end, 1))
@@ -51,7 +51,7 @@ def _cell(row: Row | None, column: int) -> str:
 
 
 def _whole(emulator: Emulator, edge: Point, outwards: int) -> Point:
-    """Moves an edge out of the middle of a wide character."""
+    """Move an edge out of the middle of a wide character."""
     inside = not _cell(emulator.row(edge.row), edge.column)
     return Point(edge.row, edge.column + outwards * inside)
 
@@ -77,7 +77,7 @@ def _same_word(first: str) -> Callable[[str], bool]:
 
 
 def _walk(emulator: Emulator, origin: Point, step: int) -> Iterator[tuple[Point, str]]:
-    """The cells of a line, outwards from one of them."""
+    """Yield the cells of a line, outwards from one of them."""
     start = max(origin.row - _REACH, emulator.engine.first)
     for line in lines(emulator.engine.rows(start, origin.row + _REACH)):
         if start <= origin.row < start + len(line):
