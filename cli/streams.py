@@ -7,35 +7,28 @@ import sys
 import warnings
 from pathlib import Path
 
-from bootmedic.cli.local_terminal import is_terminal
-
 
 def prepare() -> None:
+    """Makes the output UTF-8, unless the user has chosen an encoding with PYTHONIOENCODING."""
+    encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:  # a program without a console, or a closed descriptor
             stream = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
             setattr(sys, name, stream)
         if isinstance(stream, io.TextIOWrapper):
-            encoding = encoding_for(sys.platform, terminal=is_terminal(stream))
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def hide_warnings() -> None:
-    """Python's warnings are for developers, who ask for them with -W or PYTHONWARNINGS."""
+    """Hides Python's warnings, unless a developer asks for them with -W or PYTHONWARNINGS."""
     if not sys.warnoptions:
         # A filter would lose to any that a library puts before it.
         warnings.showwarning = lambda *_, **__: None
 
 
-def encoding_for(platform: str, *, terminal: bool) -> str | None:
-    """None keeps Python's choice, which for a file or pipe on Windows is a legacy code page."""
-    legacy = platform == "win32" and not terminal and not os.environ.get("PYTHONIOENCODING")
-    return "utf-8" if legacy else None
-
-
 def reader_has_left(error: Exception, platform: str = sys.platform) -> bool:
-    """As after `| head`. Windows calls a write to a closed pipe an invalid argument."""
+    """Tells whether the output is a closed pipe, as after `| head`. Windows says EINVAL."""
     if isinstance(error, BrokenPipeError):
         return True
     if platform != "win32" or not isinstance(error, OSError):

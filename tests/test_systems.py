@@ -2,6 +2,7 @@
 
 import ast
 import errno
+import io
 import re
 import ssl
 import sys
@@ -70,14 +71,16 @@ def test_every_test_can_be_collected_on_windows():
     assert [(f.name, name) for f in files for name in posix_names(f.read_bytes())] == []
 
 
-def test_redirected_output_is_utf8_on_windows_unless_the_user_chose(monkeypatch):
-    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
-    assert streams.encoding_for("win32", terminal=False) == "utf-8"
-    assert streams.encoding_for("win32", terminal=True) is None
-    assert streams.encoding_for("darwin", terminal=False) is None
+@pytest.mark.parametrize(("chosen", "written"), [("", "é".encode()), ("cp850", b"\x82")])
+def test_output_is_utf8_unless_the_user_chose(monkeypatch, chosen, written):
+    monkeypatch.setenv("PYTHONIOENCODING", chosen)
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), chosen or "cp1252"))
 
-    monkeypatch.setenv("PYTHONIOENCODING", "cp850")
-    assert streams.encoding_for("win32", terminal=False) is None
+    streams.prepare()
+    print("é", end="", flush=True)
+
+    assert sys.stdout.buffer.getvalue() == written
 
 
 def test_a_program_without_standard_streams_still_runs(monkeypatch, tmp_path):
