@@ -43,8 +43,9 @@ class Document(Generic[T]):
             self._saved = self._read()
         except (OSError, MalformedRecord, _NewerFormat) as error:
             self._saved, meaning = if_unreadable or (kind(), "it counts as empty")
-            fate = "; it is set aside at the next save" * isinstance(error, MalformedRecord)
-            detail = f"could not be read ({reason(error)}), so {meaning}{fate}"
+            detail = f"could not be read ({reason(error)}), so {meaning}"
+            if isinstance(error, MalformedRecord):
+                detail += "; it is set aside at the next save"
             self._trouble = self._warning(detail)
         self.value = self._saved
 
@@ -92,7 +93,7 @@ class Document(Generic[T]):
         return decode(self._kind, stored)
 
     def _read_or_set_aside(self) -> T:
-        """A file that went bad while we ran gives way to what it last held."""
+        """Reads the file. A corrupt one is renamed, and its last good value is used."""
         try:
             return self._read()
         except MalformedRecord:

@@ -10,13 +10,14 @@ from typing import Generic, TypeVar
 from bootmedic.core.errors import reason
 from bootmedic.core.model.codec import MalformedRecord, decode, encode
 from bootmedic.core.model.file_warning import FileWarning
+from bootmedic.core.storage.new_file import open_private
 
 T = TypeVar("T")
 _LOCK_SECONDS = 5
 
 
 class Ledger(Generic[T]):
-    """If the disk fails, appended records wait in memory, and `warning` says so."""
+    """A file of records. If the disk fails, new ones wait in memory, and `warning` says so."""
 
     def __init__(self, path: Path, kind: type[T], version: int) -> None:
         self.path = path
@@ -43,13 +44,13 @@ class Ledger(Generic[T]):
                 self._unsaved, self._unwritable = [], None
 
     def commit(self, record: T) -> None:
-        """For a record that must be on the disk before anything else is done. Raises OSError."""
+        """Appends a record and waits until it is on the disk. Raises OSError."""
         with self._lock:
             self._write([*self._unsaved, record], durably=True)
             self._unsaved, self._unwritable = [], None
 
     def read(self) -> list[T]:
-        """Oldest first."""
+        """Returns the records, oldest first."""
         with self._lock:
             return [*self._stored(), *self._unsaved]
 
@@ -61,7 +62,7 @@ class Ledger(Generic[T]):
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (
             FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS),
-            open(self.path, "a+b", buffering=0, opener=_private) as file,
+            open(self.path, "a+b", buffering=0, opener=open_private) as file,
         ):
             if end := file.seek(0, os.SEEK_END):
                 file.seek(-1, os.SEEK_END)
@@ -89,7 +90,3 @@ class Ledger(Generic[T]):
             except (ValueError, RecursionError, MalformedRecord):
                 detail = f"line {number} is damaged; it is kept, and the others were read"
                 self._unreadable = FileWarning(str(self.path), detail)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -2,33 +2,29 @@
 
 import codecs
 import json
-import os
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from bootmedic.core.errors import UnusableInput, reason
+from bootmedic.core.storage.new_file import open_private
 
 
 class Recording:
-    """Each event is written at once, so the file plays even after a crash."""
+    """Writes each event to the file at once, so that it plays even after a crash."""
 
     def __init__(
         self, path: Path, title: str, size: tuple[int, int], *, replace: bool = False
     ) -> None:
-        """Raises UnusableInput."""
+        """Creates the file. Raises UnusableInput."""
         self.path = path
         self.trouble = ""  # why it stopped by itself
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._began = time.monotonic()
         self._lock = threading.Lock()
         try:
-            self._file = open(  # noqa: SIM115 (closed by `close`)
-                path,
-                "wb" if replace else "xb",
-                opener=lambda name, flags: os.open(name, flags, 0o600),
-            )
+            self._file = open(path, "wb" if replace else "xb", opener=open_private)  # noqa: SIM115
         except OSError as error:
             raise UnusableInput(
                 f"Cannot record to {path}: {reason(error).lower()}.", "Choose another file."

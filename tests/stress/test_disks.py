@@ -105,9 +105,7 @@ def test_a_ledger_that_met_a_full_disk_repeats_no_line(tmp_path):
     assert (ledger.read(), ledger.warning) == ([LOGIN] * 4, None)
 
 
-def test_where_a_new_file_needs_a_name_it_goes_with_its_writer(tmp_path, monkeypatch):
-    """As on macOS and Windows. Exit runs the same finalizer."""
-    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+def test_an_unfinished_file_goes_with_its_writer(tmp_path):
     (folder := tmp_path / "out").mkdir()
     new = NewFile(folder / "bundle")
     new.file.write(b"half")

@@ -25,6 +25,23 @@ def test_quitting_leaves_no_child_and_nothing_half_written(site, scene, way):
     quit_during(site, EVERYTHING[scene], way)
 
 
+def test_exit_removes_a_file_that_is_half_written(tmp_path):
+    script = """
+import atexit, os, pathlib, sys
+from bootmedic.core.storage.new_file import NewFile
+new = NewFile(pathlib.Path(sys.argv[1]))
+new.file.write(b"half")
+new.sync()
+atexit._run_exitfuncs()
+os._exit(0)
+"""
+    (folder := tmp_path / "out").mkdir()
+
+    subprocess.run([sys.executable, "-c", script, folder / "bundle.tar.gz"], check=True)
+
+    assert list(folder.iterdir()) == []
+
+
 def test_a_write_that_begins_during_exit_leaves_nothing(tmp_path):
     script = """
 import atexit, os, pathlib, sys, threading
