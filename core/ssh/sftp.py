@@ -5,8 +5,11 @@ pipelined write, and gives up on a folder that holds one name that is not UTF-8.
 """
 
 import errno
-from collections.abc import Iterable
+import math
+import time
+from collections.abc import Callable, Iterable
 from itertools import count
+from typing import TypeVar
 
 from paramiko import Message
 from paramiko import sftp as wire
@@ -22,6 +25,7 @@ _POLL_SECONDS = 0.1
 _LARGEST_PACKET = 1 << 20
 _ERRNOS = {wire.SFTP_NO_SUCH_FILE: errno.ENOENT, wire.SFTP_PERMISSION_DENIED: errno.EACCES}
 
+T = TypeVar("T")
 Field = int | str | bytes
 
 
@@ -29,12 +33,16 @@ class HostError(OSError):
     """The host turned a request down. `errno` is EIO where it gave no reason."""
 
 
+class NoSftp(BootmedicError):
+    """The connection works, but the host does not serve SFTP on it."""
+
+
 class SftpEnded(Exception):
     """The session or the connection under it is gone."""
 
 
 def offset(value: int) -> tuple[int, int]:
-    """A 64-bit field, as two of 32."""
+    """Splits a 64-bit field into two of 32 bits."""
     return divmod(value, 1 << 32)
 
 
@@ -43,28 +51,34 @@ def read_text(message: Message) -> str:
 
 
 class Sftp:
-    """For one thread at a time. It stays usable after `cancel` has interrupted a call."""
+    """A session, for one thread at a time. It stays usable after `cancel` interrupts a call.
 
-    def __init__(self, link: SshConnection, cancel: CancelToken) -> None:
+    It ends when a call has waited `timeout` seconds without a byte being sent or received.
+    """
+
+    def __init__(
+        self, connection: SshConnection, cancel: CancelToken, timeout: float = math.inf
+    ) -> None:
         self.cancel = cancel
+        self._timeout = timeout
         self._numbers = count(1)
         self._unsent = b""
         self._received = bytearray()
         self._replies: dict[int, tuple[int, Message]] = {}
         self._unwanted: set[int] = set()
         try:
-            with cancel.on_cancel(link.close):
-                self._channel = link.transport.open_session(timeout=_OPEN_SECONDS)
+            with cancel.on_cancel(connection.close):
+                self._channel = connection.transport.open_session(timeout=_OPEN_SECONDS)
                 self._channel.invoke_subsystem("sftp")
             self._channel.settimeout(_POLL_SECONDS)
             self._send_packet(wire.CMD_INIT, [_VERSION])
             self._next_packet()
         except (*LOST, SftpEnded) as error:
             cancel.check()
-            if link.first_dead():
+            if connection.first_dead():
                 raise SftpEnded from error
-            raise BootmedicError(
-                f"{link.host} accepted the login, but SFTP did not start.",
+            raise NoSftp(
+                f"{connection.host} accepted the login, but SFTP did not start.",
                 "Its sshd may allow forwarding only or lack `Subsystem sftp`, or a shell start-up "
                 "file may print text.",
             ) from error
@@ -80,7 +94,7 @@ class Sftp:
         return number
 
     def receive(self, number: int, path: str) -> Message | None:
-        """None for a plain "done" or "no more". Raises HostError, which names `path`."""
+        """Returns the reply, or None for "done" or "no more". A HostError names `path`."""
         while number not in self._replies:
             kind, message = self._next_packet()
             if (answered := message.get_int()) in self._unwanted:
@@ -116,15 +130,7 @@ class Sftp:
         packet = message.asbytes()
         self._unsent += len(packet).to_bytes(4) + packet
         while self._unsent:
-            self.cancel.check()
-            try:
-                sent = self._channel.send(self._unsent)
-            except TimeoutError:
-                continue
-            except LOST as error:
-                raise SftpEnded from error
-            if not sent:
-                raise SftpEnded
+            sent = self._wait_for(lambda: self._channel.send(self._unsent))
             self._unsent = self._unsent[sent:]
 
     def _next_packet(self) -> tuple[int, Message]:
@@ -141,13 +147,20 @@ class Sftp:
     def _fill(self, size: int) -> None:
         self.cancel.check()
         while len(self._received) < size:
+            self._received += self._wait_for(lambda: self._channel.recv(1 << 18))
+
+    def _wait_for(self, transfer: Callable[[], T]) -> T:
+        """Repeats a send or a receive until it has moved some bytes."""
+        deadline = time.monotonic() + self._timeout
+        while time.monotonic() < deadline:
+            self.cancel.check()
             try:
-                data = self._channel.recv(1 << 18)
+                if moved := transfer():
+                    return moved
+                break
             except TimeoutError:
-                self.cancel.check()
                 continue
-            except LOST as error:
-                raise SftpEnded from error
-            if not data:
-                raise SftpEnded
-            self._received += data
+            except LOST:
+                break
+        close_channel(self._channel)
+        raise SftpEnded

@@ -10,7 +10,8 @@ from itertools import chain
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput, reason
-from bootmedic.core.transfers.disk import MOST_ENTRIES, Disk, Entry, find
+from bootmedic.core.ssh.sftp_reader import MOST_ENTRIES, FileInfo
+from bootmedic.core.transfers.disk import Disk, find
 from bootmedic.core.transfers.names import alternatives, shown
 from bootmedic.core.transfers.progress import Progress
 from bootmedic.core.wording import count, size_label
@@ -68,7 +69,7 @@ class Copied:
 class _Item:
     source: str
     names: tuple[str, ...]  # below the top of the copy, and safe there
-    entry: Entry
+    entry: FileInfo
 
 
 class Copy:
@@ -146,7 +147,7 @@ class Copy:
             yield item
             pending += self._inside(item, entries)
 
-    def _inside(self, folder: _Item, entries: list[Entry]) -> Iterator[_Item]:
+    def _inside(self, folder: _Item, entries: list[FileInfo]) -> Iterator[_Item]:
         taken: set[str] = set()
         safe = self._target.naming.safe
         for entry in sorted(entries, key=lambda e: (safe(e.name) != e.name, e.name)):

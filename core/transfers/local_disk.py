@@ -1,6 +1,5 @@
 """This computer's end of a transfer."""
 
-import errno
 import os
 import shutil
 import stat
@@ -8,14 +7,16 @@ from collections.abc import Generator, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from bootmedic.core.storage.renaming import retry_if_locked
-from bootmedic.core.transfers.disk import BLOCK, Entry
+from bootmedic.core.ssh.sftp_reader import BLOCK, FileInfo
+from bootmedic.core.storage.renaming import move
 from bootmedic.core.transfers.names import Naming
 
 _JUNCTION = 0xA0000003  # Windows' other kind of link, which passes for a folder
 
 
 class LocalDisk:
+    """A Disk on this computer."""
+
     naming = Naming.here()
 
     def absolute(self, path: str) -> str:
@@ -28,12 +29,12 @@ class LocalDisk:
     def parent(self, path: str) -> str:
         return str(Path(path).parent)
 
-    def look(self, path: str, *, follow: bool) -> Entry:
+    def look(self, path: str, *, follow: bool) -> FileInfo:
         info = Path(path).stat(follow_symlinks=follow)
         mode = stat.S_IFLNK if getattr(info, "st_reparse_tag", 0) == _JUNCTION else info.st_mode
-        return Entry(Path(path).name, mode, info.st_size, int(info.st_mtime))
+        return FileInfo(Path(path).name, mode, info.st_size, int(info.st_mtime))
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FileInfo]:
         return [self.look(str(path), follow=False) for path in Path(folder).iterdir()]
 
     def read(self, path: str, size: int) -> Generator[bytes, None, None]:
@@ -41,7 +42,7 @@ class LocalDisk:
             while block := file.read(BLOCK):
                 yield block
 
-    def create(self, path: str, like: Entry, blocks: Iterable[bytes]) -> None:
+    def create(self, path: str, like: FileInfo, blocks: Iterable[bytes]) -> None:
         with open(path, "xb", opener=lambda p, flags: os.open(p, flags, like.permissions)) as file:
             for block in blocks:
                 file.write(block)
@@ -51,21 +52,11 @@ class LocalDisk:
             with suppress(OSError):
                 os.utime(path, (like.modified, like.modified))
 
-    def make_folder(self, path: str, like: Entry) -> None:
+    def make_folder(self, path: str, like: FileInfo) -> None:
         Path(path).mkdir(like.permissions)
 
     def move(self, path: str, to: str, *, replace: bool) -> None:
-        if replace:
-            retry_if_locked(lambda: Path(path).replace(to))
-            return
-        try:
-            os.link(path, to)  # unlike a rename, it cannot replace what appeared meanwhile
-        except OSError:  # the name is taken, it is a folder, or this disk has no hard links
-            if os.path.lexists(to):
-                raise FileExistsError(errno.EEXIST, "it exists", to) from None
-            retry_if_locked(lambda: Path(path).rename(to))
-        else:
-            retry_if_locked(Path(path).unlink)
+        move(Path(path), Path(to), replace=replace)
 
     def remove_tree(self, path: str) -> None:
         if Path(path).is_dir():

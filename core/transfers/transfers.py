@@ -17,9 +17,10 @@ from bootmedic.core.errors import BootmedicError, Cancelled, UnusableInput, reas
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.sftp import HostError, Sftp, SftpEnded
+from bootmedic.core.ssh.sftp_reader import FileInfo
 from bootmedic.core.ssh.watchdog import wait_for_loss
 from bootmedic.core.transfers.copying import Copied, Copy, IfExists
-from bootmedic.core.transfers.disk import Entry, find
+from bootmedic.core.transfers.disk import find
 from bootmedic.core.transfers.local_disk import LocalDisk
 from bootmedic.core.transfers.names import shown
 from bootmedic.core.transfers.progress import Progress
@@ -34,7 +35,7 @@ _MOST_LINKS_FOLLOWED = 20  # each costs a round trip
 @dataclass(frozen=True, slots=True)
 class Listing:
     folder: str
-    entries: tuple[Entry, ...]
+    entries: tuple[FileInfo, ...]
 
 
 class HostFiles:

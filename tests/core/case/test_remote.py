@@ -1,5 +1,7 @@
 """An install directory on a server, over real OpenSSH's SFTP."""
 
+import os
+import random
 import shutil
 import subprocess
 
@@ -7,6 +9,7 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.sources.tree import ServerLost
 from bootmedic.core.ssh.jump_spec import JumpSpec
 from bootmedic.core.ssh.remote_path import parse_remote
 from tests.support.seen import Seen
@@ -75,6 +78,51 @@ def test_the_log_is_followed_and_a_lost_server_loses_nothing(site, server):
 def test_what_cannot_be_opened_says_why(site, server, path, options, words):
     with pytest.raises(UnusableInput, match=words):
         site.open(path=path, **options)
+
+
+def test_the_server_s_files_read_as_they_do_here(site, server):
+    folder, size = site.files.path / "odd", (2 << 20) + 70_001  # one block and a part
+    folder.mkdir()
+    (folder / "large").write_bytes(content := random.Random(1).randbytes(size))
+    (folder / "not-utf-8-\udcff").write_text("read")
+    (folder / "link").symlink_to("large")
+    (folder / "dangling").symlink_to("nothing")
+    tree = site.open(path=REMOTE).directory.location.tree
+
+    assert [(entry.name, entry.size, entry.is_link) for entry in tree.entries("odd")][1:] == [
+        ("large", size, False),
+        ("link", size, True),
+        ("not-utf-8-\udcff", 4, False),
+    ]
+    assert tree.open("odd/link").read() == content
+    assert tree.open("odd/not-utf-8-\udcff").read() == b"read"
+    with pytest.raises(FileNotFoundError):
+        tree.open("odd/dangling")
+    with pytest.raises(OSError, match="not a regular file"):
+        tree.open("odd")
+
+
+def test_a_file_is_read_up_to_the_size_that_it_had_when_opened(site, server):
+    tree = site.open(path=REMOTE).directory.location.tree
+    for before, after, read in [(b"ab", b"abcd", b"ab"), (b"abc", b"a", b"a")]:
+        (site.files.path / "log").write_bytes(before)
+        opened = tree.open("log")
+        (site.files.path / "log").write_bytes(after)
+
+        assert opened.read() == read
+
+
+def test_a_server_that_falls_silent_is_lost_and_is_read_again_later(site, server, monkeypatch):
+    monkeypatch.setattr("bootmedic.core.ssh.sftp_tree._ANSWER_SECONDS", 3)
+    tree = site.open(path=REMOTE).directory.location.tree
+    (file := site.files.path / "log").write_text("text")
+    opened = tree.open("log")
+    file.unlink()
+    os.mkfifo(file)  # sftp-server waits for a writer, and answers nothing meanwhile
+
+    with pytest.raises(ServerLost, match="connection was lost"):
+        opened.read()
+    assert "log" in [entry.name for entry in tree.entries()]
 
 
 def test_a_changed_server_key_needs_a_deliberate_answer(site, server):

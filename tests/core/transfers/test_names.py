@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.ssh.sftp_reader import FileInfo
 from bootmedic.core.transfers.copying import Copy, IfExists
-from bootmedic.core.transfers.disk import Entry
 from bootmedic.core.transfers.local_disk import LocalDisk
 from bootmedic.core.transfers.names import Naming
 from bootmedic.core.transfers.progress import Progress
@@ -49,7 +49,7 @@ def test_a_listing_that_points_outside_is_left_out(tmp_path):
     class Lying(LocalDisk):
         def entries(self, folder):
             names = ("../x", (tmp_path / "x").as_posix(), "..", "")
-            return [Entry(name, stat.S_IFREG) for name in names]
+            return [FileInfo(name, stat.S_IFREG) for name in names]
 
     for name in ("source", "target"):
         (tmp_path / name).mkdir()
