@@ -24,7 +24,7 @@ def agreed(question: str, *, yes: bool) -> bool:
     return False
 
 
-def carried_out(work: Callable[[Callable[[str], object], CancelToken], FixRun]) -> int:
+def run_and_report(work: Callable[[Callable[[str], object], CancelToken], FixRun]) -> int:
     latest = ["Working…"]
 
     def say(text: str) -> None:

@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import partial
 
 from bootmedic.cli import console, report_fix, report_text
-from bootmedic.cli.fixing import agreed, carried_out, run_named, show
+from bootmedic.cli.fixing import agreed, run_and_report, run_named, show
 from bootmedic.cli.opening import opened, with_progress
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.fixes.errors import Needs, NothingToDo
+from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo
 from bootmedic.core.model.finding import Severity
-from bootmedic.core.model.fix import Asked, FixPlan, FixQuestion, FixRequest
+from bootmedic.core.model.fix import FixPlan, FixQuestion, FixRequest, QuestionKind
 from bootmedic.core.routing.source_address import LOOKUP_SERVICE
 
 _HOW_TO_ANSWER = {
-    Asked.SOURCE_ADDRESS: "Give it with --source-ip, or have it looked up with --lookup-ip.",
-    Asked.PASSPHRASE: "Run this in a terminal, to be asked for its passphrase.",
+    QuestionKind.SOURCE_ADDRESS: "Give it with --source-ip, or have it looked up with --lookup-ip.",
+    QuestionKind.PASSPHRASE: "Run this in a terminal, to be asked for its passphrase.",
 }
 
 
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         if not (plan.changes or arguments.yes or console.confirm("\nCheck now whether it worked?")):
             return 0
-        return carried_out(partial(case.fixes.apply, request, plan))
+        return run_and_report(partial(case.fixes.apply, request, plan))
 
 
 def _planned(case: Case, request: FixRequest) -> tuple[FixRequest, FixPlan]:
@@ -47,12 +47,12 @@ def _planned(case: Case, request: FixRequest) -> tuple[FixRequest, FixPlan]:
         try:
             request = replace(request, fix=_meant(case, request.fix))
             return request, case.fixes.plan(request)
-        except Needs as needs:
+        except AnswerNeeded as needs:
             question = needs.question
         if not (answer := _ask(case, question)):
             advice = _HOW_TO_ANSWER.get(question.asked, "Give it with --with.")
             raise BootmedicError(question.explanation, advice)
-        secret = question.asked is Asked.PASSPHRASE
+        secret = question.asked is QuestionKind.PASSPHRASE
         request = replace(request, passphrase=answer) if secret else replace(request, answer=answer)
 
 
@@ -67,10 +67,14 @@ def _ask(case: Case, question: FixQuestion) -> str:
     if not console.interactive():
         return ""
     console.say(question.explanation)
-    if question.asked is Asked.SOURCE_ADDRESS and console.confirm(f"Ask {LOOKUP_SERVICE} for it?"):
+    if question.asked is QuestionKind.SOURCE_ADDRESS and console.confirm(
+        f"Ask {LOOKUP_SERVICE} for it?"
+    ):
         return with_progress(case.look_up_source_ip, None)
     usual = f" [{question.suggestion}]" if question.suggestion else ""
-    answer = console.ask(f"{question.label}{usual}: ", secret=question.asked is Asked.PASSPHRASE)
+    answer = console.ask(
+        f"{question.label}{usual}: ", secret=question.asked is QuestionKind.PASSPHRASE
+    )
     return answer or question.suggestion
 
 
@@ -105,4 +109,4 @@ def _finish(case: Case, arguments: argparse.Namespace) -> int:
     if not agreed("Finish it?", yes=arguments.yes):
         return 0
     request = FixRequest(chosen.plan.fix, verify_timeout=arguments.wait)
-    return carried_out(partial(case.fixes.finish, chosen.id, request))
+    return run_and_report(partial(case.fixes.finish, chosen.id, request))

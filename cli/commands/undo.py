@@ -3,7 +3,7 @@ import sys
 from functools import partial
 
 from bootmedic.cli import console
-from bootmedic.cli.fixing import agreed, carried_out, run_named, show
+from bootmedic.cli.fixing import agreed, run_and_report, run_named, show
 from bootmedic.cli.opening import opened
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.fix import FixRun, RunState
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         if not agreed("Undo it?", yes=arguments.yes):
             return 0
-        return carried_out(partial(case.fixes.undo, chosen.id))
+        return run_and_report(partial(case.fixes.undo, chosen.id))
 
 
 def _latest(snapshot: Snapshot) -> FixRun | None:

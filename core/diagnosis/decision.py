@@ -21,7 +21,7 @@ _BOOT_SOURCES: dict[Method | None, str] = {
     Method.AGENT: "the ISO",
     Method.SINGLE_NODE: "a live ISO with the Ignition file embedded",
 }
-_HALF_MADE = "The installer cannot go on with infrastructure that it has only partly created."
+_PARTLY_CREATED = "The installer cannot go on with infrastructure that it has only partly created."
 
 
 def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
@@ -37,16 +37,16 @@ def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
         reason = "You began to destroy it, and a cluster that is partly removed cannot go on."
         return Decision(Course.RERUN, "Finish destroying the cluster", reason, (step,))
     if progress.outcome in (Outcome.COMPLETE, Outcome.DESTROYED):
-        return _over(snapshot)
+        return _finished(snapshot)
     if causes:
         return _after_repair(snapshot, causes)
     if any(finding.resolved for finding in own):
-        return _going_on(snapshot, "What stopped the install has been fixed.")
+        return _resume(snapshot, "What stopped the install has been fixed.")
     troubled = any(finding.severity is Severity.PROBLEM for finding in own)
     # Only an installer that is known to be still at work, or interrupted, outweighs a suspect.
     at_work = progress.activity is Activity.WAITING and progress.last_logged_at is not None
-    excused = at_work or progress.activity in (Activity.INTERRUPTED, Activity.OVERTAKEN)
-    suspected = any(finding.id == UNRECOGNISED for finding in own) and not excused
+    outweighed = at_work or progress.activity in (Activity.INTERRUPTED, Activity.OVERTAKEN)
+    suspected = any(finding.id == UNRECOGNISED for finding in own) and not outweighed
     if progress.outcome is Outcome.UNFINISHED and not suspected:
         return _unfinished(snapshot)
     return _unexplained(snapshot, troubled=troubled)
@@ -57,10 +57,10 @@ def steps_after(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Instru
     decision = decide(snapshot, findings)
     if decision and decision.course not in (Course.INVESTIGATE, Course.WAIT):
         return decision.steps
-    return () if _is_half_made(snapshot) else commands.resuming(snapshot)
+    return () if _is_partly_created(snapshot) else commands.resuming(snapshot)
 
 
-def _over(snapshot: Snapshot) -> Decision:
+def _finished(snapshot: Snapshot) -> Decision:
     progress = snapshot.progress
     if progress.outcome is Outcome.DESTROYED:
         return Decision(Course.NOTHING, "Nothing to resume", "This cluster no longer exists.")
@@ -93,8 +93,8 @@ def _after_repair(snapshot: Snapshot, causes: Sequence[Finding]) -> Decision:
             "whole install directory here first."
         )
         return Decision(Course.RERUN, f"{mend}, then run the installer again", reason, again)
-    if _is_half_made(snapshot):
-        return _start_over(snapshot, f"{mend}, then start over", _HALF_MADE)
+    if _is_partly_created(snapshot):
+        return _start_over(snapshot, f"{mend}, then start over", _PARTLY_CREATED)
     if progress.host_failed and progress.outcome is Outcome.FAILED:
         reason = "The assisted service has given the cluster up, and does not try a host again."
         return _start_over(snapshot, f"{mend}, then start over", reason)
@@ -108,13 +108,13 @@ def _after_repair(snapshot: Snapshot, causes: Sequence[Finding]) -> Decision:
         reason = "The installer has not given up, and goes on if the fault ends in time."
         step = Instruction("If it has ended since, open the install directory as it is now.")
         return Decision(Course.WAIT, f"{mend} while the installer waits", reason, (step,))
-    decision = _going_on(snapshot, "Nothing shows that the cluster must be built again.")
+    decision = _resume(snapshot, "Nothing shows that the cluster must be built again.")
     return replace(decision, title=f"{mend}, then resume the install")
 
 
-def _going_on(snapshot: Snapshot, reason: str) -> Decision:
-    if _is_half_made(snapshot):
-        return _start_over(snapshot, "Start over", _HALF_MADE)
+def _resume(snapshot: Snapshot, reason: str) -> Decision:
+    if _is_partly_created(snapshot):
+        return _start_over(snapshot, "Start over", _PARTLY_CREATED)
     return Decision(Course.RESUME, "Resume the install", reason, commands.resuming(snapshot))
 
 
@@ -126,7 +126,7 @@ def _start_over(snapshot: Snapshot, title: str, reason: str) -> Decision:
     return Decision(Course.START_OVER, title, reason, steps)
 
 
-def _is_half_made(snapshot: Snapshot) -> bool:
+def _is_partly_created(snapshot: Snapshot) -> bool:
     progress = snapshot.progress
     ended = progress.outcome is Outcome.FAILED or progress.activity is Activity.INTERRUPTED
     return ended and progress.phase is Phase.INFRASTRUCTURE and commands.is_provisioned(snapshot)
@@ -143,9 +143,7 @@ def _unfinished(snapshot: Snapshot) -> Decision:
             return Decision(Course.RERUN, "Run the installer again", reason)
         return Decision(Course.NOTHING, "Go on with the install", "Nothing has failed so far.")
     if activity in (Activity.INTERRUPTED, Activity.OVERTAKEN):
-        return _going_on(
-            snapshot, "The hosts go on without the installer, which only watches them."
-        )
+        return _resume(snapshot, "The hosts go on without the installer, which only watches them.")
     if activity is Activity.PREPARED and progress.reached is Milestone.BOOT_FILES_WRITTEN:
         return _booting(snapshot)
     if progress.phase is Phase.INFRASTRUCTURE and commands.is_provisioned(snapshot):
@@ -161,8 +159,8 @@ def _unfinished(snapshot: Snapshot) -> Decision:
         reason = (
             "The installer did not report a failure: it was stopped, or its log was copied early."
         )
-        return _going_on(snapshot, reason)
-    return _going_on(snapshot, "Nothing has failed so far.")
+        return _resume(snapshot, reason)
+    return _resume(snapshot, "Nothing has failed so far.")
 
 
 def _booting(snapshot: Snapshot) -> Decision:

@@ -49,7 +49,7 @@ def config_not_yaml(snapshot: Snapshot) -> Iterator[Finding]:
     explanation, advice = _YAML_FAULTS[first.fault]
     place = f"line {first.line} of {first.file}" if first.line else first.file
     # If the installer went on, it read another copy than this one.
-    harmless = snapshot.progress.passed(Phase.CONFIG) or _unsettled(snapshot) is None
+    harmless = snapshot.progress.passed(Phase.CONFIG) or _relevant_config(snapshot) is None
     yield Finding(
         "install-config-not-yaml",
         Area.INSTALL_CONFIG,
@@ -67,7 +67,7 @@ def config_not_yaml(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def etcd_needs_three_nodes(snapshot: Snapshot) -> Iterator[Finding]:
-    cluster, config = snapshot.cluster, _unsettled(snapshot)
+    cluster, config = snapshot.cluster, _relevant_config(snapshot)
     if not cluster.masters or config is None or snapshot.progress.passed(Phase.BOOTSTRAP):
         return
     message, release = logged(snapshot, "etcd-needs-three-nodes"), cluster.release
@@ -108,7 +108,7 @@ def etcd_needs_three_nodes(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def networks_overlap(snapshot: Snapshot) -> Iterator[Finding]:
-    if (config := _unsettled(snapshot)) is None:
+    if (config := _relevant_config(snapshot)) is None:
         return
     release = snapshot.cluster.release
     has_transit = release is None or release >= (4, 14)
@@ -144,7 +144,7 @@ def networks_overlap(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def pull_secret_unusable(snapshot: Snapshot) -> Iterator[Finding]:
-    config, progress = _unsettled(snapshot), snapshot.progress
+    config, progress = _relevant_config(snapshot), snapshot.progress
     if not (config and config.pull_secret) or progress.passed(Phase.API):  # the release was pulled
         return
     secret, sources = config.pull_secret, config.release_sources
@@ -187,7 +187,7 @@ def pull_secret_unusable(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def proxy_exceptions_missing(snapshot: Snapshot) -> Iterator[Finding]:
-    config, cluster = _unsettled(snapshot), snapshot.cluster
+    config, cluster = _relevant_config(snapshot), snapshot.cluster
     if not (config and config.proxied):
         return
     # The installer adds the three networks, api-int and the cluster's inner names, and no more.
@@ -228,7 +228,7 @@ def proxy_exceptions_missing(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
-def _unsettled(snapshot: Snapshot) -> ConfigFacts | None:
+def _relevant_config(snapshot: Snapshot) -> ConfigFacts | None:
     """Return the config, or None if it no longer matters as the cluster is installed or gone."""
     over = snapshot.progress.outcome in (Outcome.COMPLETE, Outcome.DESTROYED)
     return None if over else snapshot.config

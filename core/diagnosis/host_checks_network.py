@@ -46,7 +46,7 @@ def names_unresolved(snapshot: Snapshot) -> Iterator[Finding]:
     if stalled is Phase.OPERATORS or progress.phase is Phase.DONE:
         due.append(APPS)
     for label in due:
-        asked = [(each, found) for each in _settled(snapshot) if (found := each.lookup(label))]
+        asked = [(each, found) for each in _past_startup(snapshot) if (found := each.lookup(label))]
         if not (failed := [(each, found) for each, found in asked if not found.addresses]):
             continue
         hosts = [each for each, _ in failed]
@@ -83,7 +83,7 @@ def names_unresolved(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def load_balancer_fails(snapshot: Snapshot) -> Iterator[Finding]:
-    stalled, hosts = stalled_at(snapshot), _settled(snapshot)
+    stalled, hosts = stalled_at(snapshot), _past_startup(snapshot)
     # A node that runs sshd has fetched its config.
     node_booted = any(h.role.is_node and r.state.saw_banner for h, r in snapshot.rows.values())
     for port in (API_PORT, CONFIG_PORT):
@@ -180,7 +180,7 @@ def registry_unreachable(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
-def _settled(snapshot: Snapshot) -> list[Inspection]:
+def _past_startup(snapshot: Snapshot) -> list[Inspection]:
     """Return the hosts that have been up long enough to start resolver and virtual IP pods."""
     return [i for i in inspected(snapshot) if i.uptime is None or i.uptime > _STARTING_SECONDS]
 

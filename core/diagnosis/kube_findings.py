@@ -47,11 +47,11 @@ def operators_degraded(snapshot: Snapshot) -> Iterator[Finding]:
             continue
         report, origin = known
         own = report.operators if part is Part.OPERATORS else filter(None, [report.version])
-        unwell = sorted(
-            filter(_is_unwell, own), key=lambda operator: depth_of_operator(operator.name)
+        unhealthy = sorted(
+            filter(_is_failing, own), key=lambda operator: depth_of_operator(operator.name)
         )
-        evidence += facts.quoted(origin, (o.line(o.failing[0]) for o in unwell))
-        failing += unwell if part is Part.OPERATORS else ()
+        evidence += facts.quoted(origin, (o.line(o.failing[0]) for o in unhealthy))
+        failing += unhealthy if part is Part.OPERATORS else ()
     if not evidence:
         return
     title, explanation = "The release cannot be applied", "The cluster version says why."
@@ -83,10 +83,10 @@ def operators_degraded(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
-def _is_unwell(operator: Operator) -> bool:
+def _is_failing(operator: Operator) -> bool:
     """Return whether an operator is failing. The version is unavailable during any install."""
-    excused = ("Available",) if operator.name == "version" else ()
-    return any(condition.type not in excused for condition in operator.failing)
+    ignored = ("Available",) if operator.name == "version" else ()
+    return any(condition.type not in ignored for condition in operator.failing)
 
 
 def depth_of_operator(name: str) -> int:

@@ -30,15 +30,15 @@ _BOOTSTRAP_BECOMES_A_NODE = (Method.SINGLE_NODE, Method.AGENT, Method.ASSISTED)
 
 
 def without_retired(snapshot: Snapshot) -> Snapshot:
-    judge, rules = _Judge(snapshot), {rule.id: rule for rule in snapshot.rules}
+    errors, rules = _ErrorFilter(snapshot), {rule.id: rule for rule in snapshot.rules}
 
     def pruned(log: ScannedLog) -> ScannedLog:
         if not (log.hits or log.unknown):
             return log
-        if judge.is_irrelevant(log):
+        if errors.is_irrelevant(log):
             return replace(log, hits=(), unknown=())
-        hits = (h for h in log.hits if h.rule in rules and judge.stands(log, h, rules[h.rule]))
-        unknown = (hit for hit in log.unknown if judge.stands(log, hit, None))
+        hits = (h for h in log.hits if h.rule in rules and errors.is_active(log, h, rules[h.rule]))
+        unknown = (hit for hit in log.unknown if errors.is_active(log, hit, None))
         return replace(log, hits=tuple(hits), unknown=tuple(unknown))
 
     return replace(snapshot, logs=tuple(map(pruned, snapshot.logs)))
@@ -62,8 +62,8 @@ def is_excerpt(snapshot: Snapshot) -> bool:
 
 def persists(found: Sequence[tuple[ScannedLog, Hit]]) -> bool:
     """Return whether an error kept occurring, as far as its logs can show."""
-    last_words = [log.file.title for log, hit in found if hit.last.number > log.lines - 3]
-    if len(last_words) > len(set(last_words)):  # of a container that keeps being restarted
+    final_errors = [log.file.title for log, hit in found if hit.last.number > log.lines - 3]
+    if len(final_errors) > len(set(final_errors)):  # of a container that keeps being restarted
         return True
     return any(
         log.file.kind in _SAID_ONCE or hit.ended_unit or not hit.last.time or _recurs(log, hit)
@@ -79,7 +79,7 @@ def _recurs(log: ScannedLog, hit: Hit) -> bool:
     )
 
 
-class _Judge:
+class _ErrorFilter:
     def __init__(self, snapshot: Snapshot) -> None:
         self._progress = snapshot.progress
         self._now = snapshot.taken_at
@@ -101,7 +101,7 @@ class _Judge:
         wrong_clock = any(hit.rule in self._clock_rules for hit in log.hits)
         return is_of_earlier_attempt(self._progress, log) and not wrong_clock
 
-    def stands(self, log: ScannedLog, hit: Hit, rule: LogRule | None) -> bool:
+    def is_active(self, log: ScannedLog, hit: Hit, rule: LogRule | None) -> bool:
         if hit.cleared_at or self._blocks_nothing(log, hit, rule):
             return False
         if log.file.id == INSTALLER_LOG and self._is_outdated(hit):

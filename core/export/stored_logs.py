@@ -42,10 +42,10 @@ def _newest_bundle(sources: list[LogSource], cancel: CancelToken) -> StoredLogs 
     for source in sorted(files, key=lambda source: source.id, reverse=True):
         where = source.where
         if where.form is Form.ARCHIVE and where.install is None:
-            return source if where.share.holds_all_of("") else None
+            return source if where.scope.holds_all_of("") else None
         is_bundle = where.form is Form.INSTALL and source.id.startswith("log-bundle-")
         if is_bundle and not source.earlier_bundles(cancel):
-            return source if where.share.holds_all_of(source.entry.name) else None
+            return source if where.scope.holds_all_of(source.entry.name) else None
     return None
 
 

@@ -42,20 +42,20 @@ class CaseFixes(FixRunner):
         return self.read_only
 
     def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
-        return self._minded(plan, partial(super().apply, request, plan, say), cancel)
+        return self._with_pod_cleanup(plan, partial(super().apply, request, plan, say), cancel)
 
     def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
         stored = self.history.stored(run)
         plan = stored.plan if stored and stored.can_finish else None
-        return self._minded(plan, partial(super().finish, run, request, say), cancel)
+        return self._with_pod_cleanup(plan, partial(super().finish, run, request, say), cancel)
 
     def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
         undone = super().undo(run, say, cancel)
         if undone.state is RunState.UNDONE:
-            self.pods.let_go(run)
+            self.pods.forget(run)
         return undone
 
-    def _minded(
+    def _with_pod_cleanup(
         self, plan: FixPlan | None, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken
     ) -> FixRun:
         if plan is None or plan.fix != DEBUG_POD:

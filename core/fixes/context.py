@@ -81,7 +81,7 @@ class FixContext:
     def diagnosis(self) -> Diagnosis:
         return self.case.diagnosis()
 
-    def look(self, sources: Collection[Source], host: str | None, cancel: CancelToken) -> None:
+    def refresh(self, sources: Collection[Source], host: str | None, cancel: CancelToken) -> None:
         """Collect those sources' facts afresh."""
         if Source.EVERYTHING in sources:
             self.case.reload(cancel)

@@ -32,7 +32,7 @@ class DebugPods:
 
     def learn_nodes(self, cancel: CancelToken) -> None:
         """Read the nodes from the API, for a command that makes no diagnosis."""
-        self._context.look([Source.API], None, cancel)
+        self._context.refresh([Source.API], None, cancel)
 
     def get(self, run: str) -> DebugPod | None:
         return self._running.get(run)
@@ -40,7 +40,11 @@ class DebugPods:
     def start(self, carry_out: Callable[[CancelToken], FixRun], cancel: CancelToken) -> FixRun:
         """Run a debug pod's fix, and remove what it created unless it ends verified."""
         atexit.register(self.close)  # a window that quits waits only briefly for its case to close
-        with self._alone(cancel), cancel.scope() as scope, self._lifetime.on_cancel(scope.cancel):
+        with (
+            self._one_at_a_time(cancel),
+            cancel.scope() as scope,
+            self._lifetime.on_cancel(scope.cancel),
+        ):
             try:
                 run = carry_out(scope)
                 scope.check()
@@ -69,7 +73,7 @@ class DebugPods:
         # What was made before read-only was turned on must still go.
         runner = FixRunner(self._context, self._history, lambda: False)
         with self._removing:
-            self.let_go(run)
+            self.forget(run)
             stored = self._history.stored(run)
             if stored is None or not stored.can_undo:
                 return ""
@@ -84,10 +88,10 @@ class DebugPods:
             f"`bootmedic undo PATH --run {run}`."
         )
 
-    def let_go(self, run: str) -> None:
+    def forget(self, run: str) -> None:
         if pod := self._running.pop(run, None):
             self._offer_routes()
-            pod.hang_up()
+            pod.disconnect()
 
     def close(self) -> None:
         self._lifetime.cancel()
@@ -97,7 +101,7 @@ class DebugPods:
         atexit.unregister(self.close)
 
     @contextmanager
-    def _alone(self, cancel: CancelToken) -> Iterator[None]:
+    def _one_at_a_time(self, cancel: CancelToken) -> Iterator[None]:
         while not self._starting.acquire(timeout=0.2):
             cancel.check()
         try:

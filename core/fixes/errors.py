@@ -12,7 +12,7 @@ class NothingToDo(NotApplicable):
     """Things are already as the fix would leave them."""
 
 
-class Needs(BootmedicError):
+class AnswerNeeded(BootmedicError):
     """The plan depends on an answer from the user."""
 
     def __init__(self, question: FixQuestion) -> None:
@@ -20,7 +20,7 @@ class Needs(BootmedicError):
         self.question = question
 
 
-class WorldChanged(BootmedicError):
+class PlanOutdated(BootmedicError):
     """The facts changed after the plan was shown, so nothing was done."""
 
     def __init__(self, how: str = "") -> None:

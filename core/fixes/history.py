@@ -54,13 +54,13 @@ class FixHistory:
     def reread(self) -> None:
         with self._reading:
             before = self.runs
-            self.runs = tuple(map(self._as_it_stands, folded(self.ledger.read())))
+            self.runs = tuple(map(self._with_live_state, runs_from(self.ledger.read())))
         if self.runs != before:
             self._changed()
 
     def stored(self, run: str) -> FixRun | None:
         """Read one run from disk, ignoring whether it is locked."""
-        return next((each for each in folded(self.ledger.read()) if each.id == run), None)
+        return next((each for each in runs_from(self.ledger.read()) if each.id == run), None)
 
     def account_ids(self, run: str) -> AccountIds:
         """Return the account ids recorded for a run. Version 1 of the history has none."""
@@ -68,7 +68,7 @@ class FixHistory:
         return next((event.account_ids for event in events if event.account_ids), ())
 
     @contextmanager
-    def holding(self, run: str) -> Iterator[None]:
+    def lock_run(self, run: str) -> Iterator[None]:
         """Lock a run against other threads and processes. A killed process loses its lock."""
         lock = self._lock(run)
         try:
@@ -86,11 +86,11 @@ class FixHistory:
             lock.release()
             self.reread()
 
-    def alone_with(self, plan: FixPlan) -> AbstractContextManager[None]:
+    def lock_fix(self, plan: FixPlan) -> AbstractContextManager[None]:
         """Lock a fix and its host, so that two runs cannot both reboot that host, say."""
-        return self.holding(hashlib.sha256(f"{plan.fix} {plan.host}".encode()).hexdigest()[:16])
+        return self.lock_run(hashlib.sha256(f"{plan.fix} {plan.host}".encode()).hexdigest()[:16])
 
-    def intend(
+    def commit(
         self,
         run: str,
         happened: FixEventKind,
@@ -121,7 +121,7 @@ class FixHistory:
             FixEvent(self._now(), run, happened, change, detail, next_step, afterwards=afterwards)
         )
 
-    def _as_it_stands(self, run: FixRun) -> FixRun:
+    def _with_live_state(self, run: FixRun) -> FixRun:
         if not run.unfinished:
             return run
         if self._is_held(run.id):
@@ -150,7 +150,7 @@ class FixHistory:
         )
 
 
-def folded(events: Iterable[FixEvent]) -> list[FixRun]:
+def runs_from(events: Iterable[FixEvent]) -> list[FixRun]:
     """Build runs from their events. A run without a final event counts as interrupted."""
     runs: dict[str, FixRun] = {}
     for event in events:

@@ -18,7 +18,7 @@ def steps_for(finding_id: str) -> Fix:
 
 def finding_is_gone(finding_id: str, work: RunContext) -> str:
     work.say("Checking again…")
-    work.context.look([Source.EVERYTHING], None, work.cancel)
+    work.context.refresh([Source.EVERYTHING], None, work.cancel)
     diagnosis = work.context.diagnosis()
     still = next((f for f in diagnosis.findings if f.id == finding_id and not f.resolved), None)
     if still is None:

@@ -92,7 +92,7 @@ class Fix:
     id: str
     title: str  # for a button
     findings: tuple[str, ...]
-    plan: Callable[[PlanContext], FixPlan]  # raises NotApplicable or Needs; changes nothing
+    plan: Callable[[PlanContext], FixPlan]  # raises NotApplicable or AnswerNeeded; changes nothing
     verify: Callable[[RunContext], str]  # says what it saw, or raises Unproven
     offered: Callable[[Snapshot, Finding], bool] = lambda snapshot, finding: True
     depends_on: tuple[Source, ...] = ()

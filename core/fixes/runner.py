@@ -10,7 +10,7 @@ from bootmedic.core.errors import BootmedicError, Cancelled, Refusal, UnusableIn
 from bootmedic.core.fixes.accounts import OtherAccount, is_same, not_found
 from bootmedic.core.fixes.catalogue import fix_named, offering
 from bootmedic.core.fixes.context import FixContext
-from bootmedic.core.fixes.errors import Needs, NotApplicable, Unproven, WorldChanged
+from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, PlanOutdated, Unproven
 from bootmedic.core.fixes.history import FixHistory
 from bootmedic.core.fixes.protocol import (
     ChangeHandler,
@@ -55,7 +55,7 @@ class FixRunner:
         self._read_only = read_only
 
     def plan(self, request: FixRequest) -> FixPlan:
-        """Plan a fix from the known facts. Raises Needs, NotApplicable or UnusableInput."""
+        """Plan a fix from the known facts. Raises AnswerNeeded, NotApplicable or UnusableInput."""
         diagnosis = self._context.diagnosis()
         fix = fix_named(request.fix, diagnosis)
         if diagnosis.snapshot.recorded and fix.handlers:
@@ -69,7 +69,7 @@ class FixRunner:
         plan = fix.plan(PlanContext(diagnosis, request, finding, self._context))
         plan = replace(plan, fix=fix.id, finding=finding.id if finding else "")
         if plan.changes and (cut_off or self._read_only()):
-            return _by_hand(plan, _NOT_CONNECTED if cut_off else _READ_ONLY)
+            return _as_manual_steps(plan, _NOT_CONNECTED if cut_off else _READ_ONLY)
         return plan
 
     def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
@@ -78,59 +78,59 @@ class FixRunner:
             fix_named(plan.fix, self._context.diagnosis(), planned=True),
             secrets.token_hex(4),
         )
-        work = self._work(fix, plan, run, request, say, cancel)
+        work = self._run_context(fix, plan, run, request, say, cancel)
         if not plan.changes:
             return self._check_guide(fix, work)
         self._require_writable()
-        with self.history.alone_with(plan), self.history.holding(run):
+        with self.history.lock_fix(plan), self.history.lock_run(run):
             say("Checking that nothing has changed since the plan was shown…")
-            self._context.look(fix.depends_on, plan.host, cancel)
+            self._context.refresh(fix.depends_on, plan.host, cancel)
             try:
                 fresh = self.plan(request)
             except NotApplicable as error:
-                raise WorldChanged(error.cause) from None
-            except Needs:
-                raise WorldChanged from None
+                raise PlanOutdated(error.cause) from None
+            except AnswerNeeded:
+                raise PlanOutdated from None
             if (fresh.changes, fresh.account) != (plan.changes, plan.account):
-                raise WorldChanged
-            is_up = not any(maker.wait for maker in fix.handlers.values())
+                raise PlanOutdated
+            is_up = not any(handler.wait for handler in fix.handlers.values())
             ids = self._context.account_ids(fix.acts_on, cancel, is_up=is_up) if fix.acts_on else ()
-            self.history.intend(run, FixEventKind.INTENDED, plan=plan, account_ids=ids)
+            self.history.commit(run, FixEventKind.INTENDED, plan=plan, account_ids=ids)
             return self._carry_out(fix, work)
 
     def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
         """Make the changes that are not known to be made, and verify again."""
-        with self.history.alone_with(self._stored(run).plan), self.history.holding(run):
+        with self.history.lock_fix(self._stored(run).plan), self.history.lock_run(run):
             stored = self._stored(run)
             if not stored.can_finish:
                 return stored
             if any(last not in _DONE for last in stored.changes):
                 self._require_writable()
             fix = fix_named(stored.plan.fix, self._context.diagnosis(), planned=True)
-            self._context.look(fix.depends_on, stored.plan.host, cancel)  # it may be days later
-            work = self._work(fix, stored.plan, run, request, say, cancel)
+            self._context.refresh(fix.depends_on, stored.plan.host, cancel)  # it may be days later
+            work = self._run_context(fix, stored.plan, run, request, say, cancel)
             try:
-                self._in_its_account(fix, work)
+                self._check_account(fix, work)
             except OtherAccount:
                 raise
             except BootmedicError:
                 pass  # an API may come up yet, and each change checks again
-            self.history.intend(run, FixEventKind.INTENDED)
+            self.history.commit(run, FixEventKind.INTENDED)
             return self._carry_out(fix, work)
 
     def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
         """Revert a run's changes, last first. The result is UNDONE, or says why not."""
         self._require_writable()
         self._stored(run)  # before its name becomes that of a lock
-        with self.history.holding(run):
+        with self.history.lock_run(run):
             stored = self._stored(run)
             if stored.state is RunState.UNDONE:
                 return stored
             if not stored.can_undo:
                 raise NotApplicable(f"“{stored.plan.title}” cannot be undone.", stored.plan.undo)
             fix = fix_named(stored.plan.fix, self._context.diagnosis(), planned=True)
-            work = self._work(fix, stored.plan, run, None, say, cancel)
-            self.history.intend(run, FixEventKind.UNDO_INTENDED)
+            work = self._run_context(fix, stored.plan, run, None, say, cancel)
+            self.history.commit(run, FixEventKind.UNDO_INTENDED)
             try:
                 self._revert(fix, stored, work)
             except BootmedicError as error:
@@ -139,16 +139,16 @@ class FixRunner:
                 )
             else:
                 with suppress(BootmedicError):  # so that the findings come back at once
-                    self._context.look({*fix.depends_on} - {Source.HOST}, None, cancel)
+                    self._context.refresh({*fix.depends_on} - {Source.HOST}, None, cancel)
             return self._stored(run)
 
     def _revert(self, fix: Fix, run: FixRun, work: RunContext) -> None:
         kept = []
         if any(run.plan.changes[position].undoable for position in run.applied_changes):
-            work, _ = self._in_its_account(fix, work)
+            work, _ = self._check_account(fix, work)
         for position in reversed(run.applied_changes):
             change = run.plan.changes[position]
-            if change.undoable and (revert := _maker(fix, change).revert):
+            if change.undoable and (revert := _handler(fix, change).revert):
                 work.say(f"Reverting: {change.summary}…")
                 revert(change, work)
                 self.history.note(run.id, FixEventKind.REVERTED, position)
@@ -183,15 +183,15 @@ class FixRunner:
         change = work.plan.changes[position]
         work.cancel.check()
         work.say(f"{change.summary}…")
-        maker = _maker(fix, change)
+        handler = _handler(fix, change)
         try:
-            if maker.wait:
-                maker.wait(change, work)
-            work, ids = self._in_its_account(fix, work)
+            if handler.wait:
+                handler.wait(change, work)
+            work, ids = self._check_account(fix, work)
             # An API that was not up at first has said more of itself by now.
-            ids = ids if work.account_proven and maker.wait else ()
-            self.history.intend(work.run, FixEventKind.BEGUN, position, account_ids=ids)
-            receipt = maker.make(change, work)
+            ids = ids if work.account_proven and handler.wait else ()
+            self.history.commit(work.run, FixEventKind.BEGUN, position, account_ids=ids)
+            receipt = handler.make(change, work)
         except (Refusal, UnusableInput) as error:
             if not maybe_made:
                 self.history.note(work.run, FixEventKind.REFUSED, position)
@@ -207,7 +207,7 @@ class FixRunner:
             work.run, FixEventKind.MADE if ours else FixEventKind.FOUND, position, receipt or ""
         )
 
-    def _in_its_account(self, fix: Fix, work: RunContext) -> tuple[RunContext, AccountIds]:
+    def _check_account(self, fix: Fix, work: RunContext) -> tuple[RunContext, AccountIds]:
         """Check the login's account, and return the context and its ids. Raises OtherAccount."""
         if fix.acts_on is None:
             return work, ()
@@ -239,12 +239,12 @@ class FixRunner:
             return FixRun(
                 work.run, work.plan, now, now, state, (), (), error.cause, error.next_step
             )
-        with self.history.holding(work.run):
-            self.history.intend(work.run, FixEventKind.INTENDED, plan=work.plan)
+        with self.history.lock_run(work.run):
+            self.history.commit(work.run, FixEventKind.INTENDED, plan=work.plan)
             self.history.note(work.run, FixEventKind.VERIFIED, None, seen)
             return self._stored(work.run)
 
-    def _work(
+    def _run_context(
         self,
         fix: Fix,
         plan: FixPlan,
@@ -272,13 +272,13 @@ class FixRunner:
             )
 
 
-def _maker(fix: Fix, change: Change) -> ChangeHandler:
+def _handler(fix: Fix, change: Change) -> ChangeHandler:
     if change.kind not in fix.handlers:
         raise BootmedicError("This fix was made by a newer bootmedic.", "Use that one.")
     return fix.handlers[change.kind]
 
 
-def _by_hand(plan: FixPlan, why: str) -> FixPlan:
+def _as_manual_steps(plan: FixPlan, why: str) -> FixPlan:
     steps = (Instruction(f"{c.summary}.", c.command, c.host) for c in plan.changes)
     return replace(
         plan,

@@ -93,7 +93,7 @@ class DebugPod:
         )
         return f"The connection to the debug pod on {self.host} was lost{why}."
 
-    def hang_up(self) -> None:
+    def disconnect(self) -> None:
         self.removed = True
         for execution in self._executions:
             execution.close()

@@ -41,10 +41,10 @@ def unreachable_host(situation: PlanContext, trouble: str) -> Host:
         return host
     if situation.snapshot.rows[host.name][1].state.works:
         raise NothingToDo(f"{host.name} can be reached, so there is nothing to do.")
-    raise not_the_trouble(situation, host, trouble)
+    raise wrong_problem(situation, host, trouble)
 
 
-def not_the_trouble(situation: PlanContext, host: Host, trouble: str) -> NotApplicable:
+def wrong_problem(situation: PlanContext, host: Host, trouble: str) -> NotApplicable:
     causes = (
         finding.title
         for finding in situation.diagnosis.findings

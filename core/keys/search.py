@@ -12,7 +12,7 @@ import paramiko
 
 from bootmedic.core.keys.identity import LARGEST_KEY_FILE, Identity
 from bootmedic.core.keys.private import NotAKey
-from bootmedic.core.keys.stored_keys import with_kept
+from bootmedic.core.keys.stored_keys import with_stored
 from bootmedic.core.keys.vault import Vault
 from bootmedic.core.model.keys import FoundKey, KeyOrigin, KeyStatus
 
@@ -52,7 +52,7 @@ def find_keys(
 ) -> list[Identity]:
     """Return the keys from every source, without asking the keyring."""
     found = [*map(chosen_key, chosen), *_discovered(sources, near, installer_key)]
-    return with_kept(found, sources.vault)
+    return with_stored(found, sources.vault)
 
 
 def _discovered(sources: KeySources, near: Path | None, installer_key: bytes) -> Iterator[Identity]:

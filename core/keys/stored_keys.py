@@ -81,7 +81,7 @@ class KeyFile:
         return UnusableInput(f"{self.path.name} cannot be kept.", why)
 
 
-def with_kept(found: Iterable[Identity], vault: Vault) -> list[Identity]:
+def with_stored(found: Iterable[Identity], vault: Vault) -> list[Identity]:
     """Add the vault's keys and passphrases to the found keys, without asking the keyring."""
     entries = vault.entries(KEY, PASSPHRASE)
     imported = [_imported(vault, entry) for entry in entries if entry.kind == KEY]

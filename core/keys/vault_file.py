@@ -46,6 +46,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Contents:
+    """All that the vault's file holds."""
+
     data_key: str = ""  # the one for new entries
     entries: tuple[Entry, ...] = ()
 

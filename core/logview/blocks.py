@@ -27,21 +27,21 @@ class Block(NamedTuple):
     end: int
     data: bytes
 
-    def lines(self, sieve: Any = None) -> Iterator[RawLine]:
+    def lines(self, pattern: Any = None) -> Iterator[RawLine]:
         """Yield every line, or those in which an RE2 pattern matches."""
-        plain = without_colours(self.data) if sieve else self.data
+        plain = without_colours(self.data) if pattern else self.data
         if len(plain) == len(self.data):
-            return self._sifted(sieve)
-        if not sieve.search(plain):
+            return self._matching(pattern)
+        if not pattern.search(plain):
             return iter(())
-        pairs = zip(self._sifted(None), plain.split(b"\n"), strict=False)
-        return (line for line, text in pairs if sieve.search(text))
+        pairs = zip(self._matching(None), plain.split(b"\n"), strict=False)
+        return (line for line, text in pairs if pattern.search(text))
 
-    def _sifted(self, sieve: Any) -> Iterator[RawLine]:
+    def _matching(self, pattern: Any) -> Iterator[RawLine]:
         data, start = self.data, 0
         while start < len(data):
-            if sieve:
-                if not (match := sieve.search(data, start)):
+            if pattern:
+                if not (match := pattern.search(data, start)):
                     return
                 start = max(start, data.rfind(b"\n", start, match.start()) + 1)
                 if start == len(data):

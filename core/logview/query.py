@@ -14,7 +14,7 @@ from bootmedic.core.redaction.redactor import MASK
 _STAND_IN = re.compile(rf"{re.escape(MASK)}|\ufffd|…$|$")
 
 
-def sieve(pattern: str, *, literal: bool = False, match_case: bool = True) -> Any:
+def compile_search(pattern: str, *, literal: bool = False, match_case: bool = True) -> Any:
     """Compile a pattern for blocks of UTF-8, which never matches across lines."""
     options = re2.Options()
     options.never_nl = options.never_capture = True
@@ -34,7 +34,7 @@ class Query:
     """A search that matches only visible text, never a mask."""
 
     def __init__(self, text: str, *, regex: bool = False, match_case: bool = False) -> None:
-        self.sieve = sieve(text, literal=not regex, match_case=match_case)
+        self.pattern = compile_search(text, literal=not regex, match_case=match_case)
 
     def matches(self, shown: str) -> bool:
         return any(self._byte_spans(shown))
@@ -51,6 +51,6 @@ class Query:
         data, start = shown.encode(), 0
         for stand_in in _STAND_IN.finditer(shown):
             stop = len(shown[: stand_in.start()].encode())
-            for match in self.sieve.finditer(data, start, stop):
+            for match in self.pattern.finditer(data, start, stop):
                 yield match.span()
             start = stop + len(stand_in[0].encode())

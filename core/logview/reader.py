@@ -14,17 +14,19 @@ from bootmedic.core.logview.blocks import Block, backward, forward, line_start
 from bootmedic.core.logview.index import LineIndex
 from bootmedic.core.logview.levels import Level, level_of, pattern_for
 from bootmedic.core.logview.masking import Masker
-from bootmedic.core.logview.query import Query, sieve
+from bootmedic.core.logview.query import Query, compile_search
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.logs.data import LogData
 
 MOST_COUNTED = 5000  # each match is redacted before it counts
 MOST_COPIED = 10_000
-_SIFTED_AT_ONCE = 16 << 20
+_SEARCHED_AT_ONCE = 16 << 20
 
 
 @dataclass(frozen=True, slots=True)
 class ShownLine:
+    """A redacted line, with its position and its level."""
+
     offset: int
     end: int
     text: str
@@ -66,7 +68,7 @@ class LogReader:
                 lines.append(line)
                 if len(lines) == most:
                     return Stretch(self.numbered(lines), start, line.end)
-            if (end := block.end) - start > _SIFTED_AT_ONCE:
+            if (end := block.end) - start > _SEARCHED_AT_ONCE:
                 break
         return Stretch(self.numbered(lines), start, end)
 
@@ -78,7 +80,7 @@ class LogReader:
                 lines.append(line)
                 if len(lines) == most:
                     return Stretch(self.numbered(reversed(lines)), line.offset, end)
-            if end - (start := block.offset) > _SIFTED_AT_ONCE:
+            if end - (start := block.offset) > _SEARCHED_AT_ONCE:
                 break
         return Stretch(self.numbered(reversed(lines)), start, end)
 
@@ -124,7 +126,7 @@ class LogReader:
                 lines.append(replace(line, text=""))
                 if len(lines) > MOST_COUNTED:
                     return Stretch(lines, start, line.end)
-            if (end := block.end) - told > _SIFTED_AT_ONCE:
+            if (end := block.end) - told > _SEARCHED_AT_ONCE:
                 progress([line.offset for line in lines], told := end)
         return Stretch(lines, start, end)
 
@@ -152,7 +154,7 @@ class LogReader:
         backwards: bool = False,
     ) -> Iterator[ShownLine]:
         """Yield the block's lines that pass the filter, and match the query once redacted."""
-        lines = block.lines(query.sieve if query else _LEVEL_SIEVES.get(self.least))
+        lines = block.lines(query.pattern if query else _LEVEL_PATTERNS.get(self.least))
         masker = Masker(self.data, block, self.redactor)
         for line in reversed(list(lines)) if backwards else lines:
             cancel.check()
@@ -162,4 +164,6 @@ class LogReader:
                     yield ShownLine(line.offset, line.end, text, level)
 
 
-_LEVEL_SIEVES = {level: sieve(pattern_for(level)) for level in (Level.WARNING, Level.ERROR)}
+_LEVEL_PATTERNS = {
+    level: compile_search(pattern_for(level)) for level in (Level.WARNING, Level.ERROR)
+}

@@ -11,7 +11,7 @@ from bootmedic.core.logview.blocks import RawLine, forward, line_start, without_
 from bootmedic.core.logview.levels import Level, level_of, pattern_for
 from bootmedic.core.logview.marks import log_of
 from bootmedic.core.logview.masking import Masker
-from bootmedic.core.logview.query import sieve
+from bootmedic.core.logview.query import compile_search
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.logs import LogFile, LogKind, ScannedLog
 from bootmedic.core.model.snapshot import Diagnosis
@@ -31,7 +31,7 @@ _MILESTONE = (
     r"|Uninstallation complete"
 )
 _MILESTONES = re.compile(_MILESTONE.encode())
-_NOTABLE = sieve(f"{pattern_for(Level.WARNING)}|{_MILESTONE}")
+_NOTABLE = compile_search(f"{pattern_for(Level.WARNING)}|{_MILESTONE}")
 _VARYING = re.compile(rb"[0-9a-f]*[0-9][0-9a-f]*")
 # The time, host and level have columns of their own.
 _PREFIX = re.compile(
@@ -58,6 +58,8 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class LogEvents:
+    """The events of one log. With `partial`, some were left out."""
+
     file: LogFile
     events: tuple[Event, ...] = ()
     untimed: int = 0  # warnings and errors with no time stamp

@@ -30,8 +30,8 @@ def best_attempt(host: Host, attempts: Sequence[Attempt], on_network: bool) -> A
     blocked = [attempt for attempt in attempts if attempt.state is State.NO_ROUTE]
     jump_was_asked_for = any(a.kind in (RouteKind.CHOSEN, RouteKind.SSH_CONFIG) for a in blocked)
 
-    def long_shot(attempt: Attempt) -> bool:
-        if not _unanswered_from_afar(attempt):
+    def is_inconclusive(attempt: Attempt) -> bool:
+        if not _unanswered_directly(attempt):
             return False
         scope = host.scope_of(attempt.address)
         if scope is Scope.PRIVATE:
@@ -46,10 +46,10 @@ def best_attempt(host: Host, attempts: Sequence[Attempt], on_network: bool) -> A
         )
         distance = _DISTANCE[State.HOST_KEY_CHANGED if stalled else attempt.state]
         skipped = attempt.state is State.UNCHECKED
-        return skipped, long_shot(attempt), distance, _unanswered_from_afar(attempt)
+        return skipped, is_inconclusive(attempt), distance, _unanswered_directly(attempt)
 
     return min(attempts, key=rank, default=None)
 
 
-def _unanswered_from_afar(attempt: Attempt) -> bool:
+def _unanswered_directly(attempt: Attempt) -> bool:
     return not attempt.route and attempt.state in _UNANSWERED and attempt.latency_ms is None

@@ -28,6 +28,8 @@ class InstallTimes:
 
 @dataclass(frozen=True, slots=True)
 class AddressRange:
+    """A range of IP addresses, and what it is used for."""
+
     name: str  # the field of the install config, or what reserves the range
     cidr: str
 

@@ -83,7 +83,7 @@ class FixPlan:
         return [each.value for each in self.expects if each.name == name]
 
 
-class Asked(StrEnum):
+class QuestionKind(StrEnum):
     """The kind of value that a fix asks the user for."""
 
     SOURCE_ADDRESS = "source-address"
@@ -95,7 +95,9 @@ class Asked(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class FixQuestion:
-    asked: Asked
+    """What to ask the user for before a fix can be planned."""
+
+    asked: QuestionKind
     label: str
     explanation: str
     suggestion: str = ""

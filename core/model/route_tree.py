@@ -19,7 +19,7 @@ from bootmedic.core.wording import count
 
 MOST_SIBLINGS = 5
 _NOT_HOSTS = {PROXY: ("Proxy", "Set by you"), PROXY_COMMAND: (PROXY_COMMAND, "From ssh_config")}
-_CROWDS = {Role.MASTER: "master", Role.WORKER: "worker"}
+_GROUPED_ROLES = {Role.MASTER: "master", Role.WORKER: "worker"}
 
 
 class Edge(Enum):
@@ -88,9 +88,9 @@ def _node(host: Host, reach: HostReachability) -> Node:
 def _folded(siblings: list[Node]) -> list[Node]:
     groups: defaultdict[object, list[Node]] = defaultdict(list)
     for node in siblings:
-        alone = node.children or node.role not in _CROWDS
+        alone = node.children or node.role not in _GROUPED_ROLES
         groups[node.title if alone else (node.role, node.status, node.edge)].append(node)
     for first, *others in groups.values():
         if others and first.role:
-            first.title = count(len(others) + 1, _CROWDS[first.role])
+            first.title = count(len(others) + 1, _GROUPED_ROLES[first.role])
     return [group[0] for group in groups.values()]

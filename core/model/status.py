@@ -15,7 +15,7 @@ class Status(NamedTuple):
     word: str
 
 
-_LOOKS = {
+_STYLES = {
     State.OK: ("status-good", "good"),
     State.OPEN: ("status-open", "good"),
     State.NO_ROUTE: ("status-blocked", "warn"),
@@ -30,7 +30,7 @@ SEVERITIES = {
 
 
 def of_state(state: State) -> Status:
-    return Status(*_LOOKS.get(state, ("status-bad", "bad")), state.label)
+    return Status(*_STYLES.get(state, ("status-bad", "bad")), state.label)
 
 
 def of_reach(reach: HostReachability) -> Status:

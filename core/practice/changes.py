@@ -13,6 +13,8 @@ _REBOOT_SECONDS = 3
 
 
 class PracticeChanges:
+    """Implements `CloudChanges` on the simulated cloud."""
+
     def __init__(self, world: World) -> None:
         self._world = world
 

@@ -140,7 +140,7 @@ def _judge(place: Place, pieces: list[Span]) -> list[Found]:
         hidden = [
             (offset + math.ceil(found.end * 4 / 3), found.kind)
             for offset, text in enumerate(_readings(letters))
-            for found in place.look_into(text)
+            for found in place.scan_decoded(text)
         ]
     except TooCostly:
         return [Found(pieces[0][0], pieces[-1][1], UNREADABLE, tuple(pieces))]

@@ -21,7 +21,7 @@ class _Escaping:
         for stretch in self.stretch.finditer(place.data, place.start, place.end):
             decoded, escapes = self.escape.subn(self.meaning, stretch[0])
             try:
-                if escapes and (hidden := place.look_into(decoded)):
+                if escapes and (hidden := place.scan_decoded(decoded)):
                     found += self._in_the_original(stretch, hidden)
             except TooCostly:
                 found.append(Found(*stretch.span(), UNREADABLE))
@@ -74,12 +74,12 @@ _INVISIBLE = _Escaping(
 )
 
 ESCAPES = (
-    Detector(rb"\\[nrtbfu/]|\\{8}", _BACKSLASHES.scan, joins_in_on=rb"\\"),
+    Detector(rb"\\[nrtbfu/]|\\{8}", _BACKSLASHES.scan, weak_trigger=rb"\\"),
     # Not for "e%3D" alone: a kubelet without its API logs "metadata.name%3D" in most lines.
     Detector(
         rb"(?m:^|[^e\n])%3D|%3[0-9a-fA-CEF]|%[0-24-9a-fA-F][0-9a-fA-F]",
         _PERCENT.scan,
-        joins_in_on=b"%",
+        weak_trigger=b"%",
     ),
     Detector(rb"\x1b\[|\xc2\xa0|(?:[ -~]\x00){4}", _INVISIBLE.scan),
 )

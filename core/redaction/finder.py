@@ -6,7 +6,6 @@ from functools import partial
 
 import re2  # type: ignore[import-untyped]
 
-from bootmedic.core.redaction.announced import announced_detector
 from bootmedic.core.redaction.base64_blobs import base64_detector
 from bootmedic.core.redaction.command_lines import COMMAND_LINES
 from bootmedic.core.redaction.escapes import ESCAPES
@@ -22,6 +21,7 @@ from bootmedic.core.redaction.found import (
 from bootmedic.core.redaction.hex_and_base32 import HEX_DUMPS, base32_detector, hex_detector
 from bootmedic.core.redaction.learned import escaped_spellings, learned_detector, spellings
 from bootmedic.core.redaction.masks import exposed
+from bootmedic.core.redaction.named_values import named_value_detector
 from bootmedic.core.redaction.objects import OBJECTS
 from bootmedic.core.redaction.packed import NUMBER_LISTS, PACKED
 from bootmedic.core.redaction.private_keys import BINARY_KEYS, PRIVATE_KEYS
@@ -31,8 +31,8 @@ from bootmedic.core.redaction.split_secrets import split_detector
 _DEEPEST = 12
 _TRIGGER_OVERHANG = 256
 # What an encoded stretch may cost, in bytes of decoded text: so much, and so much a byte.
-_ALLOWANCE, _ALLOWANCE_PER_BYTE = 64 << 10, 64
-_COST_OF_A_LOOK = 16
+_BUDGET, _BUDGET_PER_BYTE = 64 << 10, 64
+_COST_OF_A_SCAN = 16
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Finder:
         self._detectors = (
             PRIVATE_KEYS,
             *SHAPES,
-            announced_detector(frozenset(word.encode(errors="replace") for word in words)),
+            named_value_detector(frozenset(word.encode(errors="replace") for word in words)),
             *COMMAND_LINES,
             learned_detector(known),
             split_detector(secrets),
@@ -66,7 +66,7 @@ class Finder:
         self._any = Trigger(b"|".join(b"(?:%s)" % each.trigger for each in self._detectors))
         self._which = re2.Set.SearchSet(re2_options())
         for detector in self._detectors:
-            self._which.Add(b"|".join(filter(None, (detector.trigger, detector.joins_in_on))))
+            self._which.Add(b"|".join(filter(None, (detector.trigger, detector.weak_trigger))))
         self._which.Compile()
 
     def find(self, data: bytes, within: Iterable[Span] | None = None) -> list[Found]:
@@ -78,18 +78,18 @@ class Finder:
     ) -> list[Found]:
         found: list[Found] = []
         done = [0] * len(self._detectors)
-        look_into = partial(self._look_into, depth + 1, budget)
+        scan_decoded = partial(self._scan_decoded, depth + 1, budget)
         for start, end, reach in self._candidates(data, within):
             for index in sorted(self._which.Match(data[start:reach]) or ()):
                 if done[index] < end:
-                    place = Place(data, max(start, done[index]), end, look_into)
+                    place = Place(data, max(start, done[index]), end, scan_decoded)
                     secrets, done[index] = self._detectors[index].scan(place)
                     found += secrets
         return exposed(data, found) if found else found
 
-    def _look_into(self, depth: int, budget: _Budget | None, decoded: bytes) -> list[Found]:
-        budget = budget or _Budget(_ALLOWANCE + _ALLOWANCE_PER_BYTE * len(decoded))
-        budget.left -= len(decoded) + _COST_OF_A_LOOK
+    def _scan_decoded(self, depth: int, budget: _Budget | None, decoded: bytes) -> list[Found]:
+        budget = budget or _Budget(_BUDGET + _BUDGET_PER_BYTE * len(decoded))
+        budget.left -= len(decoded) + _COST_OF_A_SCAN
         if depth > _DEEPEST or budget.left < 0:
             raise TooCostly
         return self._find(decoded, [(0, len(decoded))], depth, budget)

@@ -39,7 +39,7 @@ class Place:
     data: bytes
     start: int
     end: int
-    look_into: Callable[[bytes], list[Found]]  # searches a decoding; raises TooCostly
+    scan_decoded: Callable[[bytes], list[Found]]  # searches a decoding; raises TooCostly
 
 
 # The secrets, and how far the text is dealt with, so that no detector reads it twice.
@@ -52,7 +52,7 @@ class Detector:
 
     trigger: bytes  # for RE2: matches near anything that `scan` would find
     scan: Callable[[Place], Outcome]
-    joins_in_on: bytes = b""  # too common to be a trigger, but enough on another detector's line
+    weak_trigger: bytes = b""  # too common to be a trigger, but enough on another detector's line
 
 
 class Trigger:

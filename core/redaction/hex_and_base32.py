@@ -96,7 +96,7 @@ def _scan(
         try:
             if len(run[0]) > LONGEST:
                 raise TooCostly
-            kinds = [each.kind for text in readings(digits) for each in place.look_into(text)]
+            kinds = [each.kind for text in readings(digits) for each in place.scan_decoded(text)]
         except TooCostly:
             kinds = [UNREADABLE]
         if kinds:

@@ -62,7 +62,7 @@ def _unpack(place: Place, start: int) -> tuple[int, str]:
             content += unpacker.decompress(step)
             if not step or len(content) > _LARGEST_UNPACKED:
                 raise TooCostly
-        hidden = place.look_into(bytes(content))
+        hidden = place.scan_decoded(bytes(content))
     except (zlib.error, TooCostly):
         if place.data.startswith(GZIP, start) and (content or not start or end - start > _STEP):
             return end, UNREADABLE
@@ -84,7 +84,7 @@ def _scan_numbers(place: Place) -> Outcome:
         try:
             if done - run.start() > LONGEST:
                 raise TooCostly
-            hidden = place.look_into(bytes(int(data[start:end]) % 256 for start, end in numbers))
+            hidden = place.scan_decoded(bytes(int(data[start:end]) % 256 for start, end in numbers))
         except TooCostly:
             hidden = [Found(0, 0, UNREADABLE)]
         if hidden:

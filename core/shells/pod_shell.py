@@ -24,7 +24,7 @@ class PodShell(Shell):
         super().__init__(case, pod.host, on_output, on_state)
         self._pod = pod
 
-    def _converse(self, requests: Requests) -> ShellState:
+    def _run_session(self, requests: Requests) -> ShellState:
         try:
             state = self._use_pod(requests)
         except BootmedicError as error:

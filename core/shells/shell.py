@@ -100,7 +100,7 @@ class Shell:
     def _run(self, requests: Requests) -> None:
         state = ShellState(Stage.FAILED, "Something went wrong.")
         try:
-            state = self._converse(requests)
+            state = self._run_session(requests)
         except BootmedicError as error:
             state = ShellState(Stage.FAILED, error.cause, error.next_step)
         except Cancelled:
@@ -111,7 +111,7 @@ class Shell:
             if not self._cancel.cancelled:
                 self._on_state(state)
 
-    def _converse(self, requests: Requests) -> ShellState:
+    def _run_session(self, requests: Requests) -> ShellState:
         case = self._case
         link = case.connect(case.host(self.host), Purpose.TERMINAL, self._cancel)
         with closing(link), self._cancel.on_cancel(link.close):

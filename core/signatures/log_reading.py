@@ -56,7 +56,7 @@ class LogReading:
             return
         tallies = self._count(record, judgements, suspect=suspect and not record.failed_unit)
         if record.failed_unit:
-            if words := record.last_words:
+            if words := record.last_error:
                 tallies += self._count(words, self._judgements(words), suspect=True)
             elif not tallies:
                 tallies = self._count(record, judgements, suspect=True)

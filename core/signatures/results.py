@@ -35,9 +35,9 @@ class Results:
 
     def unknown(self) -> tuple[Hit, ...]:
         """Return the likeliest few unknown errors: the gravest, the recurring, the latest."""
-        standing = [each for each in self._reading.unknown.items() if not each[1].succeeded]
-        standing.sort(key=lambda e: (e[1].gravity, e[1].streak > 2, e[1].last.head.number))
-        return tuple(self._hit(key, tally, None) for key, tally in standing[-_MOST_UNKNOWN:])
+        unresolved = [each for each in self._reading.unknown.items() if not each[1].succeeded]
+        unresolved.sort(key=lambda e: (e[1].gravity, e[1].streak > 2, e[1].last.head.number))
+        return tuple(self._hit(key, tally, None) for key, tally in unresolved[-_MOST_UNKNOWN:])
 
     def clues(self) -> tuple[Clue, ...]:
         return tuple(
@@ -69,8 +69,8 @@ class Results:
 
     def _line(self, record: Record, rule: LogRule | None = None, unit: str = "") -> Line:
         head, message = record.head, record.message or record.head.raw.strip()
-        if record.last_words:
-            message = f"{record.last_words.message} | {message}"
+        if record.last_error:
+            message = f"{record.last_error.message} | {message}"
         elif unit and not record.failed_unit:
             message += f" | {unit}.service failed"
         elif head.program and not record.failed_unit:

@@ -66,7 +66,7 @@ class Scanner:
                 found = self._candidates(block, lines)
             for record in _paced(found, cancel):
                 if record.head.number >= first_line:
-                    reading.read(record, suspect=whole and record.says_trouble)
+                    reading.read(record, suspect=whole and record.reports_error)
             lines += block.count(b"\n")
             tail = block if len(block) >= _TAIL else tail[-_TAIL:] + block
         if not whole:

@@ -62,7 +62,7 @@ class ArchiveTree:
 def is_archive(file: Member) -> bool:
     """Return whether the content is a zip or a tar, whatever the name. Raises OSError."""
     magic, chunks = streams.peeked(file.chunks(), streams.MAGIC)
-    plain = streams.salvaged(streams.decompressed(chunks), lambda _: None)
+    plain = streams.until_damage(streams.decompressed(chunks), lambda _: None)
     return magic.startswith(ZIP_MAGIC) or is_tar(streams.peeked(plain, tarfile.BLOCKSIZE)[0])
 
 
@@ -105,6 +105,6 @@ def _open_again(file: Member, number: int) -> IO[bytes]:
     def chunks() -> streams.Chunks:
         found = all_members(file, UnpackLimits(file.path, file.size, CancelToken()), lambda _: None)
         for member in islice(found, number, number + 1):
-            yield from streams.salvaged(member.chunks(), fail)
+            yield from streams.until_damage(member.chunks(), fail)
 
     return streams.stream_of(chunks())

@@ -96,7 +96,7 @@ class _Tracker:
         message = record.message if len(record.entries) > 1 else head.message.strip()
         line, start = Evidence(names.LOG, message, head.number, names.LOG), message[:_SEARCHED]
         # A paste may have lost the levels, so the installer's own words count without one.
-        if not (head.labelled or said.milestone_in(start) or said.tells_of_failure(start)):
+        if not (head.labelled or said.milestone_in(start) or said.reports_failure(start)):
             return
         self._note_command(head.number, start)
         self._note_names(start)
@@ -199,7 +199,7 @@ class _Tracker:
             return replace(progress, host_failed=True)
         if progress.host_failed and said.CLUSTER_IN_ERROR.match(message):
             return replace(progress, outcome=Outcome.FAILED, activity=None, evidence=(line,))
-        if level in ("error", "fatal") or (not level and said.tells_of_failure(message)):
+        if level in ("error", "fatal") or (not level and said.reports_failure(message)):
             return self._fail(progress, line, fatal=level == "fatal")
         if (limit := said.time_limit(message)) and time:
             progress = replace(progress, waits_until=time + limit)

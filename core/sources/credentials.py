@@ -35,6 +35,8 @@ _PEM_ROW = re.compile(r"^[ \t]*+([A-Za-z0-9+/]{16,}+=*+)\r?$", re.MULTILINE)
 
 @dataclass(frozen=True, repr=False)
 class Credentials:
+    """The keys, certificates and kubeconfig of an install, and every value to redact."""
+
     bootstrap_ssh_key: bytes = b""
     root_ca: bytes = b""
     journal_certificate: bytes = b""

@@ -117,7 +117,7 @@ def failed_phase(message: str) -> Phase | None:
     return next((phase for phase, each in _EACH_FAILURE.items() if each.search(message)), None)
 
 
-def tells_of_failure(message: str) -> bool:
+def reports_failure(message: str) -> bool:
     return bool(failed_phase(message) or BOOTSTRAP_FAILED.search(message))
 
 

@@ -14,6 +14,8 @@ from bootmedic.core.errors import UnusableInput
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A file or folder in a listing."""
+
     name: str
     is_folder: bool
     size: int = 0
@@ -63,6 +65,8 @@ class FolderTree:
 
 @dataclass(frozen=True)
 class Subtree:
+    """One folder of another tree, as a tree of its own."""
+
     parent: FileTree
     prefix: str
 
@@ -90,6 +94,8 @@ class SingleFile:
 
 
 class NoFiles:
+    """An empty tree."""
+
     def entries(self, folder: str = "") -> list[Entry]:
         return []
 

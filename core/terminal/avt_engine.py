@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from avt import Color, Line, Pen, Vt  # type: ignore[attr-defined]
 from avt.util import TextUnwrapper  # type: ignore[attr-defined]
 
-from bootmedic.core.terminal.clusters import Clusters, split_at_marks
+from bootmedic.core.terminal.combining import CombiningMarks, split_at_marks
 from bootmedic.core.terminal.history import History
 from bootmedic.core.terminal.rows import Colour, Point, Row, Run, Style
 
@@ -20,7 +20,7 @@ class AvtEngine:
     def __init__(self, columns: int, rows: int, scrollback: int) -> None:
         self._vt = Vt(columns, rows, _NEAR_ROWS)
         self._history = History(scrollback, self._row)
-        self._clusters = Clusters()
+        self._marks = CombiningMarks()
         self._hidden: list[Line] | None = None  # near rows, behind the alternate screen
         self._lines: list[Line] | None = None
 
@@ -96,13 +96,13 @@ class AvtEngine:
         if column > 0 and not line[column].width:
             column -= 1
         if column >= 0 and (cell := line[column]).width:
-            stand_in = self._clusters.with_mark(cell.char, mark, cell.width)
+            stand_in = self._marks.with_mark(cell.char, mark, cell.width)
             self._feed(f"\x1b[{column + 1}G{stand_in}")
 
     def _row(self, line: Line) -> Row:
         cells: Sequence[str] = line.text
         if not str(cells).isascii():
-            meaning = self._clusters.meaning
+            meaning = self._marks.meaning
             cells = tuple(meaning(cell.char) if cell.width else "" for cell in line.cells)
         # An unwrapper holds a row back exactly when its line goes on.
         return Row(cells, TextUnwrapper().push(line) is None, partial(_runs, line))

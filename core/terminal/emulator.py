@@ -24,6 +24,8 @@ _FIXED_ANSWERS = {
 
 
 class Emulator:
+    """Turns a host's output into a screen of rows, and answers the host's queries."""
+
     def __init__(self, columns: int = 80, rows: int = 24, scrollback: int = SCROLLBACK) -> None:
         self.columns, self.rows = max(columns, SMALLEST), max(rows, SMALLEST)
         self.engine = new_engine(self.columns, self.rows, scrollback)

@@ -7,6 +7,8 @@ from bootmedic.core.terminal.rows import Point, Row
 
 
 class Engine(Protocol):
+    """A grid of characters with scrollback, which follows control sequences."""
+
     @property
     def first(self) -> int:
         """Return the number of the oldest row of scrollback."""

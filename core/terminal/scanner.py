@@ -52,6 +52,8 @@ Token = str | Csi | Escape | Osc
 
 
 class Scanner:
+    """Splits output into tokens, holding an unfinished sequence until its end arrives."""
+
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._opener: str | None = None  # what followed ESC, while a sequence is unfinished

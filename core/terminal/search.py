@@ -10,6 +10,8 @@ from bootmedic.core.terminal.rows import Point, Region, Row, is_wide, lines
 
 
 class Found(NamedTuple):
+    """One match, and its position among all the matches."""
+
     region: Region
     ordinal: int
     total: int

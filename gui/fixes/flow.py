@@ -10,9 +10,16 @@ from PySide6.QtWidgets import QWidget
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.catalogue import FIXES
-from bootmedic.core.fixes.errors import Needs, NothingToDo, WorldChanged
+from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo, PlanOutdated
 from bootmedic.core.keys.private import WrongPassphrase
-from bootmedic.core.model.fix import Asked, FixPlan, FixQuestion, FixRequest, FixRun, RunState
+from bootmedic.core.model.fix import (
+    FixPlan,
+    FixQuestion,
+    FixRequest,
+    FixRun,
+    QuestionKind,
+    RunState,
+)
 from bootmedic.gui.fixes.outcome import outcome_parts, verdict
 from bootmedic.gui.fixes.panel import Panel, progress
 from bootmedic.gui.fixes.plan import is_risky, notice, plan_parts
@@ -100,7 +107,7 @@ class FixFlow(Panel):
         self._plan()
 
     def _not_planned(self, error: BootmedicError) -> None:
-        if isinstance(error, Needs):
+        if isinstance(error, AnswerNeeded):
             self._ask(error.question)
         elif isinstance(error, NothingToDo):
             done = Button("Done", self._end, css_class="primary")
@@ -114,7 +121,7 @@ class FixFlow(Panel):
             self._show_trouble(error, self._start_over)
 
     def _ask(self, question: FixQuestion) -> Question:
-        secret = question.asked is Asked.PASSPHRASE
+        secret = question.asked is QuestionKind.PASSPHRASE
         form = Question(self._session.case, question, self._earlier_answer)
 
         def answered() -> None:
@@ -180,7 +187,7 @@ class FixFlow(Panel):
 
         def failed(error: BootmedicError) -> None:
             self._settle()
-            if isinstance(error, WorldChanged):
+            if isinstance(error, PlanOutdated):
                 self._plan(partial(notice, "warn", "Look at the plan again", error.cause))
             else:
                 self._show_trouble(error, self._plan if plan else go_back)

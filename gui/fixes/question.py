@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.model.fix import Asked, FixQuestion
+from bootmedic.core.model.fix import FixQuestion, QuestionKind
 from bootmedic.gui.dialogs import files
 from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.widgets.buttons import Button
@@ -14,9 +14,9 @@ from bootmedic.gui.widgets.layout import add, column, row
 from bootmedic.gui.widgets.text import Prose, label
 
 _EXAMPLES = {
-    Asked.SOURCE_ADDRESS: "203.0.113.7",
-    Asked.JUMP: "ec2-user@bastion.example.com",
-    Asked.KEY_FILE: "~/.ssh/id_ed25519",
+    QuestionKind.SOURCE_ADDRESS: "203.0.113.7",
+    QuestionKind.JUMP: "ec2-user@bastion.example.com",
+    QuestionKind.KEY_FILE: "~/.ssh/id_ed25519",
 }
 _LOOKUP = "“Look it up” asks checkip.amazonaws.com, which learns that address and nothing else."
 
@@ -25,7 +25,7 @@ class Question(QWidget):
     def __init__(self, case: Case, question: FixQuestion, earlier: str) -> None:
         super().__init__()
         self._case = case
-        self._secret = question.asked is Asked.PASSPHRASE
+        self._secret = question.asked is QuestionKind.PASSPHRASE
         self._edit = QLineEdit(placeholderText=_EXAMPLES.get(question.asked, ""))
         self._edit.setAccessibleName(question.label)
         self._error = Prose(css_class="error")
@@ -38,11 +38,13 @@ class Question(QWidget):
             self._edit.setEchoMode(QLineEdit.EchoMode.Password)
         else:
             self._edit.setText(earlier or question.suggestion)
-        if question.asked is Asked.SOURCE_ADDRESS:
+        if question.asked is QuestionKind.SOURCE_ADDRESS:
             add(field, Button("Look it up", self._look_up, "search"))
             add(entry, Prose(_LOOKUP, "muted", 0.92))
-        elif question.asked in (Asked.KEY_FILE, Asked.NEW_FOLDER):
-            browse = self._pick_key if question.asked is Asked.KEY_FILE else self._pick_folder
+        elif question.asked in (QuestionKind.KEY_FILE, QuestionKind.NEW_FOLDER):
+            browse = (
+                self._pick_key if question.asked is QuestionKind.KEY_FILE else self._pick_folder
+            )
             add(field, Button("Browse…", browse, "folder"))
         self.setLayout(column(Prose(question.explanation), entry, self._error, spacing=12))
         self.setFocusProxy(self._edit)

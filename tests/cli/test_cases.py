@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from bootmedic.core.sources.cases.census import GLIMPSE
+from bootmedic.core.sources.cases.evidence_index import QUICK_SCAN_BYTES
 from tests.support import evidence as e
 from tests.support import install_dirs as d
 from tests.support.log_bundles import packed, under
@@ -85,7 +85,7 @@ def test_a_bundle_in_an_install_directory_is_exported_only_if_it_is_its_own(home
 def test_a_gather_deep_in_a_large_log_bundle_is_exported_only_if_it_is_its_own(
     home, whose, exported
 ):
-    first = e.log_bundle("alpha") | {"bootstrap/core": bytes(GLIMPSE + 1)}
+    first = e.log_bundle("alpha") | {"bootstrap/core": bytes(QUICK_SCAN_BYTES + 1)}
     tar = packed("tar:gz", under("a/", first) | under("b/", e.must_gather(whose)))
     install = d.write(home / "install", e.install("alpha") | {"log-bundle-20250102040000.tgz": tar})
 

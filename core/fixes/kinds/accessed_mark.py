@@ -84,7 +84,7 @@ def _put_back(change: Change, work: RunContext) -> None:
 
 
 def _are_clear(work: RunContext) -> str:
-    work.context.look([Source.API], None, work.cancel)
+    work.context.refresh([Source.API], None, work.cancel)
     nodes = api_report(work.context.diagnosis().snapshot, Part.NODES).nodes
     if still := [
         n.name for n in nodes if n.marked_accessed and n.name in work.plan.expected("node")

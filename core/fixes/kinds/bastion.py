@@ -5,7 +5,7 @@ import shlex
 from bootmedic.core.diagnosis.cloud_advice import single
 from bootmedic.core.diagnosis.network_paths import path_from, source_address
 from bootmedic.core.errors import BootmedicError, Refusal
-from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo
+from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo
 from bootmedic.core.fixes.guides import export, guide
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.targets import (
@@ -18,7 +18,7 @@ from bootmedic.core.fixes.targets import (
 )
 from bootmedic.core.model.cloud import CloudFacts, Interface, Target
 from bootmedic.core.model.finding import Finding
-from bootmedic.core.model.fix import Asked, Change, FixPlan, FixQuestion, Risk, parameters
+from bootmedic.core.model.fix import Change, FixPlan, FixQuestion, QuestionKind, Risk, parameters
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.path import PathResult, PathStage
 from bootmedic.core.model.snapshot import Snapshot
@@ -37,7 +37,7 @@ _SHUT_OUT = (
 # Two refused logins stay below the 15 s of penalties at which OpenSSH 9.8 bans a source.
 _USUAL_USERS = {"aws": ("core", "ec2-user"), "openstack": ("core", "cloud-user")}
 _WHICH_BASTION = FixQuestion(
-    Asked.JUMP,
+    QuestionKind.JUMP,
     "Bastion, as [USER@]HOST[:PORT]",
     "Name a machine that you can log in to, and that is inside the cluster's network.",
 )
@@ -66,7 +66,7 @@ def _plan_use(situation: PlanContext) -> FixPlan:
             f"tried on it as {' and then as '.join(users)}; they stay on this computer."
         )
     else:
-        raise Needs(_WHICH_BASTION)
+        raise AnswerNeeded(_WHICH_BASTION)
     change = Change(
         "remember-jump",
         f"Reach {host.name} through {name}, and remember that way for this cluster",

@@ -113,7 +113,7 @@ def _plan(situation: PlanContext) -> FixPlan:
 
 
 def _fresh(work: RunContext, part: Part = Part.CSRS) -> tuple[Snapshot, KubeReport]:
-    work.context.look([Source.API], None, work.cancel)
+    work.context.refresh([Source.API], None, work.cancel)
     snapshot = work.context.diagnosis().snapshot
     return snapshot, api_report(snapshot, part)
 

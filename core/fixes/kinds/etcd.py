@@ -128,7 +128,7 @@ def _etcd_proceeds(work: RunContext) -> str:
         except _NOT_YET as error:  # the API moves from the bootstrap host to the node meanwhile
             seen = error.cause
         if not seen:
-            work.context.look([Source.API], None, work.cancel)
+            work.context.refresh([Source.API], None, work.cancel)
             return "The etcd operator is available, and bootstrapping goes on."
         work.say(seen)
     raise Unproven(seen, "Check again in a few minutes.")

@@ -129,7 +129,7 @@ def _detach(change: Change, work: RunContext) -> None:
 
 
 def _answers_at_new_address(work: RunContext) -> str:
-    work.context.look([Source.CLOUD], None, work.cancel)
+    work.context.refresh([Source.CLOUD], None, work.cancel)
     try:
         return host_answers(work)
     except Unproven as error:
@@ -179,7 +179,7 @@ def _release(change: Change, work: RunContext) -> str | None:
 def _are_gone(work: RunContext) -> str:
     work.say("Asking the cloud again…")
     for _ in work.tries(2):
-        work.context.look([Source.CLOUD], None, work.cancel)
+        work.context.refresh([Source.CLOUD], None, work.cancel)
         held = cloud_facts(work.context.diagnosis().snapshot).floating_ips
         if held is not None and not any(ip.id in work.plan.expected("gone") for ip in held):
             return "The project no longer holds it."

@@ -9,17 +9,17 @@ from pathlib import Path
 from bootmedic.core.diagnosis.installer_commands import installer
 from bootmedic.core.diagnosis.missing_evidence import export
 from bootmedic.core.errors import Refusal, UnusableInput, reason
-from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
+from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import guide
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.fix import (
-    Asked,
     Change,
     FixPlan,
     FixQuestion,
     Instruction,
     Parameter,
+    QuestionKind,
     Risk,
     parameters,
 )
@@ -54,8 +54,8 @@ def _folder(situation: PlanContext) -> Path:
         explanation = (
             "Name a new or empty folder. The old one would reuse its expired certificates."
         )
-        raise Needs(
-            FixQuestion(Asked.NEW_FOLDER, "New install directory", explanation, str(beside))
+        raise AnswerNeeded(
+            FixQuestion(QuestionKind.NEW_FOLDER, "New install directory", explanation, str(beside))
         )
     folder = Path(answer).expanduser().resolve()
     if folder.is_relative_to(old.resolve()):

@@ -4,13 +4,13 @@ import shlex
 from pathlib import Path
 
 from bootmedic.core.errors import Refusal, UnusableInput
-from bootmedic.core.fixes.errors import Needs, NothingToDo, Unproven
+from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import first_host, key_file
 from bootmedic.core.keys.stored_keys import PassphraseNeeded
-from bootmedic.core.model.fix import Asked, Change, FixPlan, FixQuestion, Risk, parameters
+from bootmedic.core.model.fix import Change, FixPlan, FixQuestion, QuestionKind, Risk, parameters
 from bootmedic.core.model.keys import KeyOrigin, KeyStatus
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.snapshot import Snapshot
@@ -43,7 +43,7 @@ def _file(situation: PlanContext) -> Path:
         f"Choose the private key that the cluster was installed with{which}. It is usually in the "
         ".ssh folder of whoever ran the installer, without .pub at the end of its name."
     )
-    raise Needs(FixQuestion(Asked.KEY_FILE, "Private key", explanation))
+    raise AnswerNeeded(FixQuestion(QuestionKind.KEY_FILE, "Private key", explanation))
 
 
 def _plan(situation: PlanContext) -> FixPlan:
@@ -51,7 +51,9 @@ def _plan(situation: PlanContext) -> FixPlan:
     try:
         public = situation.context.key_in(file, situation.request.passphrase)
     except PassphraseNeeded as error:
-        raise Needs(FixQuestion(Asked.PASSPHRASE, "Passphrase", error.cause)) from None
+        raise AnswerNeeded(
+            FixQuestion(QuestionKind.PASSPHRASE, "Passphrase", error.cause)
+        ) from None
     wanted = {key.fingerprint for key in snapshot.cluster.ssh_keys or ()}
     if wanted and public.fingerprint not in wanted:
         raise UnusableInput(
@@ -104,7 +106,7 @@ def _logs_in(work: RunContext) -> str:
     if (host := work.plan.host) is None:
         raise Unproven("No host is known on which to try the key.", "Add one, and check again.")
     if not work.plan.changes:  # the user was to import it
-        work.context.look([Source.EVERYTHING], None, work.cancel)
+        work.context.refresh([Source.EVERYTHING], None, work.cancel)
     work.say(f"Logging in to {host}…")
     state = work.context.probe(host, work.cancel, log_in=True).state
     if state is State.OK:

@@ -6,7 +6,7 @@ from functools import partial
 from bootmedic.core.diagnosis.cloud_advice import rule_command, single
 from bootmedic.core.diagnosis.network_paths import path_from
 from bootmedic.core.errors import UnusableInput
-from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, Unproven
+from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.source import Source
@@ -16,16 +16,16 @@ from bootmedic.core.fixes.targets import (
     first_host,
     host_answers,
     named_host,
-    not_the_trouble,
+    wrong_problem,
 )
 from bootmedic.core.model.cloud import CloudFacts, Group
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import (
-    Asked,
     Change,
     FixPlan,
     FixQuestion,
     Instruction,
+    QuestionKind,
     Risk,
     parameters,
 )
@@ -37,7 +37,7 @@ from bootmedic.core.wording import listing
 SSH, JOURNAL = 22, 19531
 _CLOSED = "security-group-closed"
 _WHICH_ADDRESS = FixQuestion(
-    Asked.SOURCE_ADDRESS,
+    QuestionKind.SOURCE_ADDRESS,
     "This computer's public address",
     "The rule admits one address alone: this computer's, as the cloud sees it. That is not known "
     "yet.",
@@ -88,7 +88,7 @@ def _plan(port: int, situation: PlanContext) -> FixPlan:
     step = next(step for step in path.steps if step.gate is PathStage.GROUPS)
     if step.passage is PathResult.PASSED:
         if port == SSH:
-            raise not_the_trouble(situation, host, "a closed security group")
+            raise wrong_problem(situation, host, "a closed security group")
         raise NothingToDo(f"The security groups admit port {port} already.")
     if path.source is None and path.origin is None:
         if given := snapshot.source_ip:
@@ -96,8 +96,8 @@ def _plan(port: int, situation: PlanContext) -> FixPlan:
             mismatch = f"{host.name} is reached over {other}, so {given} would not serve."
             if situation.request.answer.strip():
                 raise UnusableInput(mismatch, f"Give this computer's {other} address.")
-            raise Needs(replace(_WHICH_ADDRESS, explanation=mismatch))
-        raise Needs(_WHICH_ADDRESS)
+            raise AnswerNeeded(replace(_WHICH_ADDRESS, explanation=mismatch))
+        raise AnswerNeeded(_WHICH_ADDRESS)
     if path.source is None or step.passage is PathResult.UNKNOWN:
         raise NotApplicable(f"It is not certain that a rule is missing. {step.detail}")
     return _opening(snapshot, facts, path, step.resources)
@@ -182,12 +182,14 @@ def _withdraw(change: Change, work: RunContext) -> None:
 
 
 def _ssh_answers(work: RunContext) -> str:
-    work.context.look([Source.CLOUD], None, work.cancel)  # or the findings would miss the new rule
+    work.context.refresh(
+        [Source.CLOUD], None, work.cancel
+    )  # or the findings would miss the new rule
     return host_answers(work)
 
 
 def _gateway_answers(work: RunContext) -> str:
-    work.context.look([Source.CLOUD], None, work.cancel)
+    work.context.refresh([Source.CLOUD], None, work.cancel)
     host = work.plan.host or ""
     work.say(f"Waiting for port {JOURNAL} of {host}…")
     for _ in work.tries(2):

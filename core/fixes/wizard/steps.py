@@ -82,7 +82,7 @@ def problems(diagnosis: Diagnosis, state: WizardState) -> list[Finding]:
     """Return the causes, and any other independent finding that has a fix, best first."""
     starts_over = diagnosis.decision and diagnosis.decision.course is Course.START_OVER
 
-    def deserves_a_page(finding: Finding) -> bool:
+    def needs_a_page(finding: Finding) -> bool:
         moot = starts_over and finding.concerns is Concern.ACCESS and not finding.fixes
         if moot or finding.resolved or finding.consequence_of:
             return False
@@ -92,7 +92,7 @@ def problems(diagnosis: Diagnosis, state: WizardState) -> list[Finding]:
         harmless = finding.severity is Severity.NOTE and Action.SET_JUMP in finding.actions
         return finding.severity is Severity.CAUSE or (bool(finding.fixes) and not harmless)
 
-    return [finding for finding in diagnosis.findings if deserves_a_page(finding)]
+    return [finding for finding in diagnosis.findings if needs_a_page(finding)]
 
 
 def causes_of_install(diagnosis: Diagnosis) -> list[Finding]:
@@ -152,7 +152,7 @@ def _is_needed(action: Action, finding: Finding, diagnosis: Diagnosis) -> bool:
     stopped = outcome in (Outcome.FAILED, Outcome.UNFINISHED)
     blind = stopped and not explained and not _a_host_answers(snapshot)
     if action in (Action.CHOOSE_CLOUD, Action.APPROVE_ENDPOINTS):
-        return blind or _is_shut_out(diagnosis)
+        return blind or _access_is_blocked(diagnosis)
     if action is Action.ADD_HOST and finding.severity is not Severity.CAUSE:
         return blind
     if action is Action.SET_JUMP:  # a fix asks for one itself, or makes one needless
@@ -162,7 +162,7 @@ def _is_needed(action: Action, finding: Finding, diagnosis: Diagnosis) -> bool:
     return finding.severity is not Severity.NOTE
 
 
-def _is_shut_out(diagnosis: Diagnosis) -> bool:
+def _access_is_blocked(diagnosis: Diagnosis) -> bool:
     return any(
         f.severity is Severity.CAUSE and f.concerns is Concern.ACCESS and f.area is not Area.SSH_KEY
         for f in diagnosis.findings

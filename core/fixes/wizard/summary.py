@@ -21,7 +21,7 @@ Tone = Verdict.Tone
 
 
 @dataclass(frozen=True, slots=True)
-class Left:
+class OpenProblem:
     """A problem that is still there, and why."""
 
     title: str
@@ -32,7 +32,7 @@ class Left:
 class WizardSummary:
     verdict: Verdict
     fixed: tuple[FixRun, ...]
-    left: tuple[Left, ...]
+    left: tuple[OpenProblem, ...]
     leads: tuple[Finding, ...]  # real, but neither a cause nor fixable
     decision: Decision | None
 
@@ -48,10 +48,14 @@ def summarize(diagnosis: Diagnosis, state: WizardState) -> WizardSummary:
     )
     left = (
         *(
-            Left(finding.title, "The fix did not help." if runs else "Left for later.")
+            OpenProblem(finding.title, "The fix did not help." if runs else "Left for later.")
             for finding, runs in zip(open_, tried, strict=True)
         ),
-        *(Left(r.plan.title, "This fix is unfinished.") for r in snapshot.fixes if r.unfinished),
+        *(
+            OpenProblem(r.plan.title, "This fix is unfinished.")
+            for r in snapshot.fixes
+            if r.unfinished
+        ),
     )
     leads = tuple(
         finding

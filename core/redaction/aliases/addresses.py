@@ -8,7 +8,7 @@ from functools import lru_cache
 from ipaddress import IPv6Address, ip_interface
 
 from bootmedic.core.model.host import parse_ip
-from bootmedic.core.redaction.aliases.ledger import Ledger
+from bootmedic.core.redaction.aliases.alias_map import AliasMap
 from bootmedic.core.redaction.aliases.permutation import Ip, Permutation
 from bootmedic.core.redaction.aliases.spelling import (
     AFTER_ESCAPE,
@@ -41,20 +41,20 @@ def _run_of_numbers(unless: str = "") -> str:
     return either(f"{number}(?:{mark}{number}){{3,}}" for mark in (r"\.", "-", "_"))
 
 
-class Addresses:
+class AddressAliaser:
     """Supplies the patterns that find addresses, and the functions that replace them."""
 
     def __init__(
-        self, known: Iterable[str], names: Iterable[str], ledger: Ledger, dice: random.Random
+        self, known: Iterable[str], names: Iterable[str], alias_map: AliasMap, rng: random.Random
     ) -> None:
-        self._ledger = ledger
+        self._alias_map = alias_map
         ips = set(_parsed(known))
-        pairs = ((parse_ip(real), parse_ip(alias)) for real, alias in ledger.mapping().items())
+        pairs = ((parse_ip(real), parse_ip(alias)) for real, alias in alias_map.mapping().items())
         earlier = [(a, b) for a, b in pairs if a and b and a.version == b.version]
         for _ in range(_KEYS_TO_TRY):
-            permute = Permutation(dice.randbytes(32), earlier)
+            permute = Permutation(rng.randbytes(32), earlier)
             moved = {ip: alias for ip in ips if (alias := permute(ip)) != ip}
-            if not any(ledger.reveals(str(alias)) for alias in moved.values()):
+            if not any(alias_map.reveals(str(alias)) for alias in moved.values()):
                 break
         self._permute = lru_cache(maxsize=1 << 14)(permute)
         self.known = frozenset(map(str, moved))
@@ -83,18 +83,18 @@ class Addresses:
         alias = self._permute(ip)
         if ip.is_link_local and ip.packed[11:13] == b"\xff\xfe":
             alias = self._with_other_mac(ip)
-        self._ledger.note(str(ip), str(alias))
+        self._alias_map.note(str(ip), str(alias))
         spare = ip.max_prefixlen - int(length or ip.max_prefixlen)
         if spare > 0 and not int(ip) % (1 << spare):
             alias = type(ip)(int(alias) >> spare << spare)
-            self._ledger.note(f"{ip}/{length}", f"{alias}/{length}")
+            self._alias_map.note(f"{ip}/{length}", f"{alias}/{length}")
         return str(alias)
 
     def _with_other_mac(self, ip: Ip) -> Ip:
         """Rebuild an EUI-64 address from the alias of the MAC that it contains."""
         old = ip.packed
         real = bytes([old[8] ^ 2]) + old[9:11] + old[13:]
-        mac = bytes.fromhex(self._ledger.mac(real.hex(":")).replace(":", ""))
+        mac = bytes.fromhex(self._alias_map.mac(real.hex(":")).replace(":", ""))
         return IPv6Address(old[:8] + bytes([mac[0] ^ 2]) + mac[1:3] + old[11:13] + mac[3:])
 
     def _numbers(self, match: re.Match[str]) -> str:
@@ -140,7 +140,7 @@ class Addresses:
         if mark == "-" and real.replace(":", "").isdigit():  # a time stamp, or an IP address
             return self._numbers(match)
         nobodys = int(real[:2], 16) & 1 or not real.strip("0:")
-        return match[0] if nobodys else self._ledger.mac(real).replace(":", mark)
+        return match[0] if nobodys else self._alias_map.mac(real).replace(":", mark)
 
 
 def _is_address(match: re.Match[str], dotted: str, mark: str, last: bool) -> bool:

@@ -79,15 +79,15 @@ class Encodings:
                     yield from self.layers(reading.content, depth + 1)
 
     def clean(
-        self, block: bytes, plain: Rewrite, tells: Callable[[bytes], bool], depth: int = 0
+        self, block: bytes, plain: Rewrite, leaks: Callable[[bytes], bool], depth: int = 0
     ) -> bytes:
-        """Apply `plain` at every depth. Mask what cannot be encoded again, if it `tells`."""
+        """Apply `plain` at every depth. Mask a stretch that `leaks` and cannot be re-encoded."""
 
         def rewritten(stretch: bytes, readings: Iterable[Reading]) -> bytes:
             for content, written in readings:
-                if written and (new := self.clean(content, plain, tells, depth + 1)) != content:
+                if written and (new := self.clean(content, plain, leaks, depth + 1)) != content:
                     return written(new)
-                if not written and any(map(tells, self.layers(content, depth + 1))):
+                if not written and any(map(leaks, self.layers(content, depth + 1))):
                     return _masked(stretch)
             return stretch
 

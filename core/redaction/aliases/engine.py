@@ -7,15 +7,15 @@ from enum import Enum
 from itertools import chain
 from typing import Any, TypeVar
 
-from bootmedic.core.redaction.aliases.addresses import Addresses
-from bootmedic.core.redaction.aliases.breaks import Breaks
+from bootmedic.core.redaction.aliases.addresses import AddressAliaser
+from bootmedic.core.redaction.aliases.alias_map import AliasMap
 from bootmedic.core.redaction.aliases.catalogue import Catalogue
 from bootmedic.core.redaction.aliases.encodings import Encodings
 from bootmedic.core.redaction.aliases.identifiers import Identifiers
-from bootmedic.core.redaction.aliases.leaks import Leaks
-from bootmedic.core.redaction.aliases.ledger import Ledger
-from bootmedic.core.redaction.aliases.names import Names
+from bootmedic.core.redaction.aliases.leaks import LeakScanner
+from bootmedic.core.redaction.aliases.names import NameAliaser
 from bootmedic.core.redaction.aliases.scanning import Scanner
+from bootmedic.core.redaction.aliases.split_names import SplitNames
 
 T = TypeVar("T")
 
@@ -38,16 +38,16 @@ class Aliases:
         *,
         seed: int | None = None,
     ) -> None:
-        dice = random.SystemRandom() if seed is None else random.Random(seed)
+        rng = random.SystemRandom() if seed is None else random.Random(seed)
         self._catalogue = catalogue = Catalogue(identifiers)
-        self._ledger = ledger = Ledger(catalogue.reals, known or {}, dice)
-        addresses = Addresses(identifiers.addresses, catalogue.kinds, ledger, dice)
-        self._names = names = Names(catalogue, ledger, addresses.shapes)
+        self._alias_map = alias_map = AliasMap(catalogue.reals, known or {}, rng)
+        addresses = AddressAliaser(identifiers.addresses, catalogue.kinds, alias_map, rng)
+        self._names = names = NameAliaser(catalogue, alias_map, addresses.shapes)
         triggers = [*addresses.triggers, *names.triggers]
         self._scanner = Scanner(triggers, names.rewrite, catalogue.kinds)
-        self._leaks = Leaks(catalogue, addresses.known, ledger)
+        self._leaks = LeakScanner(catalogue, addresses.known, alias_map)
         self._encodings = Encodings([*catalogue.kinds, *addresses.known])
-        self._breaks = Breaks([*catalogue.kinds, *addresses.known], catalogue.fragments)
+        self._split_names = SplitNames([*catalogue.kinds, *addresses.known], catalogue.fragments)
 
     @property
     def refused_words(self) -> tuple[str, ...]:
@@ -56,10 +56,12 @@ class Aliases:
 
     def clean(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Apply aliases to blocks of whole lines, once only: an address's alias is an address."""
-        return map(self._clean, self._breaks.mended_blocks(blocks))
+        return map(self._clean, self._split_names.rejoined_blocks(blocks))
 
     def text(self, text: str) -> str:
-        return self._clean(self._breaks.mended(_encoded(text))).decode(errors="surrogatepass")
+        return self._clean(self._split_names.rejoined(_encoded(text))).decode(
+            errors="surrogatepass"
+        )
 
     def record(self, record: T) -> T:
         """Return a copy of a record, or tuple of records, with its strings aliased."""
@@ -69,8 +71,8 @@ class Aliases:
     def leaks(self, blocks: Iterable[bytes]) -> Iterator[str]:
         """Yield, once each, the kinds of known real value that the blocks still contain."""
         seen = set()
-        mended = self._breaks.mended_blocks(blocks)
-        for layer in chain.from_iterable(map(self._encodings.layers, mended)):
+        rejoined = self._split_names.rejoined_blocks(blocks)
+        for layer in chain.from_iterable(map(self._encodings.layers, rejoined)):
             for kind in self._leaks.kinds_in(layer):
                 if kind not in seen:
                     seen.add(kind)
@@ -78,7 +80,7 @@ class Aliases:
 
     def mapping(self) -> dict[str, str]:
         """Return the aliases by real value, in lower case. More are added as text is cleaned."""
-        return dict(sorted(self._ledger.mapping().items()))
+        return dict(sorted(self._alias_map.mapping().items()))
 
     def _clean(self, block: bytes) -> bytes:
         return self._encodings.clean(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_address
 
+from bootmedic.core.redaction.aliases.alias_map import AliasMap
 from bootmedic.core.redaction.aliases.catalogue import Catalogue
-from bootmedic.core.redaction.aliases.ledger import Ledger
 from bootmedic.core.redaction.aliases.places import HOME, USER
 from bootmedic.core.redaction.aliases.scanning import Finder
 from bootmedic.core.redaction.aliases.spelling import (
@@ -29,9 +29,11 @@ _LABELS = {
 }
 
 
-class Leaks:
-    def __init__(self, catalogue: Catalogue, addresses: Iterable[str], ledger: Ledger) -> None:
-        self._ledger = ledger
+class LeakScanner:
+    """Reports the kinds of known real value that remain in a text."""
+
+    def __init__(self, catalogue: Catalogue, addresses: Iterable[str], alias_map: AliasMap) -> None:
+        self._alias_map = alias_map
         self._addresses = {form: real for real in addresses for form in _forms(real)}
         # A common word also stands in bootmedic's own text, such as the names of fields.
         telling = {value: kind for value, kind in catalogue.kinds.items() if not is_common(value)}
@@ -60,7 +62,7 @@ class Leaks:
                 if match.lastindex <= len(self._kinds):
                     kind = self._kinds[match.lastindex - 1]
                     yield _LABELS.get(kind, kind)
-                elif not self._ledger.issued(self._addresses[match[0].lower()]):
+                elif not self._alias_map.issued(self._addresses[match[0].lower()]):
                     yield _ADDRESS
 
 

@@ -55,7 +55,7 @@ _MOST_CLUSTERS, _MOST_OF_A_KIND = 20, 300
 
 def learned(known: Identifiers, blocks: Iterable[bytes]) -> Identifiers:
     """Add the identifiers found in the text to those known. Each block holds whole lines."""
-    seen = _sightings(blocks)
+    seen = _occurrences(blocks)
 
     def most_seen(kind: str) -> list[str]:
         return [value for value, _ in seen[kind].most_common(_MOST_OF_A_KIND)]
@@ -88,7 +88,7 @@ def learned(known: Identifiers, blocks: Iterable[bytes]) -> Identifiers:
     )
 
 
-def _sightings(blocks: Iterable[bytes]) -> defaultdict[str, Counter[str]]:
+def _occurrences(blocks: Iterable[bytes]) -> defaultdict[str, Counter[str]]:
     finder = Finder("".join(place) for own in _PLACES.values() for place in own)
     patterns = [
         (kind, re.compile(f"{before or START}({value}){END}(?={after})|{ESCAPE}", FLAGS))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from bootmedic.core.redaction.aliases import domains, places
+from bootmedic.core.redaction.aliases.alias_map import AliasMap
 from bootmedic.core.redaction.aliases.catalogue import DOMAIN, Catalogue
-from bootmedic.core.redaction.aliases.ledger import Ledger
 from bootmedic.core.redaction.aliases.scanning import Rewriter, Shape
 from bootmedic.core.redaction.aliases.spelling import ASSIGNED, END, FLAGS, START, any_spelling
 from bootmedic.core.redaction.aliases.vocabulary import is_common, is_stock
@@ -18,9 +18,13 @@ _SAYS_WHAT = {
 }
 
 
-class Names:
-    def __init__(self, catalogue: Catalogue, ledger: Ledger, addresses: Iterable[Shape]) -> None:
-        self._catalogue, self._ledger = catalogue, ledger
+class NameAliaser:
+    """Builds the patterns that find names, and `rewrite`, which replaces them."""
+
+    def __init__(
+        self, catalogue: Catalogue, alias_map: AliasMap, addresses: Iterable[Shape]
+    ) -> None:
+        self._catalogue, self._alias_map = catalogue, alias_map
         self._spellings = {v: re.compile(any_spelling([v]), FLAGS) for v in catalogue.kinds}
         known = any_spelling(catalogue.kinds)
         self.triggers = [known, rf"\.{domains.ENDING}\b"]
@@ -51,7 +55,7 @@ class Names:
         kind = self._catalogue.kinds.get(value) or self._catalogue.common[value]
         if kind == "host":
             return self._host(value)
-        return self._domain(value) if kind == DOMAIN else self._ledger.name(value, kind)
+        return self._domain(value) if kind == DOMAIN else self._alias_map.name(value, kind)
 
     def value_of(self, spelt: str) -> str:
         if spelt.lower() in self._spellings:
@@ -61,7 +65,7 @@ class Names:
     def _host(self, label: str) -> str:
         """Return a host's alias, keeping the role in its name, which a diagnosis relies on."""
         role = _ROLE.search(label)
-        return self._ledger.name(label, "host", f"-{role[0]}".replace("_", "-") if role else "")
+        return self._alias_map.name(label, "host", f"-{role[0]}".replace("_", "-") if role else "")
 
     def _known(self, match: re.Match[str]) -> str:
         return self.alias(self.value_of(match[0]))
@@ -88,7 +92,7 @@ class Names:
         if (rewritten := self._within_name(text)) != text:
             return rewritten
         telling = text[0].isdigit() or not (is_stock(text) or text in places.CLOUDS_LABELS)
-        return self._ledger.name(text, kind) if telling and not is_common(text) else text
+        return self._alias_map.name(text, kind) if telling and not is_common(text) else text
 
     def _dotted(self, match: re.Match[str]) -> str:
         user, at, name = match[0].rpartition("@")
@@ -102,13 +106,13 @@ class Names:
         own = self._catalogue.domain
         if "." in own and f".{name}".endswith(f".{own}"):
             label, _, base = own.partition(".")
-            tail, alias = own, f"{self._ledger.name(label, 'cluster')}.{self._base(base)}"
+            tail, alias = own, f"{self._alias_map.name(label, 'cluster')}.{self._base(base)}"
         else:
             tail = domains.registered(name)
-            alias = self._ledger.name(tail, DOMAIN, ".example")
+            alias = self._alias_map.name(tail, DOMAIN, ".example")
         if head := name.removesuffix(tail).removesuffix("."):
             alias = f"{self._labels(head)}.{alias}"
-        return self._ledger.note(name, alias)
+        return self._alias_map.note(name, alias)
 
     def _base(self, base: str) -> str:
         if "." in base and not domains.is_public(base):

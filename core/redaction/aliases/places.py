@@ -1,6 +1,6 @@
 """Lists the contexts that identify a value, as patterns for before it, the value, and after it."""
 
-from bootmedic.core.redaction.aliases.ledger import UUID
+from bootmedic.core.redaction.aliases.alias_map import UUID
 from bootmedic.core.redaction.aliases.spelling import ASSIGNED
 
 ID = f"(?:{UUID}|[0-9a-f]{{32}}|[0-9]{{12}})"

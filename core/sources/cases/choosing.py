@@ -9,7 +9,7 @@ from bootmedic.core.errors import Choice, SeveralCases, UnusableInput
 from bootmedic.core.sources.cases.grouping import Group
 from bootmedic.core.sources.cases.piece import Kind
 from bootmedic.core.sources.logs import naming
-from bootmedic.core.sources.share import Share, folders_above, is_within
+from bootmedic.core.sources.scope import CaseScope, folders_above, is_within
 from bootmedic.core.wording import count, listing
 
 MARK = "#"  # PATH#PART is the case in PATH that PART belongs to
@@ -33,7 +33,7 @@ def chosen(groups: Sequence[Group], part: str | None, label: str, folder: Path |
     if part is None:
         raise SeveralCases(label, [_choice(group, groups, label, folder) for group in groups])
     wanted = "" if part == "." else part
-    found = [group for group in groups if wanted in share_of(group, groups).own] or [
+    found = [group for group in groups if wanted in case_scope(group, groups).own] or [
         group for group in groups if any(is_within(path, wanted) for path in group.paths())
     ]
     if len(found) != 1:
@@ -41,7 +41,7 @@ def chosen(groups: Sequence[Group], part: str | None, label: str, folder: Path |
     return found[0]
 
 
-def share_of(group: Group, groups: Sequence[Group]) -> Share:
+def case_scope(group: Group, groups: Sequence[Group]) -> CaseScope:
     """Return a case's paths: each piece, with the folders around it that no other case uses."""
     others = [path for each in groups if each is not group for path in each.paths()]
     shared = {"", *others, *(folder for path in others for folder in folders_above(path))}
@@ -58,7 +58,7 @@ def share_of(group: Group, groups: Sequence[Group]) -> Share:
         own.append(next(whole, around[-1]))
     outermost = [path for path in own if not set(folders_above(path)) & set(own)]
     strays = [piece.path for piece in group.strays]
-    return Share(tuple(dict.fromkeys(outermost)), ("", *others, *strays))
+    return CaseScope(tuple(dict.fromkeys(outermost)), ("", *others, *strays))
 
 
 def apart(groups: Sequence[Group], installs: Sequence[str]) -> list[Group]:
@@ -76,7 +76,7 @@ def apart(groups: Sequence[Group], installs: Sequence[str]) -> list[Group]:
 
 
 def _choice(group: Group, groups: Sequence[Group], label: str, folder: Path | None) -> Choice:
-    own = share_of(group, groups).own
+    own = case_scope(group, groups).own
     others = (path for each in groups if each is not group for path in each.paths())
     alone = len(own) == 1 and not any(is_within(path, own[0]) for path in others)
     if folder and alone and (folder / own[0]).exists():

@@ -9,7 +9,7 @@ from itertools import combinations
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.cases.piece import Kind, Piece
-from bootmedic.core.sources.share import folders_above, is_within
+from bootmedic.core.sources.scope import folders_above, is_within
 
 
 @dataclass(eq=False)

@@ -9,6 +9,8 @@ from bootmedic.core.sources.cases.identity import Identity
 
 
 class Kind(StrEnum):
+    """The kinds of evidence, as they are named to the user."""
+
     INSTALL = "install directory"
     OWN_BUNDLE = "support bundle"
     LOG_BUNDLE = "log bundle"

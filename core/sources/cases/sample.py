@@ -17,7 +17,7 @@ class Sample:
         self._damage: list[Exception] = []
 
     def head(self, size: int) -> bytes:
-        plain = streams.salvaged(streams.decompressed(self._from_start()), lambda _: None)
+        plain = streams.until_damage(streams.decompressed(self._from_start()), lambda _: None)
         return streams.peeked(plain, size)[0]
 
     def text(self, size: int = 1 << 18) -> str:
@@ -30,7 +30,7 @@ class Sample:
 
     def _from_start(self) -> streams.Chunks:
         if self._rest is None:
-            self._rest = streams.salvaged(self._file.chunks(), self._damage.append)
+            self._rest = streams.until_damage(self._file.chunks(), self._damage.append)
         yield from self._read
         while chunk := next(self._rest, b""):
             self._read.append(chunk)

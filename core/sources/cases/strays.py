@@ -7,7 +7,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources import names
-from bootmedic.core.sources.cases.census import Census
+from bootmedic.core.sources.cases.evidence_index import EvidenceIndex
 from bootmedic.core.sources.cases.grouping import strays_among
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.cases.piece import Piece
@@ -18,7 +18,7 @@ from bootmedic.core.sources.logs.location import (
     files_under,
     in_install_directory,
 )
-from bootmedic.core.sources.share import Share, folders_above
+from bootmedic.core.sources.scope import CaseScope, folders_above
 from bootmedic.core.sources.tree import Entry, FileTree, listing
 from bootmedic.core.text import printable
 
@@ -26,13 +26,13 @@ NOT_ITS_OWN = "names another cluster or an earlier attempt, and was left out; op
 
 
 @dataclass(eq=False)
-class Strays:
+class StrayFinder:
     """Finds other clusters' files, with a cache, as a directory is read at every change."""
 
     _known: dict[tuple[Entry, ...], list[Piece]] = field(default_factory=dict)
 
-    def find(self, where: LogLocation, cluster: Cluster, cancel: CancelToken) -> Share:
-        """Return the directory's share, which leaves out other clusters' files."""
+    def find(self, where: LogLocation, cluster: Cluster, cancel: CancelToken) -> CaseScope:
+        """Return the directory's scope, which leaves out other clusters' files."""
         tree, own_files = where.tree, (names.LOG, names.CLUSTER_API, where.installers_log)
         known = {}
         for entry in in_install_directory(listing(tree)):
@@ -43,7 +43,7 @@ class Strays:
                 known[stamp] = _pieces_in(tree, entry, cancel) if found is None else found
         self._known = known
         pieces = [piece for found in known.values() for piece in found]
-        return Share(others=tuple(outermost(strays_among(pieces, _identity(cluster)), pieces)))
+        return CaseScope(others=tuple(outermost(strays_among(pieces, _identity(cluster)), pieces)))
 
     def _remembered(self, stamp: tuple[Entry, ...]) -> list[Piece] | None:
         """Return an entry's cached pieces, unless it is a folder that names no cluster yet."""
@@ -69,14 +69,14 @@ def left_out(paths: Iterable[str]) -> tuple[FileWarning, ...]:
 
 
 def _pieces_in(tree: FileTree, entry: Entry, cancel: CancelToken) -> list[Piece]:
-    census = Census(cancel)
+    index = EvidenceIndex(cancel)
     if entry.is_folder:
         for file in files_under(tree, entry.name, lambda _: None, cancel):
-            census.note(file)
-        census.note_barred(tree)
+            index.note(file)
+        index.note_excluded(tree)
     else:
-        census.note(file_in(tree, "", entry))
-    return census.pieces()
+        index.note(file_in(tree, "", entry))
+    return index.pieces()
 
 
 def _identity(cluster: Cluster) -> Identity:

@@ -10,8 +10,8 @@ from bootmedic.core.model.file_warning import FileWarning, Omission
 from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import Assets
 from bootmedic.core.sources.attempt import latest_attempt
-from bootmedic.core.sources.cases.census import Census
 from bootmedic.core.sources.cases.choosing import apart, chosen
+from bootmedic.core.sources.cases.evidence_index import EvidenceIndex
 from bootmedic.core.sources.cases.grouping import Group, grouped
 from bootmedic.core.sources.cases.piece import Kind
 from bootmedic.core.sources.cases.strays import outermost
@@ -28,7 +28,7 @@ from bootmedic.core.sources.locating.location import Location, with_logs
 from bootmedic.core.sources.locating.narrowing import narrowed, recording_in
 from bootmedic.core.sources.locating.survey import survey_folder
 from bootmedic.core.sources.logs.location import Form, LogLocation, files_under
-from bootmedic.core.sources.share import is_within
+from bootmedic.core.sources.scope import is_within
 from bootmedic.core.sources.tree import FileTree, FolderTree, NoFiles
 from bootmedic.core.text import printable
 
@@ -42,31 +42,31 @@ def in_folder(folder: Path, part: str | None, cancel: CancelToken) -> Location:
     if within and not installs and certainty(FolderTree(folder.parent)):
         return in_install(folder.parent, cancel)
     if installs[1:] or (installs and not _is_one_attachment(folder / installs[0], folder, cancel)):
-        census = Census(cancel, glimpse=True)
-        groups = _groups_around(installs, tree, census, cancel)
+        index = EvidenceIndex(cancel, quick=True)
+        groups = _groups_around(installs, tree, index, cancel)
         if len(groups) == len(installs) == 1 and part is None:
             return _install_among(groups[0], folder, installs[0], cancel)
         groups = apart(groups, installs)
         loose = any(set(installs).isdisjoint(group.paths(Kind.INSTALL)) for group in groups)
-        if loose and not census.is_complete:  # such a case's logs are read from this folder
-            groups = apart(_groups_around(installs, tree, Census(cancel), cancel), installs)
+        if loose and not index.is_complete:  # such a case's logs are read from this folder
+            groups = apart(_groups_around(installs, tree, EvidenceIndex(cancel), cancel), installs)
         group = chosen(groups, part, str(folder), folder)
         if own := [install for install in installs if install in group.paths(Kind.INSTALL)]:
             return in_install((folder / own[0]).resolve(), cancel)
         where = LogLocation(tree, Form.FOLDER, folder)
         survey = survey_folder(where, cancel)
     else:
-        where, census = LogLocation(tree, Form.FOLDER, folder), Census(cancel)
-        survey = survey_folder(where, cancel, census)
+        where, index = LogLocation(tree, Form.FOLDER, folder), EvidenceIndex(cancel)
+        survey = survey_folder(where, cancel, index)
         if not (survey.found_logs or recording_in(tree)):
             raise UnusableInput(f"{folder} holds no OpenShift install and no logs.", LOOKED_FOR)
-        census.note_barred(tree)
-        groups = grouped(census.pieces(installs))
+        index.note_excluded(tree)
+        groups = grouped(index.pieces(installs))
     location = Location(NoFiles(), str(folder), archive=True, recording=recording_in(tree))
-    location, share = narrowed(location, tree, groups, part, folder)
-    if installs := list(filter(share.owns, installs)):
+    location, scope = narrowed(location, tree, groups, part, folder)
+    if installs := list(filter(scope.owns, installs)):
         location = replace(location, tree=FolderTree(folder / installs[0]))
-    return with_logs(location, replace(where, share=share), survey)
+    return with_logs(location, replace(where, scope=scope), survey)
 
 
 def in_install(folder: Path, cancel: CancelToken) -> Location:
@@ -82,15 +82,15 @@ def in_install(folder: Path, cancel: CancelToken) -> Location:
 
 
 def _groups_around(
-    installs: list[str], tree: FileTree, census: Census, cancel: CancelToken
+    installs: list[str], tree: FileTree, index: EvidenceIndex, cancel: CancelToken
 ) -> list[Group]:
     """Group the evidence, reading only the identifying files of install directories."""
     for file in files_under(tree, "", lambda _: None, cancel):
         names_it = posixpath.basename(file.path) in (names.LOG, names.METADATA, *HINTS)
         if names_it or not any(is_within(file.path, install) for install in installs):
-            census.note(file)
-    census.note_barred(tree)
-    groups = grouped(census.pieces(installs))
+            index.note(file)
+    index.note_excluded(tree)
+    groups = grouped(index.pieces(installs))
     return [group for group in groups if any(piece.is_notable for piece in group.pieces)]
 
 

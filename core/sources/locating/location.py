@@ -8,7 +8,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.sources import names
-from bootmedic.core.sources.cases.strays import Strays, left_out
+from bootmedic.core.sources.cases.strays import StrayFinder, left_out
 from bootmedic.core.sources.locating.survey import Survey
 from bootmedic.core.sources.logs import layout
 from bootmedic.core.sources.logs.location import Form, LogLocation
@@ -18,6 +18,8 @@ from bootmedic.core.sources.tree import Entry, FileTree, WithFile, listing
 
 @dataclass(frozen=True)
 class Location:
+    """The files of one case, and how to open them again."""
+
     tree: FileTree
     label: str  # opens the same case again, unless the text was piped or pasted
     folder: Path | None = None  # where it is on this computer, if it is an install directory here
@@ -28,7 +30,7 @@ class Location:
     recording: FileTree | None = None  # the top folder of a bundle that bootmedic made
     strays: tuple[FileWarning, ...] = ()  # what is another cluster's, and is not read
     secrets: frozenset[str] = field(default=frozenset(), repr=False)  # of files outside `tree`
-    _finder: Strays = field(default_factory=Strays, compare=False, repr=False)
+    _finder: StrayFinder = field(default_factory=StrayFinder, compare=False, repr=False)
 
     def signature(self) -> list[Entry]:
         """Return a cheap listing that changes whenever the installer writes here."""
@@ -39,10 +41,10 @@ class Location:
         if self.archive:
             return self
         where = self.logs or LogLocation(self.tree, Form.INSTALL, self.folder)
-        share = self._finder.find(where, cluster, cancel)
-        if share == where.share:
+        scope = self._finder.find(where, cluster, cancel)
+        if scope == where.scope:
             return self
-        return replace(self, logs=replace(where, share=share), strays=left_out(share.others))
+        return replace(self, logs=replace(where, scope=scope), strays=left_out(scope.others))
 
 
 def with_logs(location: Location, where: LogLocation, survey: Survey) -> Location:

@@ -51,7 +51,7 @@ def find_sources(
         where = replace(where, installers_log=names.LOG)
     sources: list[LogSource] = []
     unopened: list[FileWarning] = []
-    own = [entry for entry in entries if where.share.holds(entry.name)]
+    own = [entry for entry in entries if where.scope.holds(entry.name)]
     for entry in in_install_directory(own, unopened.append):
         cancel.check()
         # The logs in a folder grow without the folder changing.

@@ -8,7 +8,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.sources import names
-from bootmedic.core.sources.cases.census import Census
+from bootmedic.core.sources.cases.evidence_index import EvidenceIndex
 from bootmedic.core.sources.logs import layout, naming, streams
 from bootmedic.core.sources.logs.location import (
     Form,
@@ -34,8 +34,8 @@ _REFUSALS = {
 class Survey:
     """Collects where the logs are, and the secrets of any install files among them."""
 
-    def __init__(self, form: Form, census: Census | None = None) -> None:
-        self.count = census.note if census else lambda file: file
+    def __init__(self, form: Form, index: EvidenceIndex | None = None) -> None:
+        self.add_to_index = index.note if index else lambda file: file
         self.found_logs = False
         self.secrets: set[str] = set()  # of the install files that lie among the logs
         self._form = form
@@ -60,7 +60,7 @@ class Survey:
     def inspect(self, file: Member, limits: UnpackLimits, depth: int = 0) -> None:
         """Survey a file and its contents, leaving damage for later. Raises PastLimit."""
         readable = (each for each in unpacked(file, limits, depth, _ignore) if not each.unread)
-        for member in map(self.count, readable):
+        for member in map(self.add_to_index, readable):
             if (place := place_of(member, self._form)) is None:
                 self.secrets |= secrets_of_member(member, limits.cancel)
                 continue
@@ -71,7 +71,7 @@ class Survey:
             if isinstance(log, OpenLog):
                 self.note(member, log)
             elif log is Reason.BINARY_JOURNAL or (
-                log is Reason.OTHER_ARCHIVE and naming.speaks_of_logs(place.name)
+                log is Reason.OTHER_ARCHIVE and naming.suggests_logs(place.name)
             ):
                 self.found_logs = True  # so that the case opens, and says what to do with it
 
@@ -86,8 +86,10 @@ class Survey:
         self._folders.add(folders)
 
 
-def survey_folder(where: LogLocation, cancel: CancelToken, census: Census | None = None) -> Survey:
-    survey, tree = Survey(where.form, census), where.tree
+def survey_folder(
+    where: LogLocation, cancel: CancelToken, index: EvidenceIndex | None = None
+) -> Survey:
+    survey, tree = Survey(where.form, index), where.tree
     if where.form is Form.INSTALL:
         files = (file_in(tree, "", entry) for entry in in_install_directory(listing(tree)))
     else:
@@ -100,7 +102,7 @@ def survey_folder(where: LogLocation, cancel: CancelToken, census: Census | None
         gathered = where.form is Form.INSTALL and naming.is_archive(name)
         if file.is_folder or (gathered and naming.is_bundle(name)):
             survey.note_logs_in(layout.tidy(file.path.split("/")))  # its name is enough
-            survey.count(file)
+            survey.add_to_index(file)
         else:
             if naming.is_archive(name) and naming.is_bundle(name):  # even a damaged one
                 survey.note_logs_in(layout.tidy(file.path.split("/")))
@@ -133,7 +135,7 @@ def check_single_log(file: Member, label: str, limits: UnpackLimits) -> Survey:
 def _starts_like_a_bomb(file: Member) -> bool:
     """Return whether the file's start unpacks a hundredfold, as no real log does."""
     sample = streams.peeked(file.chunks(), _SAMPLE)[0]
-    plain = streams.salvaged(streams.decompressed(iter([sample])), _ignore)
+    plain = streams.until_damage(streams.decompressed(iter([sample])), _ignore)
     size = 0
     return any((size := size + len(chunk)) > len(sample) * 100 for chunk in plain)
 

@@ -147,7 +147,7 @@ def place(path: str) -> Place | None:
     """Identify a log by its path, in which an archive is a folder. Return None if no log."""
     # Most of a must-gather is such YAML, and trying every row on it takes long.
     other_object = path.endswith(".yaml") and "cluster-scoped-resources/" not in path
-    if other_object or is_barred(path):
+    if other_object or is_excluded(path):
         return None
     rooted = f"/{path}"
     for pattern, row in _PATTERNS:
@@ -178,7 +178,7 @@ def loose_place(name: str, folders: Sequence[str] = ()) -> Place:
     return Place(tidy(folders), name, title, kind, host, naming.role_of(host), loose=True)
 
 
-def is_barred(path: str) -> bool:
+def is_excluded(path: str) -> bool:
     """Return whether the path is in a folder that holds secrets, or no useful logs."""
     return bool(_NEVER.search(f"/{path}"))
 

@@ -17,7 +17,7 @@ from bootmedic.core.sources.logs import layout, naming
 from bootmedic.core.sources.logs.members import DEEPEST_MEMBER, Member
 from bootmedic.core.sources.logs.omissions import Reason, shown
 from bootmedic.core.sources.logs.source import Warn
-from bootmedic.core.sources.share import Share
+from bootmedic.core.sources.scope import CaseScope
 from bootmedic.core.sources.tree import Entry, FileTree
 
 MOST_FOLDERS = 50_000
@@ -42,6 +42,8 @@ class Form(Enum):
 
 @dataclass(frozen=True)
 class LogLocation:
+    """The tree that holds a case's logs, and which part of it is the case's."""
+
     tree: FileTree
     form: Form
     folder: Path | None = None  # where the tree is on this computer
@@ -49,13 +51,13 @@ class LogLocation:
     top: tuple[str, ...] = ()  # folders that ids leave out
     install: str | None = None  # the install directory within an archive
     other_installs: tuple[str, ...] = ()
-    share: Share = field(default_factory=Share)  # where other clusters lie in the tree too
+    scope: CaseScope = field(default_factory=CaseScope)  # where other clusters lie in the tree too
 
     def belongs(self, path: str) -> bool:
         """Return False for the files of another install or cluster in the same tree."""
         installs = (self.install or "", *self.other_installs)
         within = [folder for folder in installs if not folder or path.startswith(f"{folder}/")]
-        return self.share.holds(path) and (not within or max(within, key=len) == installs[0])
+        return self.scope.holds(path) and (not within or max(within, key=len) == installs[0])
 
 
 def file_in(tree: FileTree, folder: str, entry: Entry) -> Member:
@@ -69,7 +71,7 @@ def in_install_directory(entries: list[Entry], warn: Warn = lambda _: None) -> l
     for entry in _without_unpacked_copies("", entries, warn):
         name = entry.name
         if entry.is_folder or naming.is_archive(name) or naming.is_other_archive(name):
-            may_hold_logs = naming.speaks_of_logs(name) or name == names.CLUSTER_API
+            may_hold_logs = naming.suggests_logs(name) or name == names.CLUSTER_API
             why_not = Reason.NO_LOG if _INSTALLERS_OWN.match(name) else Reason.UNRELATED
         else:
             may_hold_logs, why_not = naming.may_be_log(name), Reason.NO_LOG
@@ -110,9 +112,9 @@ def files_under(tree: FileTree, top: str, warn: Warn, cancel: CancelToken) -> It
 
 def _why_not_searched(path: str, folder: Entry, *, in_bundle: bool) -> Reason | None:
     name = folder.name
-    if layout.is_barred(f"{path}/") or (name in _NEVER_SEARCHED and not in_bundle):
+    if layout.is_excluded(f"{path}/") or (name in _NEVER_SEARCHED and not in_bundle):
         return Reason.NO_LOG
-    if name.startswith(".") and name != names.CLUSTER_API and not naming.speaks_of_logs(name):
+    if name.startswith(".") and name != names.CLUSTER_API and not naming.suggests_logs(name):
         return Reason.NO_LOG
     if folder.is_link:
         return Reason.LINK

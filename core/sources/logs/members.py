@@ -114,13 +114,13 @@ def all_members(archive: Member, limits: UnpackLimits, damaged: Damaged) -> Iter
     """Yield each member until any damage, which may be reported twice. Raises PastLimit."""
     try:
         with archive.open() as file:
-            raw = streams.salvaged(streams.chunks_of(file), damaged)
+            raw = streams.until_damage(streams.chunks_of(file), damaged)
             magic, raw = streams.peeked(raw, streams.MAGIC)
             if magic.startswith(ZIP_MAGIC):
                 in_place = file.seekable() and not archive.zipped
                 yield from _in_zip(file if in_place else _held(raw, archive.size), limits)
             else:
-                plain = streams.salvaged(streams.decompressed(raw), damaged)
+                plain = streams.until_damage(streams.decompressed(raw), damaged)
                 yield from _in_tar(_ForwardOnlyReader(plain, limits), limits)
     except streams.DAMAGE as error:
         damaged(error)
@@ -153,16 +153,16 @@ def _in_zip(file: IO[bytes], limits: UnpackLimits) -> Iterator[Member]:
                 yield Member(path, info.file_size, modified, opener, is_folder, True, unread)
 
 
-def _in_tar(tape: "_ForwardOnlyReader", limits: UnpackLimits) -> Iterator[Member]:
-    with tarfile.TarFile(fileobj=cast("IO[bytes]", tape), tarinfo=_StrictHeader) as archive:
+def _in_tar(reader: "_ForwardOnlyReader", limits: UnpackLimits) -> Iterator[Member]:
+    with tarfile.TarFile(fileobj=cast("IO[bytes]", reader), tarinfo=_StrictHeader) as archive:
         while info := archive.next():
             vars(archive)["members"].clear()  # it would keep every header
             limits.spend(max(info.size, 0), members=1)
             if path := _safe(info.name):
-                opener = partial(streams.stream_of, tape.part(info.size))
+                opener = partial(streams.stream_of, reader.part(info.size))
                 unread = _not_plain(info) or _misplaced(path)
                 yield Member(path, info.size, info.mtime, opener, info.isdir(), unread=unread)
-    tape.read(_LARGEST_PADDING)  # a compressed stream is checked only at its end
+    reader.read(_LARGEST_PADDING)  # a compressed stream is checked only at its end
 
 
 def _safe(name: str) -> str:

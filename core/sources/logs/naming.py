@@ -55,7 +55,7 @@ def is_other_archive(name: str) -> bool:
     return bool(_OTHER_ARCHIVE.search(name))
 
 
-def speaks_of_logs(name: str) -> bool:
+def suggests_logs(name: str) -> bool:
     """Return whether the name of an archive or a folder suggests that it holds logs."""
     return is_bundle(name) or bool(_LOGS_NAME.search(name))
 

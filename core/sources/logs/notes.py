@@ -42,15 +42,15 @@ _START = 300
 
 
 def holds_log_lines(head: bytes) -> bool:
-    return any(map(_Sieve().kept, text.decode(head).split("\n")))
+    return any(map(_LineFilter().kept, text.decode(head).split("\n")))
 
 
 def log_lines(chunks: Chunks, left_out: Callable[[], object]) -> Chunks:
     """Blank all but the log lines, keeping line numbers. Call `left_out` once if any is lost."""
-    sieve, reported = _Sieve(), False
+    line_filter, reported = _LineFilter(), False
     for block in text.blocks(streams.stream_of(chunks)):
         whole = block.decode(errors="replace").split("\n")
-        kept = list(map(sieve.kept, whole[:-1]))
+        kept = list(map(line_filter.kept, whole[:-1]))
         pairs = zip(whole, kept, strict=False)
         if not reported and any(old.strip() != new.strip() for old, new in pairs):
             reported = True
@@ -58,7 +58,7 @@ def log_lines(chunks: Chunks, left_out: Callable[[], object]) -> Chunks:
         yield "".join(f"{line}\n" for line in kept).encode()
 
 
-class _Sieve:
+class _LineFilter:
     """Filters lines in order, keeping table rows and indented blocks with their heading."""
 
     def __init__(self) -> None:

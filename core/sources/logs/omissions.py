@@ -14,6 +14,8 @@ _MOST_OTHERS = 20
 
 
 class Reason(Enum):
+    """Why a file is not read, with the wording of its warning."""
+
     NO_LOG = Omission.WITHHELD, "is not a log, and may hold secrets"
     EMPTY = Omission.WITHHELD, "is empty, or holds no log entries"
     COPY = Omission.WITHHELD, "is the unpacked copy of the archive beside it"

@@ -38,6 +38,8 @@ _REFUSED = {
 
 @dataclass(frozen=True, slots=True)
 class OpenLog:
+    """A log's content as plain text, ready to be read once."""
+
     place: Place
     chunks: Chunks
     as_stored: bool  # neither decompressed nor rendered
@@ -50,7 +52,7 @@ def unpacked(file: Member, limits: UnpackLimits, depth: int, report: Report) -> 
     if file.unread or not naming.is_archive(file.path):
         yield file
         return
-    if layout.is_barred(file.path):
+    if layout.is_excluded(file.path):
         yield replace(file, unread=Reason.NO_LOG)
         return
     limits.enter(depth + 1)
@@ -74,10 +76,10 @@ def open_log(
     if file.unread:
         return file.unread
     damaged = partial(report, file.path)
-    head, chunks = streams.peeked(streams.salvaged(file.chunks(), damaged), content.HEAD)
+    head, chunks = streams.peeked(streams.until_damage(file.chunks(), damaged), content.HEAD)
     as_stored = not streams.is_compressed(head)
     if not as_stored:
-        chunks = limits.metered(streams.salvaged(streams.decompressed(chunks), damaged))
+        chunks = limits.metered(streams.until_damage(streams.decompressed(chunks), damaged))
         head, chunks = streams.peeked(chunks, content.HEAD)
     found = content.examine(head) if place.loose else content.glance(head)
     if found is Content.BINARY and not (form is Form.ONE_LOG or _is_named_as_text(place)):
@@ -86,7 +88,7 @@ def open_log(
         return _REFUSED[found]
     if place.service or found in _RENDERERS:
         lines = render_record(place.service, chunks) if place.service else _RENDERERS[found](chunks)
-        head, chunks = streams.peeked(filter(None, streams.salvaged(lines, damaged)), 1)
+        head, chunks = streams.peeked(filter(None, streams.until_damage(lines, damaged)), 1)
         if not head:
             return Reason.EMPTY
         as_stored = False
@@ -132,7 +134,7 @@ def _why_no_log(file: Member, place: Place, found: Content, form: Form) -> Reaso
     if _is_surely_log(file, place, found):
         return None
     if naming.is_json(name):  # a document may well begin with a time, or quote an error
-        if not (naming.speaks_of_logs(name) or place.kind is LogKind.JOURNAL):
+        if not (naming.suggests_logs(name) or place.kind is LogKind.JOURNAL):
             return Reason.NO_LOG
         return Reason.NOTE if found in (Content.TEXT, Content.OUTPUT) else None
     if found not in (Content.TEXT, Content.OUTPUT):

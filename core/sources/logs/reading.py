@@ -14,7 +14,7 @@ from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.sources import names
 from bootmedic.core.sources.logs import age, layout, naming, notes, streams
-from bootmedic.core.sources.logs.kept import KeptLogs
+from bootmedic.core.sources.logs.cache import CachedLogs
 from bootmedic.core.sources.logs.layout import Place
 from bootmedic.core.sources.logs.location import Form, LogLocation, file_in, files_under
 from bootmedic.core.sources.logs.members import (
@@ -50,7 +50,7 @@ class StoredLogs:
 
     def logs(self, warn: Warn, cancel: CancelToken) -> Iterator[tuple[LogFile, IO[bytes]]]:
         def warn_of_own(warning: FileWarning) -> None:
-            if self.where.share.holds(warning.file.rstrip("/")):  # never name another's files
+            if self.where.scope.holds(warning.file.rstrip("/")):  # never name another's files
                 warn(warning)
 
         reading = _Reading(self, warn_of_own, cancel, self.earlier_bundles(cancel))
@@ -74,7 +74,7 @@ class StoredLogs:
 
     def _bundles(self, cancel: CancelToken) -> set[str]:
         where = self.where
-        if isinstance(where.tree, KeptLogs):
+        if isinstance(where.tree, CachedLogs):
             return set() if where.install is None else where.tree.bundles
         if where.form is not Form.INSTALL or naming.is_bundle(self.entry.name):
             return {self.entry.name} if where.form is Form.INSTALL else set()
@@ -150,17 +150,17 @@ class _Reading:
                 yield from self._unpacked(file, limits, 0)
         else:
             tree = self._where.tree
-            walk = tree.members if isinstance(tree, KeptLogs) else all_members
+            walk = tree.members if isinstance(tree, CachedLogs) else all_members
             for member in walk(file, limits, partial(self._report, file.path)):
                 if not member.is_folder and self._is_wanted(member):
                     yield from self._unpacked(member, limits, 1)
 
     def _unpacked(self, file: Member, limits: UnpackLimits, depth: int) -> Iterator[Member]:
         """Yield the case's own files within a file. One that is all another's is not opened."""
-        share = self._where.share
-        if share.holds(file.path):
+        scope = self._where.scope
+        if scope.holds(file.path):
             contents = unpacked(file, limits, depth, self._report)
-            yield from (member for member in contents if share.holds(member.path))
+            yield from (member for member in contents if scope.holds(member.path))
 
     def _is_wanted(self, member: Member) -> bool:
         """Return False, with a warning, for a file of another install or an earlier attempt."""

@@ -62,7 +62,7 @@ def peeked(chunks: Chunks, size: int) -> tuple[bytes, Chunks]:
     return head[:size], chain([head] if head else [], chunks)
 
 
-def salvaged(chunks: Chunks, damaged: Damaged) -> Chunks:
+def until_damage(chunks: Chunks, damaged: Damaged) -> Chunks:
     try:
         yield from chunks
     except DAMAGE as error:

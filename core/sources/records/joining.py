@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from bootmedic.core.sources.records.entries import Entry, parse_entry
-from bootmedic.core.sources.records.printing import Printing, without_printed
+from bootmedic.core.sources.records.printing import PrintTracker, without_printed
 from bootmedic.core.sources.records.unwrapping import unwrapped
 
 UNIT_FAILED = (
@@ -31,7 +31,7 @@ _AFTER_TERRAFORM = re.compile(r"\s*(?:Error: |Warning: |[Ff]ailed to (?:fetch|re
 _NEVER_CONTINUES = re.compile(
     r"\s*(?:\[?[\w.-]+@[\w.-]+.{0,80}[$#] |[$#+]+ |-- |TASK \[|PLAY |\.\.\.|\[\.\.\.|NAME  )"
 )
-_SAYS_TROUBLE = re.compile(
+_ERROR_WORDS = re.compile(
     r"(?i)\b(?:error|failed|failure|fatal|cannot|can't|couldn't|could not|unable to|denied|refused"
     r"|not found|no such|invalid|timed out|unbound variable|not permitted|unauthorized|forbidden"
     r"|does not exist|unreachable|not supported|unsupported|exceeded|segmentation fault)\b"
@@ -45,7 +45,7 @@ class Record:
     entries: list[Entry]
     printed: bool = False  # part of a script or manifest
     failed_unit: str = ""  # systemd says that this unit failed
-    last_words: "Record | None" = field(default=None, repr=False)  # of that unit
+    last_error: "Record | None" = field(default=None, repr=False)  # of that unit
 
     @property
     def head(self) -> Entry:
@@ -58,10 +58,10 @@ class Record:
         return " ".join(word for part in parts for word in part.split() if word.strip("-"))
 
     @property
-    def says_trouble(self) -> bool:
+    def reports_error(self) -> bool:
         if (level := self.head.level) in ("error", "fatal"):
             return True
-        return bool(_SAYS_TROUBLE.search(without_printed(self.message[:4096], level)))
+        return bool(_ERROR_WORDS.search(without_printed(self.message[:4096], level)))
 
 
 def records(
@@ -69,13 +69,13 @@ def records(
 ) -> Iterator[Record]:
     """Join lines into records. With `until`, yield only those that begin by that line."""
     recent: deque[Record] = deque(maxlen=LOOK_BACK)
-    printing = Printing()
+    printing = PrintTracker()
     for record in _joined(lines, first_number, until):
         head = record.head
         record.printed = printing.is_printed(head)
         if ".service: " in head.message and (failed := _UNIT_FAILED.match(head.message)):
             record.failed_unit = failed["unit"]
-            record.last_words = _last_words(record, recent)
+            record.last_error = _last_error(record, recent)
         recent.append(record)
         yield record
 
@@ -85,21 +85,21 @@ def is_of_unit(program: str, unit: str) -> bool:
     return bool(program) and program.startswith(unit.partition("@")[0])
 
 
-def _last_words(failure: Record, recent: deque[Record]) -> Record | None:
+def _last_error(failure: Record, recent: deque[Record]) -> Record | None:
     unit = failure.failed_unit
     run: list[Record] = []
     for record in reversed(recent):
         if record.failed_unit == unit and not run:
-            return record.last_words  # systemd says it twice
+            return record.last_error  # systemd says it twice
         if record.head.program != "systemd" and record.head.message.strip():
             run.append(record)
         elif unit in record.head.message and run:
             break  # the unit started here
     own = [r for r in run if is_of_unit(r.head.program, unit) or not r.head.program]
     # A unit's programs need not bear its name: then only what came just before can be its own.
-    own = own or [r for r in run[:3] if r.says_trouble and r.head.program == run[0].head.program]
+    own = own or [r for r in run[:3] if r.reports_error and r.head.program == run[0].head.program]
     spoken = [r for r in own[:8] if not r.printed]
-    return next((r for r in spoken if r.says_trouble), spoken[0] if spoken else None)
+    return next((r for r in spoken if r.reports_error), spoken[0] if spoken else None)
 
 
 def _joined(lines: Iterable[str], first_number: int, until: int | None) -> Iterator[Record]:

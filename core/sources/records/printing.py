@@ -11,7 +11,7 @@ _ECHO = re.compile(r"""\b(?:echo|printf) +(?:-\w+ +)?\\*["'$].*?(?=\\n|$)""", re
 _DUMP = re.compile(r'\{\\*"(?:apiVersion\\*"|kind\\*":\\*"(?!Status\b))')
 
 
-class Printing:
+class PrintTracker:
     """Tracks whether a log's records, taken in order, are part of a script or manifest."""
 
     def __init__(self) -> None:

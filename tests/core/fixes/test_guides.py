@@ -10,7 +10,7 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.fixes.catalogue import FIXES, fix_named, offers
-from bootmedic.core.fixes.errors import Needs
+from bootmedic.core.fixes.errors import AnswerNeeded
 from bootmedic.core.fixes.guides import guide
 from bootmedic.core.fixes.protocol import PlanContext
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
@@ -59,7 +59,7 @@ def test_whatever_a_practice_cluster_offers_can_be_planned(scenario):
             for offer in case.fixes.offers(finding):
                 try:
                     plan = case.fixes.plan(FixRequest(offer.fix))
-                except Needs:
+                except AnswerNeeded:
                     continue
                 assert offer.automatic == bool(plan.changes) and plan.proof, offer
                 assert all(each.command for each in plan.changes)

@@ -11,8 +11,8 @@ from botocore.loaders import Loader
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.accounts import OtherAccount
-from bootmedic.core.fixes.errors import Needs, NotApplicable, NothingToDo, WorldChanged
-from bootmedic.core.model.fix import Asked, FixEventKind, Risk, RunState
+from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo, PlanOutdated
+from bootmedic.core.model.fix import FixEventKind, QuestionKind, Risk, RunState
 from bootmedic.core.platforms.api.protocol import NotOurs
 from bootmedic.core.platforms.aws import changes
 from tests.core.fixes.scene import (
@@ -145,7 +145,7 @@ def test_ssh_is_opened_to_one_address_listed_as_open_and_closed_again(closed, aw
     )
 
     not_planned(case, closed.request(), NothingToDo)
-    with pytest.raises(WorldChanged):
+    with pytest.raises(PlanOutdated):
         apply(case, closed.request(), plan)
 
     colleague = rule(22, "203.0.113.99/32")
@@ -170,7 +170,10 @@ def test_an_ipv6_address_gets_a_128(closed, aws):
 def test_the_address_is_asked_for_and_must_be_one_that_serves(closed):
     case = closed.ready(source_ip=None)
 
-    assert not_planned(case, closed.request(), Needs).question.asked is Asked.SOURCE_ADDRESS
+    assert (
+        not_planned(case, closed.request(), AnswerNeeded).question.asked
+        is QuestionKind.SOURCE_ADDRESS
+    )
     for bad in ("0.0.0.0", "0.0.0.0/0", OFFICE, "127.0.0.1", "example.com"):
         not_planned(case, closed.request(answer=bad), UnusableInput, "not one IP address")
     not_planned(case, closed.request(answer="2001:db8:1::7"), UnusableInput, "IPv4 address")
@@ -220,7 +223,7 @@ def test_nothing_is_done_once_the_world_has_changed(closed, aws, change):
     else:
         aws.intercept = lambda action, form: refusal(action, "ExpiredToken", 400)
 
-    with pytest.raises(WorldChanged):
+    with pytest.raises(PlanOutdated):
         apply(case, closed.request(), plan)
 
     assert (aws.writes, case.fixes.history.runs) == ([], ())
@@ -339,7 +342,7 @@ def test_a_private_subnet_leads_to_a_bastion_and_its_routes_are_left_alone(site,
 
     offered = finding(case, "subnet-not-public").fixes
     assert offered == ("use-bastion", "launch-bastion", "ask-network-owner")
-    not_planned(case, scene.request(fix="use-bastion"), Needs)
+    not_planned(case, scene.request(fix="use-bastion"), AnswerNeeded)
     not_planned(case, scene.request(fix="allow-ssh"), NotApplicable, "would not help")
     launch, ask = (case.fixes.plan(scene.request(fix=name)) for name in offered[1:])
     typed = "\n".join(step.command for step in launch.instructions)

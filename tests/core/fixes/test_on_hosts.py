@@ -9,8 +9,8 @@ import yaml
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
-from bootmedic.core.fixes.errors import Needs, NothingToDo
-from bootmedic.core.model.fix import Asked, RunState
+from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo
+from bootmedic.core.model.fix import QuestionKind, RunState
 from bootmedic.core.model.history import Purpose
 from tests.core.fixes.scene import (
     Scene,
@@ -187,10 +187,15 @@ def test_the_key_is_checked_unlocked_kept_and_used(site, keyring):
     case = scene.ready()
     assert finding(case, "key-missing").fixes == ("use-key",)
 
-    assert not_planned(case, scene.request(answer=""), Needs).question.asked is Asked.KEY_FILE
+    assert (
+        not_planned(case, scene.request(answer=""), AnswerNeeded).question.asked
+        is QuestionKind.KEY_FILE
+    )
     not_planned(case, scene.request(answer=str(other)), UnusableInput, "is another key")
     not_planned(case, scene.request(answer=f"{other}.pub"), UnusableInput)
-    assert not_planned(case, scene.request(), Needs).question.asked is Asked.PASSPHRASE
+    assert (
+        not_planned(case, scene.request(), AnswerNeeded).question.asked is QuestionKind.PASSPHRASE
+    )
     run = scene.apply(case, passphrase=PASSPHRASE)
 
     assert run.state is RunState.VERIFIED and "key-missing" not in ids(case) and keyring.labels()
@@ -228,7 +233,7 @@ def test_the_config_is_recovered_privately_into_an_empty_folder(expired):
     old, case = expired.site.path, expired.ready()
     before = {file: file.read_bytes() for file in old.rglob("*") if file.is_file()}
     old.with_name("demo-2").mkdir()
-    suggested = not_planned(case, expired.request(answer=""), Needs).question.suggestion
+    suggested = not_planned(case, expired.request(answer=""), AnswerNeeded).question.suggestion
     assert suggested == str(old.with_name("demo-3"))
     not_planned(case, expired.request(answer=str(old / "new")), UnusableInput, "inside the old")
     not_planned(case, expired.request(answer=str(old.parent)), UnusableInput, "not empty")

@@ -8,7 +8,7 @@ import pytest
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.fixes.accounts import OtherAccount
-from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, WorldChanged
+from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, PlanOutdated
 from bootmedic.core.kube.client import Client
 from bootmedic.core.model.fix import FixEventKind, Risk, RunState
 from bootmedic.core.model.kube import ACCESSED
@@ -303,7 +303,7 @@ def test_a_request_swapped_under_its_name_is_not_approved(site, kube):
     case = scene.ready()
     plan = case.fixes.plan(scene.request())
     swap()
-    with pytest.raises(WorldChanged):
+    with pytest.raises(PlanOutdated):
         apply(case, scene.request(), plan)
 
     case = scene.ready()

@@ -10,7 +10,7 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Refusal
-from bootmedic.core.fixes.errors import NothingToDo, WorldChanged
+from bootmedic.core.fixes.errors import NothingToDo, PlanOutdated
 from bootmedic.core.model.fix import RunState
 from bootmedic.core.platforms.api.protocol import NotOurs
 from tests.core.fixes.scene import (
@@ -220,7 +220,7 @@ def test_release_floating_ip(site, openstack):
     assert [change.resource for change in plan.changes] == [scene.leaked.id]
 
     neutron.update_ip(scene.leaked, port_id=openstack.add_port("newcomer").id)
-    with pytest.raises(WorldChanged):
+    with pytest.raises(PlanOutdated):
         apply(case, scene.request(), plan)
     changes = open_cloud(api_floating_ip=API, ingress_floating_ip=INGRESS).changes
     for spared in (*scene.spared, scene.leaked.id):

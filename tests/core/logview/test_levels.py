@@ -2,7 +2,7 @@ import pytest
 
 from bootmedic.core.logview.blocks import Block
 from bootmedic.core.logview.levels import Level, level_of, pattern_for
-from bootmedic.core.logview.query import sieve
+from bootmedic.core.logview.query import compile_search
 
 JOURNAL = "Jan 01 00:00:00 bootstrap "
 LINES = {
@@ -44,4 +44,4 @@ def test_level(line, level):
     assert level_of(line) is level
     for least in (Level.WARNING, Level.ERROR):
         if level >= least:
-            assert list(Block(0, len(line), line).lines(sieve(pattern_for(least))))
+            assert list(Block(0, len(line), line).lines(compile_search(pattern_for(least))))

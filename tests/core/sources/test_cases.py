@@ -8,7 +8,7 @@ import pytest
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import SeveralCases, UnusableInput
-from bootmedic.core.sources.cases import census, clues
+from bootmedic.core.sources.cases import clues, evidence_index
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.install_dir import read_install_directory
 from bootmedic.core.sources.locate import cases_in, locate, locate_text
@@ -243,7 +243,7 @@ def test_a_bundle_of_the_cluster_outside_its_install_directory_is_named(tmp_path
 @pytest.fixture
 def large_tar(monkeypatch):
     """A must-gather of alpha, and then other files, further on than a glimpse goes."""
-    monkeypatch.setattr(census, "GLIMPSE", 1)
+    monkeypatch.setattr(evidence_index, "QUICK_SCAN_BYTES", 1)
     late = {"a/namespaces/n/pods/p/c/c/logs/current.log": e.mark("late")}
     first = under("a/", e.must_gather("alpha")) | late
     return lambda files: packed("tar:gz", first | under("b/", files))

@@ -81,7 +81,7 @@ def test_a_large_zip_within_an_archive_is_named_and_skipped(monkeypatch):
 
 
 def test_a_large_bundle_passes_in_little_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("bootmedic.core.sources.logs.kept.MOST_KEPT", 4 << 20)
+    monkeypatch.setattr("bootmedic.core.sources.logs.cache.MOST_CACHED", 4 << 20)
     path = d.write(tmp_path, {NAME: b.packed_bundle({"a.log": b.POD_LINE * 600_000})}) / NAME
     tracemalloc.start()
     try:

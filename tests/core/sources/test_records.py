@@ -74,7 +74,7 @@ def test_a_failed_unit_knows_its_own_last_error():
 
     *_, failure = records(text.splitlines())
 
-    assert (failure.failed_unit, failure.last_words.message) == ("widget", "cannot open the shelf")
+    assert (failure.failed_unit, failure.last_error.message) == ("widget", "cannot open the shelf")
 
 
 LOGGED = f"level=info msg=Pulling\nlevel=error msg={REFUSED}"

@@ -14,7 +14,7 @@ _LONGEST = 12
 _UNUSUAL = re.compile(r"[^\x00-\x7f]")
 
 
-class Clusters:
+class CombiningMarks:
     """Maps each character with combining marks to a spare code point, and back."""
 
     def __init__(self) -> None:

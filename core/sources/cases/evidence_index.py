@@ -18,10 +18,10 @@ from bootmedic.core.sources.logs import content, layout, naming
 from bootmedic.core.sources.logs.content import Content
 from bootmedic.core.sources.logs.members import Member, PastLimit, UnpackLimits
 from bootmedic.core.sources.logs.opening import unpacked
-from bootmedic.core.sources.share import folders_above
+from bootmedic.core.sources.scope import folders_above
 from bootmedic.core.sources.tree import FileTree
 
-GLIMPSE = 8 << 20  # of a tar whose logs will not be read
+QUICK_SCAN_BYTES = 8 << 20  # of a tar whose logs will not be read
 
 _LONG_SAMPLE = 16 << 20
 _MOST_SAMPLES = 40  # of one bundle's journals, and as many of its other logs
@@ -29,7 +29,7 @@ _MANIFEST = f"{names.RECORDING}/manifest.json"
 _SNAPSHOT = f"{names.RECORDING}/snapshot.json"
 _RENDERED = "rendered-assets/openshift/manifests"
 # A search for logs passes these by, since they lie in folders that hold none.
-_BARRED_DOCUMENTS = (
+_EXCLUDED_DOCUMENTS = (
     _MANIFEST,
     _SNAPSHOT,
     f"{_RENDERED}/cluster-infrastructure-02-config.yml",
@@ -46,17 +46,17 @@ _COLLECTION = re.compile(r"(bundle|gather)s", re.IGNORECASE)
 _LOGS = (Content.JOURNAL, Content.JOURNAL_EXPORT, Content.JOURNAL_JSON, Content.LOG)
 
 
-class Census:
+class EvidenceIndex:
     """Samples the files that it is shown, and groups them into pieces of evidence.
 
-    With `glimpse` it skips most of a large tar. If `is_complete` is then False, the result must not
+    With `quick` it skips most of a large tar. If `is_complete` is then False, the result must not
     decide which logs are read.
     """
 
-    def __init__(self, cancel: CancelToken, *, glimpse: bool = False) -> None:
+    def __init__(self, cancel: CancelToken, *, quick: bool = False) -> None:
         self.is_complete = True
         self._cancel = cancel
-        self._glimpse = glimpse
+        self._quick = quick
         self._kinds: dict[str, Kind] = {}
         self._stated: defaultdict[str, Identity] = defaultdict(Identity)  # by documents
         self._logged: defaultdict[str, Identity] = defaultdict(Identity)
@@ -81,13 +81,13 @@ class Census:
             self._note_loose(file.path, sample)
         return sample.whole()
 
-    def note_barred(self, tree: FileTree) -> None:
+    def note_excluded(self, tree: FileTree) -> None:
         """Sample the bundles' identifying documents, which the search for logs skips."""
         tops = {path for path, kind in self._kinds.items() if kind.is_bundle}
         for path in self._kinds:  # a bundle of ours may hold no host's logs
             tops.update(folders_above(path)[:6])
         for top in sorted(tops):
-            for name in _BARRED_DOCUMENTS:
+            for name in _EXCLUDED_DOCUMENTS:
                 path = posixpath.join(top, name)
                 with suppress(OSError), tree.open(path):
                     self.note(Member(path, 0, 0, partial(tree.open, path)))
@@ -116,7 +116,7 @@ class Census:
                 self._aliased[top] = Identity(f"obfuscated-{digest}", domain="obfuscated")
         elif name == _SNAPSHOT:
             self._stated[top] = clues.in_snapshot(sample.text()) | self._stated[top]
-        elif name in _BARRED_DOCUMENTS or _OBJECTS.fullmatch(name):
+        elif name in _EXCLUDED_DOCUMENTS or _OBJECTS.fullmatch(name):
             self._stated[top] |= clues.in_document(sample.text())
         elif not (self._stated[top].infra_id or self._logged[top].domain):
             journal = bool(_JOURNAL.search(name))
@@ -146,7 +146,7 @@ class Census:
                 self._logged[path] = clues.in_log(sample.text())
 
     def _note_archive(self, archive: Member) -> None:
-        """Sample an archive's members. A glimpse stops early, in a bundle only once it is named."""
+        """Sample an archive's members. A quick scan stops early, once any bundle is named."""
         name, passed = posixpath.basename(archive.path), 0
         known = len(self._kinds)
         with suppress(PastLimit):  # reading its logs will say so
@@ -154,7 +154,7 @@ class Census:
             for member in unpacked(archive, limits, 0, lambda *_: None):
                 self.note(member)
                 passed += 0 if member.zipped else member.size
-                if self._glimpse and passed > GLIMPSE and not _COLLECTION.search(name):
+                if self._quick and passed > QUICK_SCAN_BYTES and not _COLLECTION.search(name):
                     met = list(self._kinds)[known:]
                     named = any((self._stated[top] | self._logged[top]).title for top in met)
                     if named or not (met or naming.is_bundle(name)):

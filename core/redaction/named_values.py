@@ -58,7 +58,7 @@ _REFERENCE = re.compile(rb"(?:[a-z][a-z0-9]*+(?:[./:-][a-z0-9]++)++|[a-z]++)[.:]
 _PATH = re.compile(rb"(?:/[\w.-]++){2,}")
 
 
-def announced_detector(words: frozenset[bytes]) -> Detector:
+def named_value_detector(words: frozenset[bytes]) -> Detector:
     """Build the detector. `words` are known passwords that count only after such a name."""
     return Detector(_TRIGGER.encode(), partial(_scan, words))
 

@@ -258,7 +258,7 @@ ledger = Ledger(pathlib.Path(sys.argv[1]), FixEvent, 1)
 history = FixHistory(ledger, Redactor(), lambda: datetime.now(UTC), lambda: None)
 plan = FixPlan("f", "longer than any buffer " * 900, changes=(Change("k", "s", "r"),))
 for run in (f"{sys.argv[2]}{n}" for n in range(8)):
-    with history.holding(run):
+    with history.lock_run(run):
         history.intend(run, FixEventKind.INTENDED, plan=plan)
         history.intend(run, FixEventKind.BEGUN, 0)
         history.note(run, FixEventKind.MADE, 0, run)

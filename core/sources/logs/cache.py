@@ -12,12 +12,12 @@ from bootmedic.core.sources.logs.omissions import Reason
 from bootmedic.core.sources.logs.streams import Damaged, stream_of
 from bootmedic.core.sources.tree import Entry, FileTree
 
-MOST_KEPT = 48 << 20
+MOST_CACHED = 48 << 20
 _OVERHEAD = 1 << 10  # of one member, so that many empty ones are bounded too
 
 
 @dataclass(eq=False)
-class KeptLogs:
+class CachedLogs:
     """A tree whose only file is an archive. It caches all of the archive's logs, or none."""
 
     parent: FileTree
@@ -43,7 +43,7 @@ class KeptLogs:
             self._others.append(member.path)
             return member
         self._size += member.size + _OVERHEAD
-        if member.zipped or self._size > MOST_KEPT:  # a zip needs no pass
+        if member.zipped or self._size > MOST_CACHED:  # a zip needs no pass
             self.forget()
             return member
         chunks = () if member.unread else tuple(member.chunks())

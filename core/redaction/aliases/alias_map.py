@@ -15,12 +15,12 @@ _SAFE_ALIAS = re.compile("[0-9a-z][0-9a-z .:/-]*")
 _TRIES_PER_FORM = 40
 
 
-class Ledger:
+class AliasMap:
     """Gives each real value one alias, which is never given to another. Thread-safe."""
 
-    def __init__(self, reals: Iterable[str], known: Mapping[str, str], dice: random.Random) -> None:
+    def __init__(self, reals: Iterable[str], known: Mapping[str, str], rng: random.Random) -> None:
         self._reals = {real.lower() for real in reals}
-        self._dice = dice
+        self._rng = rng
         self._lock = threading.Lock()
         self._aliases: dict[str, str] = {}
         self._issued: set[str] = set()
@@ -56,8 +56,8 @@ class Ledger:
             return self._alias(real, lambda n: self._refilled(real + "0" * n, "123456789"))
 
         def tagged(setbacks: int) -> str:
-            tag = "".join(self._dice.choices(_TAG, k=4 + setbacks // 3))
-            stem = "".join(self._dice.choices(_TAG, k=3))
+            tag = "".join(self._rng.choices(_TAG, k=4 + setbacks // 3))
+            stem = "".join(self._rng.choices(_TAG, k=3))
             forms = (f"{kind}-{tag}{ending}", f"{stem}-{tag}{ending}", f"{stem}-{tag}")
             return forms[min(setbacks, 2)]
 
@@ -65,10 +65,10 @@ class Ledger:
 
     def mac(self, real: str) -> str:
         """Return a MAC's alias, which is a locally administered address."""
-        return self._alias(real, lambda _: "02:" + self._dice.randbytes(5).hex(":"))
+        return self._alias(real, lambda _: "02:" + self._rng.randbytes(5).hex(":"))
 
     def _refilled(self, form: str, digits: str) -> str:
-        return re.sub("[0-9a-f]", lambda _: self._dice.choice(digits), form)
+        return re.sub("[0-9a-f]", lambda _: self._rng.choice(digits), form)
 
     def _alias(self, real: str, propose: Callable[[int], str]) -> str:
         with self._lock:

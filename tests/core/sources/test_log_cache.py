@@ -9,7 +9,7 @@ import pytest
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources.locate import locate
 from bootmedic.core.sources.locating.log_sources import find_sources
-from bootmedic.core.sources.logs import kept, members
+from bootmedic.core.sources.logs import cache, members
 
 LINE = b"I0102 03:04:05.000000 1 main.go:1] started\n"
 POD = "must-gather/namespaces/openshift-dns/pods/dns-a"
@@ -46,7 +46,7 @@ def read(location):
 def test_logs_are_read_from_memory_only_if_all_fit(tmp_path, monkeypatch, room, passes):
     walks, walk = [], members._in_tar
     monkeypatch.setattr(members, "_in_tar", lambda *given: walks.append(1) or walk(*given))
-    monkeypatch.setattr(kept, "MOST_KEPT", room)
+    monkeypatch.setattr(cache, "MOST_CACHED", room)
 
     location = opened(tmp_path / "a.tar.xz", packed(FILES))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class CaseScope:
     """The paths of this case and of others. A file belongs to the innermost, or else to this."""
 
     own: tuple[str, ...] = ()

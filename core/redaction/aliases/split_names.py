@@ -28,7 +28,7 @@ _HINT = 3  # letters before a break, by which RE2 picks the few that are worth a
 _REACH = 128
 
 
-class Breaks:
+class SplitNames:
     """Rejoins split values, given in lower case. `fragments` also count inside words."""
 
     def __init__(self, values: Iterable[str], fragments: Collection[str]) -> None:
@@ -50,7 +50,7 @@ class Breaks:
         options.never_capture = False
         self._candidates = re2.compile(pattern, options)
 
-    def mended(self, block: bytes) -> bytes:
+    def rejoined(self, block: bytes) -> bytes:
         """Move the rest of each split name before the break. Lines keep their numbers."""
         pieces: list[bytes] = []
         done = 0
@@ -67,11 +67,11 @@ class Breaks:
                 done = gap.end() + len(moved)
         return b"".join((*pieces, block[done:]))
 
-    def mended_blocks(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    def rejoined_blocks(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Rejoin names across blocks, by holding back each block's last line for the next."""
         last = b""
         for block in blocks:
-            text = self.mended(last + block)
+            text = self.rejoined(last + block)
             cut = text.rfind(b"\n", 0, -1) + 1 if text.endswith(b"\n") else len(text)
             last = text[cut:]
             if cut:
