@@ -15,10 +15,14 @@ def catalogue():
     lines = [
         "# Catalogue of log rules",
         "",
-        f"{tally['cause']} causes, {tally['symptom']} symptoms and {tally['noise']} kinds of "
-        "noise.",
-        "`python -m tests.catalogue` writes this page from the [rule files](rules.md), which also",
-        "hold each rule's explanation, next step and source.",
+        f"The built-in rules know {tally['cause']} causes, {tally['symptom']} symptoms and "
+        f"{tally['noise']} kinds of noise, listed here by area.",
+        "The column *Then* says what follows the repair: wait, run the command again, or start "
+        "over.",
+        "[Write your own rules](diagnosis.md#write-your-own-rules) explains the kinds.",
+        "",
+        "`python -m tests.catalogue` writes this page from the files in `resources/rules`, which",
+        "also hold each rule's explanation, next step and source.",
     ]
     for area in Area:
         lines += ["", f"## {area}", "", "| Id | What it finds | Kind | Then |", "|---|---|---|---|"]

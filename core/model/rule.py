@@ -1,4 +1,4 @@
-"""One entry of the knowledge base. docs/rules.md describes each field."""
+"""One entry of the knowledge base. docs/diagnosis.md describes each field."""
 
 import re
 from dataclasses import dataclass

@@ -6,7 +6,7 @@ from bootmedic.core.model.snapshot import Diagnosis
 
 
 class Page(QWidget):
-    manual_page = "engineer"  # where F1 leads
+    manual_page = "diagnosis"  # where F1 leads
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
         """Called while the page is the visible one."""

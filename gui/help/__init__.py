@@ -1,1 +1,1 @@
-"""The manual, offline."""
+"""Shows the manual and the About box, without a network."""

@@ -1,4 +1,4 @@
-"""Which bootmedic this is, and under what terms."""
+"""Shows bootmedic's version and licence."""
 
 import platform
 

@@ -1,4 +1,4 @@
-"""The manual's pages: the Markdown files of docs/, which every build carries."""
+"""Reads the manual's pages from the Markdown files of docs/, which every build carries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,18 +9,33 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.gui.frame.commands import MENUS, plain
 
 SHORTCUTS = "shortcuts"
-_FIRST = ("customer", "engineer", SHORTCUTS)
-_LAST = ("limits", "systems", "benchmarks", "development", "installers")
+CONTENTS = (
+    "getting-started",
+    "opening",
+    "diagnosis",
+    "reaching-hosts",
+    "clouds",
+    "fixes",
+    "working-on-hosts",
+    "bundle",
+    "command-line",
+    "security",
+    "limits",
+    "benchmarks",
+    "catalogue",
+)
 
 
 @dataclass(frozen=True)
 class ManualPage:
+    """One page of the manual. Its name is its file's name without `.md`."""
+
     name: str
     markdown: str
 
     @property
     def title(self) -> str:
-        return self.markdown.partition("\n")[0].lstrip("# ").replace("`", "") or self.name
+        return self.markdown.partition("\n")[0].lstrip("# ")
 
     def holds(self, words: Sequence[str]) -> bool:
         text = self.markdown.lower()
@@ -28,16 +43,18 @@ class ManualPage:
 
 
 def folder() -> Path:
+    """Find the pages in an installed build, or else in the clone."""
     shipped = resources.FOLDER / "help"
     return shipped if shipped.is_dir() else resources.FOLDER.resolve().parent / "docs"
 
 
 def shortcuts_page() -> ManualPage:
+    """Write the page of keyboard shortcuts from the menus."""
     lines = [
         "# Keyboard shortcuts",
         "",
         "The command palette reaches every command, also those without a shortcut. A focused "
-        "terminal keeps [most keys](terminal-emulation.md) for its host.",
+        "terminal sends [most keys](working-on-hosts.md#open-a-terminal) to its host.",
     ]
     for menu, commands in MENUS.items():
         lines += ["", f"## {plain(menu)}", "", "| Command | Keys |", "|---|---|"]
@@ -45,18 +62,15 @@ def shortcuts_page() -> ManualPage:
     return ManualPage(SHORTCUTS, "\n".join(lines))
 
 
-def read_pages(*made: ManualPage) -> list[ManualPage]:
-    """In the order of the contents. Run it in the background."""
+def read_pages() -> list[ManualPage]:
+    """Read the pages in the order of the contents. Run it in the background."""
     try:
-        pages = [ManualPage(f.stem, f.read_text(encoding="utf-8")) for f in folder().glob("*.md")]
+        return [_read(name) for name in CONTENTS]
     except (OSError, UnicodeError):
-        pages = []
-    if not pages:
-        raise BootmedicError("The manual is missing or damaged.", "Install bootmedic again.")
-    places = [*_FIRST, None, *_LAST]
+        raise BootmedicError(
+            "The manual is missing or damaged.", "Install bootmedic again."
+        ) from None
 
-    def order(page: ManualPage) -> tuple[int, str]:
-        place = places.index(page.name if page.name in places else None)
-        return place, page.title.lower().removeprefix("the ")
 
-    return sorted([*pages, *made], key=order)
+def _read(name: str) -> ManualPage:
+    return ManualPage(name, (folder() / f"{name}.md").read_text(encoding="utf-8"))

@@ -28,11 +28,11 @@ _Property = QTextFormat.Property
 
 
 def anchor(heading: str) -> str:
-    """As GitHub spells it, so that the same links work in both places."""
+    """Name a heading's anchor as GitHub does, so that the same links work in both places."""
     return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
 
 
-def blocks(document: QTextDocument) -> Iterator[QTextBlock]:
+def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
     block = document.begin()
     while block.isValid():
         yield block
@@ -40,6 +40,7 @@ def blocks(document: QTextDocument) -> Iterator[QTextBlock]:
 
 
 def typeset(document: QTextDocument, markdown: str) -> None:
+    """Fill the document from Markdown, in the theme's fonts and colours."""
     document.setUndoRedoEnabled(False)
     features = QTextDocument.MarkdownFeature
     document.setMarkdown(markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
@@ -47,15 +48,15 @@ def typeset(document: QTextDocument, markdown: str) -> None:
     document.setIndentWidth(24)
     cursor = QTextCursor(document)
     cursor.beginEditBlock()
-    while not (pipe := document.find("\\|", cursor)).isNull():  # as a table has to spell it
+    while not (pipe := document.find("\\|", cursor)).isNull():  # Qt keeps the backslash
         pipe.insertText("|")
         cursor.setPosition(pipe.position())
-    for block in blocks(document):
-        _space(block)
-        _ink(block)
+    for block in _blocks(document):
+        _set_spacing(block)
+        _set_fonts(block)
     for frame in document.rootFrame().childFrames():
         if isinstance(frame, QTextTable):
-            _rule(frame)
+            _style_table(frame)
     cursor.endEditBlock()
 
 
@@ -63,7 +64,7 @@ def _is_code(block: QTextBlock) -> bool:
     return block.isValid() and block.blockFormat().hasProperty(_Property.BlockCodeLanguage)
 
 
-def _space(block: QTextBlock) -> None:
+def _set_spacing(block: QTextBlock) -> None:
     cursor, form = QTextCursor(block), block.blockFormat()
     above, below = 0, 0 if cursor.currentTable() else 4 if block.textList() else 10
     if form.headingLevel():
@@ -79,7 +80,7 @@ def _space(block: QTextBlock) -> None:
     cursor.setBlockFormat(form)
 
 
-def _ink(block: QTextBlock) -> None:
+def _set_fonts(block: QTextBlock) -> None:
     level = block.blockFormat().headingLevel()
     for run in block.textFormats():
         form = run.format
@@ -88,11 +89,13 @@ def _ink(block: QTextBlock) -> None:
         elif level:
             form.clearProperty(_Property.FontSizeAdjustment)
             form.setFont(theme.font(_HEADING_SCALES.get(level, 1.05), bold=True))
+            form.setAnchor(True)
+            form.setAnchorNames([anchor(block.text())])
         elif form.fontFixedPitch() or _is_code(block):
             code = theme.font(0.92, mono=True)
             form.setFontFamilies([code.family()])
             form.setFontPointSize(code.pointSizeF())
-        if form.isAnchor():
+        if form.anchorHref():
             form.setForeground(theme.colour("accent"))
         cursor = QTextCursor(block)
         cursor.setPosition(block.position() + run.start)
@@ -101,7 +104,7 @@ def _ink(block: QTextBlock) -> None:
 
 
 def _scaled(document: QTextDocument, picture: QTextImageFormat) -> QTextImageFormat:
-    """Scaled here, as the document would only drop pixels."""
+    """Scale a picture smoothly, since the document itself would only drop pixels."""
     image = QImage(str(folder() / picture.name()))
     if not image.isNull():
         width = min(image.width(), _WIDEST_PICTURE)
@@ -113,13 +116,14 @@ def _scaled(document: QTextDocument, picture: QTextImageFormat) -> QTextImageFor
     return picture
 
 
-def _rule(table: QTextTable) -> None:
+def _style_table(table: QTextTable) -> None:
     form = table.format()
     form.setBorder(1)
     form.setBorderCollapse(True)
     form.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
     form.setBorderBrush(theme.colour("line"))
     form.setCellPadding(6)
+    form.setTopMargin(8)
     form.setBottomMargin(12)
     form.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
     table.setFormat(form)

@@ -1,6 +1,4 @@
-"""The manual's window: its contents, a search, and one page."""
-
-from functools import partial
+"""Shows the manual in a window, with its contents, a search box and one page."""
 
 from PySide6.QtCore import QEvent, QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QKeySequence, QShortcut, QTextCursor
@@ -8,31 +6,37 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QTe
 
 from bootmedic.gui import background, theme
 from bootmedic.gui.help.library import ManualPage, read_pages, shortcuts_page
-from bootmedic.gui.help.typeset import anchor, blocks, typeset
+from bootmedic.gui.help.typeset import typeset
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import column, frame, row
 
 _MOST_MARKS = 300
+_ROOM_ABOVE_HEADING = 12
 
 
-def show_help(parent: QWidget, name: str | None) -> None:
+def show_help(parent: QWidget, place: str | None) -> None:
+    """Open the manual at `place`, which is `PAGE` or `PAGE#HEADING`, or else at its start."""
+
     def show(pages: list[ManualPage]) -> None:
-        window = parent.findChild(HelpWindow) or HelpWindow(parent, pages)
+        window = parent.findChild(HelpWindow) or HelpWindow(parent, [*pages, shortcuts_page()])
         window.search.clear()
-        window.turn_to(name or pages[0].name)
-        window.show()
+        window.show()  # first, because a heading's position depends on the window's width
+        window.turn_to(place or pages[0].name)
         window.raise_()
         window.activateWindow()
 
-    background.run(parent, partial(read_pages, shortcuts_page()), show)
+    background.run(parent, read_pages, show)
 
 
 class HelpWindow(QDialog):
+    """Lets the user read and search the manual, and go back along the links followed."""
+
     def __init__(self, parent: QWidget, pages: list[ManualPage]) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("bootmedic manual")
         self._pages = {page.name: page for page in pages}
-        self._visited: list[str] = []
+        self.page = ""
+        self._history: list[tuple[str, int]] = []  # each place left: page and scroll position
         self._back = Button("Back", self._go_back, "back", "quiet")
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the manual")
@@ -51,33 +55,38 @@ class HelpWindow(QDialog):
         self.resize(self.screen().availableSize().boundedTo(parent.size()) * 0.92)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._next_match)
-        self.contents.currentRowChanged.connect(lambda index: self.turn_to(pages[index].name))
+        self.contents.currentRowChanged.connect(lambda index: self._choose(pages[index].name))
         self.text.anchorClicked.connect(self._follow)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence.StandardKey.Back, self, self._go_back)
         self.search.setFocus()
 
-    @property
-    def page(self) -> str:
-        return self._visited[-1] if self._visited else ""
-
-    def turn_to(self, name: str, heading: str = "") -> None:
-        if name in self._pages and name != self.page:
-            self._visited.append(name)
-            self.contents.setCurrentRow(list(self._pages).index(name))
-            self._typeset()
-        self._back.setEnabled(len(self._visited) > 1)
-        document = self.text.document()
-        for block in blocks(document) if heading else ():
-            if block.blockFormat().headingLevel() and anchor(block.text()) == heading:
-                top = document.documentLayout().blockBoundingRect(block).top()
-                self.text.verticalScrollBar().setValue(round(top) - 12)
-                break
+    def turn_to(self, place: str) -> None:
+        """Show `PAGE` or `PAGE#HEADING`, and remember the place that is left."""
+        name, _, heading = place.partition("#")
+        if name not in self._pages:
+            return
+        if self.page:
+            self._history.append((self.page, self.text.verticalScrollBar().value()))
+        self._show_page(name)
+        self.text.scrollToAnchor(heading)
+        bar = self.text.verticalScrollBar()
+        bar.setValue(bar.value() - _ROOM_ABOVE_HEADING)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+        if event.type() == QEvent.Type.StyleChange and self.isVisible() and self.page:
             self._typeset()
         super().changeEvent(event)
+
+    def _choose(self, name: str) -> None:
+        if name != self.page:
+            self.turn_to(name)
+
+    def _show_page(self, name: str) -> None:
+        self.page = name
+        self.contents.setCurrentRow(list(self._pages).index(name))
+        self._back.setEnabled(bool(self._history))
+        self._typeset()
 
     def _typeset(self) -> None:
         self.text.setExtraSelections([])
@@ -87,16 +96,16 @@ class HelpWindow(QDialog):
         self._mark()
 
     def _go_back(self) -> None:
-        if len(self._visited) > 1:
-            self._visited.pop()
-            earlier = self._visited.pop()
-            self.turn_to(earlier)
+        if self._history:
+            name, position = self._history.pop()
+            self._show_page(name)
+            self.text.verticalScrollBar().setValue(position)
 
     def _follow(self, link: QUrl) -> None:
         if link.scheme() in ("http", "https"):
             QDesktopServices.openUrl(link)
         else:
-            self.turn_to(link.fileName().removesuffix(".md") or self.page, link.fragment())
+            self.turn_to(f"{link.fileName().removesuffix('.md') or self.page}#{link.fragment()}")
 
     def _narrow(self, text: str) -> None:
         found = [name for name, page in self._pages.items() if page.holds(text.lower().split())]

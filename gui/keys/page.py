@@ -57,7 +57,7 @@ def _row_of(key: FoundKey) -> tuple[str, str | None]:
 
 
 class KeysPage(Page):
-    manual_page = "keys"
+    manual_page = "reaching-hosts#keys"
 
     def __init__(self, session: Session, dialogs: KeyDialogs) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ _NO_LOGS = (
 
 
 class LogsPage(Page):
-    manual_page = "logs-page"
+    manual_page = "working-on-hosts#read-logs"
 
     def __init__(self, session: Session, access: AccessDialogs) -> None:
         super().__init__()

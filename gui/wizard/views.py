@@ -47,7 +47,7 @@ class Views(QStackedWidget):
 
     @property
     def manual_page(self) -> str:
-        return "customer" if self.guided else self.view.page.manual_page
+        return "getting-started#follow-the-wizard" if self.guided else self.view.page.manual_page
 
     @property
     def asks_before_leaving(self) -> bool:

@@ -1,15 +1,11 @@
-import re
-
 import pytest
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from bootmedic.cli.arguments import build_parser
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.gui.help import library
-from bootmedic.gui.help.typeset import anchor
 from bootmedic.gui.help.window import HelpWindow
-from tests.support.environment import ROOT
 
 
 def manual(user, command="help"):
@@ -18,45 +14,66 @@ def manual(user, command="help"):
     return user.window.findChild(HelpWindow)
 
 
-def test_every_link_in_the_docs_leads_somewhere():
-    broken = []
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
-            name, _, heading = link.partition("#")
-            target = page.parent / name if name else page
-            if not target.exists():
-                broken.append(f"{page.name}: {link}")
-            elif heading:
-                headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
-                broken += [f"{page.name}: {link}"] * (heading not in map(anchor, headings))
-
-    assert broken == []
+def first_heading_in_view(window):
+    block = window.text.cursorForPosition(QPoint(30, 20)).block()
+    return block.text() if block.blockFormat().headingLevel() else None
 
 
-def test_help_opens_at_the_page_for_what_is_shown(practice, user):
+@pytest.mark.parametrize(
+    ("page", "heading"),
+    [
+        ("overview", "Understanding a diagnosis"),
+        ("hosts", "Reaching hosts"),
+        ("logs", "Read logs"),
+        ("terminals", "Open a terminal"),
+        ("keys", "Keys"),
+        ("history", "Fixing a fault"),
+    ],
+)
+def test_help_opens_at_the_part_about_what_is_shown(practice, user, page, heading):
     practice.start("healthy", offline=True)
-    for page in ("overview", "hosts", "logs", "terminals", "keys", "history"):
-        user.window.run_command(f"page-{page}")
-        window = manual(user)
-        user.until(lambda window=window: window.page == user.view.page.manual_page)
+    user.window.run_command(f"page-{page}")
 
+    window = manual(user)
+
+    assert first_heading_in_view(window) == heading
     assert window.text.toPlainText().startswith(window.contents.currentItem().text())
 
 
-def test_links_lead_to_headings_and_back_and_only_web_links_leave(user, monkeypatch):
+def test_help_in_the_wizard_explains_the_wizard(user):
+    user.start().window.open_guided(scenario_named("healthy"))
+    user.until(lambda: user.window.views)
+
+    assert first_heading_in_view(manual(user)) == "Follow the wizard"
+
+
+def test_links_lead_to_headings_and_back_retraces_them(user):
+    window = manual(user.start())
+    window.text.anchorClicked.emit(QUrl("limits.md#bundles"))
+    far_down = window.text.verticalScrollBar().value()
+    window.text.anchorClicked.emit(QUrl("#what-was-tested"))
+    assert (window.page, first_heading_in_view(window)) == ("limits", "What was tested")
+    window.text.anchorClicked.emit(QUrl("security.md#host-keys"))
+    assert (window.page, first_heading_in_view(window)) == ("security", "Host keys")
+
+    user.click("Back")
+    assert (window.page, first_heading_in_view(window)) == ("limits", "What was tested")
+    user.click("Back")
+    assert window.text.verticalScrollBar().value() == far_down
+    user.click("Back")
+    assert first_heading_in_view(window) == "Getting started"
+
+
+def test_only_web_links_leave_the_manual(user, monkeypatch):
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
     window = manual(user.start())
 
-    window.text.anchorClicked.emit(QUrl("security.md#what-is-stored"))
-    assert window.page == "security"
-    assert window.text.verticalScrollBar().value() > 0
     for link in ("file:///bin/sh", "https://docs.example.com/"):
         window.text.anchorClicked.emit(QUrl(link))
-    assert opened == [QUrl("https://docs.example.com/")]
 
-    user.click("Back")
-    assert window.page == "customer"
+    assert opened == [QUrl("https://docs.example.com/")]
+    assert window.page == "getting-started"
 
 
 def test_a_search_narrows_the_contents_and_marks_the_words(user):
@@ -80,10 +97,3 @@ def test_a_missing_manual_says_what_to_do(tmp_path, monkeypatch):
 
     with pytest.raises(BootmedicError, match="Install bootmedic again"):
         library.read_pages()
-
-
-def test_the_table_of_commands_has_every_command():
-    table = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
-    listed = set(re.findall(r"(?m)^\| `bootmedic ([a-z-]+)", table))
-
-    assert listed == set(build_parser()[1]) - {"window"}

@@ -31,7 +31,7 @@ _MORE = (
 
 
 class TerminalsPage(Page):
-    manual_page = "terminals"
+    manual_page = "working-on-hosts#open-a-terminal"
 
     def __init__(self, menus: Menus, open_hosts: Callable[[Sequence[str]], object]) -> None:
         super().__init__()

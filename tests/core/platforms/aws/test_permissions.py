@@ -12,7 +12,7 @@ UNCONDITIONAL = "sts:GetCallerIdentity"
 
 
 def policy():
-    text = (ROOT / "docs" / "aws.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "clouds.md").read_text(encoding="utf-8")
     (statement,) = json.loads(re.search(r"```json\n(.*?)```", text, re.S)[1])["Statement"]
     return statement["Action"]
 
