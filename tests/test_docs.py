@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 from bootmedic.cli.arguments import build_parser
 from bootmedic.core.practice.scenarios import SCENARIOS
@@ -88,3 +89,17 @@ def test_every_practice_cluster_is_listed():
     page = read(DOCS / "getting-started.md")
 
     assert [each.name for each in SCENARIOS if f"| `{each.name}`" not in page] == []
+
+
+def test_the_example_rule_names_the_cause_of_its_own_line(tmp_path):
+    example = re.search(r"```toml\n(.*?)```", read(DOCS / "diagnosis.md"), re.S)[1]
+    (rule,) = tomllib.loads(example)["rule"]
+    (tmp_path / "ours.toml").write_text(example, encoding="utf-8")
+    log = tmp_path / "crio.log"
+    log.write_text(rule["matches"][0], encoding="utf-8")
+
+    done = bootmedic("diagnose", str(log), "--offline", "--json", "--rules", str(tmp_path))
+
+    first = json.loads(done.out)["findings"][0]
+    assert (first["id"], first["severity"]) == (rule["id"], "cause")
+    assert first["title"] == "Our proxy's policy blocks quay.io"
