@@ -65,8 +65,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
         prog="bootmedic",
         usage="bootmedic [PATH] [--guided] | bootmedic COMMAND ...",
         description="Finds out why an OpenShift 4 or OKD install failed. With no command, "
-        "opens the "
-        "window.",
+        "opens the window.",
         epilog="`bootmedic COMMAND --help` lists a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"bootmedic {__version__}")
@@ -222,6 +221,7 @@ def _add_bundle_command(command: NewCommand) -> None:
         ("--without", "PATTERN", "leave out the files that match, such as '*/containers/*'"),
     ):
         add(name, metavar=metavar, action="append", default=[], help=f"{summary} (repeatable)")
+    add("--attach-log", action="store_true", help="add bootmedic's own log of this case")
     add("--description", metavar="TEXT", default="", help="what happened, in your own words")
     add("--case-number", metavar="TEXT", default="", help="of the support case")
     bundle.set_defaults(error_status=_NOTHING_WRITTEN)

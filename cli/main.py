@@ -1,9 +1,11 @@
 """The entry point. Each command is imported only when it runs, so that the window opens at once."""
 
+import argparse
 import atexit
 import errno
 import gc
 import importlib
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -12,7 +14,10 @@ from typing import NoReturn
 
 from bootmedic.cli import signals, streams
 from bootmedic.cli.arguments import parse
+from bootmedic.core.crash import describe_crash
 from bootmedic.core.errors import BootmedicError, Cancelled, UnusableInput
+from bootmedic.core.own_log.handler import keeping_log
+from bootmedic.core.storage.preferences import PreferenceStore
 
 UNUSABLE_INPUT = 2
 INTERNAL_ERROR = 70
@@ -21,6 +26,8 @@ BROKEN_PIPE = 141
 # Importing makes many objects and no garbage; at the default, looking for it costs a twentieth.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
+_log = logging.getLogger(__name__)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -28,12 +35,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.modules.setdefault("invoke", None)  # type: ignore[arg-type]
     streams.prepare()
     arguments = parse(sys.argv[1:] if argv is None else argv)
+    debug = getattr(arguments, "debug", False)
+    with keeping_log(PreferenceStore.of_user().folder, arguments.command, debug=debug):
+        return _run_command(arguments)
+
+
+def _run_command(arguments: argparse.Namespace) -> int:
     try:
         module = arguments.command.replace("-", "_")
         command = importlib.import_module(f"bootmedic.cli.commands.{module}")
         status: int = command.run(arguments)
         sys.stdout.flush()
     except BootmedicError as error:
+        _log.warning("Stopped", exc_info=error)
         _complain(error.cause, error.next_step)
         return getattr(
             arguments, "error_status", UNUSABLE_INPUT if isinstance(error, UnusableInput) else 1
@@ -47,8 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             _complain("The output could not be written: its disk is full.", "Make room there.")
             return getattr(arguments, "error_status", UNUSABLE_INPUT)
-        from bootmedic.core.crash import describe_crash
-
+        _log.error("Internal error", exc_info=error)
         _complain(
             "Something went wrong inside bootmedic.",
             f"Please report this:\n{describe_crash(error)}",

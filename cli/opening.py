@@ -17,6 +17,7 @@ from bootmedic.core.case.opening import open_case
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.snapshot import Mode
+from bootmedic.core.own_log.scope import case_scope
 
 T = TypeVar("T")
 
@@ -36,6 +37,7 @@ def opened(
     with (
         echo_restored(),
         closing(open_case(arguments.path, options, Environment.real(), None, prompter)) as case,
+        case_scope(case.case_id),
     ):
         if logs_in and case.mode is Mode.LIVE and console.interactive():
             unlock_keys(case)

@@ -13,6 +13,9 @@ def shared_options() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--rules", metavar="FOLDER", type=_folder, help="rule files of your own")
     parser.add_argument("--read-only", action="store_true", help="give every fix as instructions")
+    parser.add_argument(
+        "--debug", action="store_true", help="log in more detail, and to standard error too"
+    )
     group = parser.add_argument_group("reaching the hosts")
     add = group.add_argument
     add("--offline", action="store_true", help="read files only: no connection or name lookup")

@@ -45,6 +45,7 @@ def _request(case: Case, arguments: argparse.Namespace) -> Request:
         description=arguments.description,
         case_number=arguments.case_number,
         without=tuple(arguments.without),
+        attach_log=arguments.attach_log,
     )
 
 

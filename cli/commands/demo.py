@@ -4,6 +4,7 @@ from contextlib import closing
 from bootmedic.cli.arguments import options_from
 from bootmedic.cli.commands.window import open_window, require_display
 from bootmedic.cli.display import has_display
+from bootmedic.core.own_log.handler import keep_log_off_disk
 from bootmedic.core.practice.scenarios import Scenario, scenario_named
 
 
@@ -24,6 +25,7 @@ def _in_terminal(scenario: Scenario, arguments: argparse.Namespace) -> int:
     from bootmedic.core.case.opening import open_case
     from bootmedic.core.practice.cluster import PracticeCluster
 
+    keep_log_off_disk()
     with (
         closing(PracticeCluster(scenario)) as cluster,
         closing(open_case(str(cluster.path), options_from(arguments), cluster.environment)) as case,

@@ -10,6 +10,7 @@ MANIFEST = f"{OWN}/manifest.json"
 SNAPSHOT = f"{OWN}/snapshot.json"
 FINDINGS = f"{OWN}/findings.json"
 LOGINS = f"{OWN}/logins.json"
+LOG = f"{OWN}/bootmedic.log"
 REPORT = "report.html"
 # No file in here has a name that would make an unpacked bundle an install directory, and dialled.
 DIRECTORY = "install-dir"

@@ -11,6 +11,7 @@ from functools import partial
 from bootmedic.core.case import monitor
 from bootmedic.core.case.analysis import judge
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.log_lines import case_id_of, log_opening
 from bootmedic.core.case.options import Options
 from bootmedic.core.case.planner import Planner
 from bootmedic.core.case.scheduler import Scheduler
@@ -35,6 +36,7 @@ from bootmedic.core.model.host import Host, parse_ip
 from bootmedic.core.model.observation import HostKeyChange
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.own_log.scope import in_case_scope
 from bootmedic.core.platforms.api.account import CloudAccount, CloudOptions
 from bootmedic.core.routing.connecting import check_may_dial, find_host, why_not_connected
 from bootmedic.core.routing.manager import ConnectionManager
@@ -70,7 +72,8 @@ class Case:
         )
         if options.source_ip:
             self.scheduler.record(found(SourceAddress(options.source_ip)))
-        key = self.directory.key
+        key, self.case_id = self.directory.key, case_id_of(self.directory, store)
+        log_opening(self.case_id, self.directory, options)
         self.settings = CaseSettings(store.settings(key), options)
         self._unreadable = store.unreadable(key)
         self._planner = Planner(options, environment, self.settings, network, server)
@@ -180,12 +183,14 @@ class Case:
         """Show no verdict until the next check has brought one. Never blocks."""
         self.scheduler.expect(COLLECTORS)
 
+    @in_case_scope
     def check(self, cancel: CancelToken, host: str | None = None) -> Diagnosis:
         """Run every collector. A refused login is tried again, so the user must have asked."""
         self.connections.reconsider(asked_by_user=True)
         self.scheduler.check(COLLECTORS, cancel, host)
         return self.diagnosis()
 
+    @in_case_scope
     def refresh(
         self, collectors: Sequence[Collector], cancel: CancelToken, host: str | None = None
     ) -> None:
@@ -196,6 +201,7 @@ class Case:
         """Learn the hosts' addresses, for a command that makes no diagnosis."""
         self.refresh([cloud.MACHINES], cancel)
 
+    @in_case_scope
     def watch(self, cancel: CancelToken, intervals: PollIntervals) -> None:
         """Keep the hosts' states and the install's progress current, until cancelled."""
         if self.mode is not Mode.ARCHIVE:
@@ -209,6 +215,7 @@ class Case:
         self.fixes.reread()
         self.plan(search_keys=True)
 
+    @in_case_scope
     def plan(self, *, search_keys: bool = False) -> None:
         """Work out every route to every host afresh. Nothing is dialled."""
         self._planner.update(lambda: self.scheduler.facts, afresh=True, search_keys=search_keys)
@@ -218,6 +225,7 @@ class Case:
         """Find a host by short name, full name or address. Raises UnusableInput."""
         return find_host(self._planner.hosts, name, self.directory.cluster.domain)
 
+    @in_case_scope
     def connect(self, host: Host, purpose: Purpose, cancel: CancelToken) -> SshConnection:
         """Log in; the caller closes the connection. Raises NotConnected."""
         check_may_dial(self.mode, host)

@@ -1,5 +1,6 @@
 """Opens a case: from a path here, from pasted text, or from a directory on a server."""
 
+import logging
 import posixpath
 import re
 from contextlib import ExitStack, suppress
@@ -27,6 +28,8 @@ from bootmedic.core.ssh.sftp_tree import SftpTree
 _MOST_PASSPHRASES = 3
 _MOST_FOLDERS = 150  # each costs round trips
 
+_log = logging.getLogger(__name__)
+
 
 def open_case(
     path: str | bytes,
@@ -36,6 +39,7 @@ def open_case(
     prompter: Prompter | None = None,
 ) -> Case:
     """Read the files, dialling only a server that holds them. Raises UnusableInput."""
+    _log.info("Opening %s", "pasted text" if isinstance(path, bytes) else path)
     cancel = cancel or CancelToken()
     network = Network(environment.dialer, options.timeout, prompter, environment.now)
     if isinstance(path, bytes):

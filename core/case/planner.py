@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.log_lines import log_plan
 from bootmedic.core.case.options import Options
 from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.collectors.cloud import cloud_facts
@@ -85,6 +86,7 @@ class Planner:
             if afresh or (files, dialled) != (self._planned_files, self._planned_hosts):
                 plan, policy = self._plan(directory, hosts)
                 self._describe(plan, hosts)  # first: whoever is woken by the new plan reads them
+                log_plan(self.mode(directory), plan)
                 self._network.use_plan(plan, policy)
                 self._planned_files, self._planned_hosts = files, dialled
             else:

@@ -10,6 +10,7 @@ from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis
+from bootmedic.core.own_log.scope import case_scope
 
 _PUBLISH_SECONDS = 0.15
 _REST_PER_SECOND_OF_WORK = 4
@@ -33,7 +34,8 @@ class CaseRunner:
         self._round = CancelToken()
         self._turn = threading.Lock()
         self._reported: set[str] = set()
-        spawn(self._publish, "diagnoses")
+        with case_scope(case.case_id):
+            spawn(self._publish, "diagnoses")
 
     def begin(self) -> None:
         self._begin_round(None, first=True)

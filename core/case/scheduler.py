@@ -1,7 +1,9 @@
 """Runs the collectors, and is the one writer of a case's facts."""
 
+import logging
 import math
 import threading
+import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
@@ -18,6 +20,8 @@ from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.redaction.redactor import Redactor
 
 _Key = tuple[type, Hashable]
+
+_log = logging.getLogger(__name__)
 
 
 class Scheduler:
@@ -159,7 +163,8 @@ class Scheduler:
         def answers() -> Generator[Fact, None, None]:
             yield from collector.collect(context, cancel)
 
-        changed = False
+        changed, began = False, time.monotonic()
+        _log.info("Checking %s", collector.subject)
         try:
             with closing(answers()) as facts:  # so that it tidies up now, if it is cut short
                 for fact in facts:
@@ -175,6 +180,7 @@ class Scheduler:
             cancel.check()
             self.record_failure(collector, error)
             raise
+        _log.info("Checked %s in %.2f s", collector.subject, time.monotonic() - began)
         self._store(gone(PartFailure, collector), serial)
 
     def _store(self, fact: Fact, serial: float) -> bool:

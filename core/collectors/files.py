@@ -8,6 +8,7 @@ from bootmedic.core.bundle.recording import Recording, read_recording
 from bootmedic.core.collectors.facts import Fact, Facts, found
 from bootmedic.core.collectors.protocol import Collector, FileContext
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.errors import BootmedicError, Cancelled
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.redaction.redactor import Redactor
@@ -36,7 +37,7 @@ def files_in(facts: Facts) -> InstallFiles:
 def first_facts(location: Location, redactor: Redactor, cancel: CancelToken) -> Facts:
     """Read the directory for the first time. Raises UnusableInput."""
     signature = location.signature()
-    directory = read_install_directory(location, cancel)
+    directory = _read(location, redactor, cancel)
     recording = read_recording(location.recording) if location.recording else None
     if recording and (then := recording.snapshot):
         # Where the bundle holds the installer's log, today's reading of it is the better.
@@ -45,6 +46,16 @@ def first_facts(location: Location, redactor: Redactor, cancel: CancelToken) -> 
         directory = replace(directory, cluster=then.cluster, progress=progress)
     files = learn_secrets(InstallFiles(directory, recording, signature), redactor, cancel)
     return Facts().with_record(InstallFiles, None, files)
+
+
+def _read(location: Location, redactor: Redactor, cancel: CancelToken) -> InstallDirectory:
+    try:
+        return read_install_directory(location, cancel)
+    except (BootmedicError, Cancelled, ServerLost):
+        raise
+    except Exception:  # its message is shown, and may quote a secret that is not yet learnt
+        redactor.learn(location.secrets | deep_secrets(location.tree, cancel))
+        raise
 
 
 def learn_secrets(files: InstallFiles, redactor: Redactor, cancel: CancelToken) -> InstallFiles:
@@ -63,7 +74,7 @@ def collect(context: FileContext, cancel: CancelToken) -> Iterator[Fact]:
     try:
         if (signature := location.signature()) == files.signature:
             return
-        new = read_install_directory(location, cancel)
+        new = _read(location, context.redactor, cancel)
     except ServerLost:  # what was read before still holds
         return
     if old.cluster.infra_id and new.key != old.key:  # its host keys and settings are not ours

@@ -1,5 +1,6 @@
 """A support bundle in the making: collected and redacted, open to inspection, not yet written."""
 
+import logging
 import os
 import re
 import threading
@@ -38,6 +39,8 @@ from bootmedic.core.model.bundle import (
 from bootmedic.core.model.history import Login
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.own_log.handler import lines_of_case
+from bootmedic.core.own_log.scope import in_case_scope
 from bootmedic.core.redaction.aliases import Aliases, learned
 from bootmedic.core.redaction.stream import StreamRedactor
 from bootmedic.core.sources.identifiers import identifiers_of
@@ -45,12 +48,14 @@ from bootmedic.core.sources.logs.data import FileData, LogData
 from bootmedic.core.sources.logs.streams import stream_of
 from bootmedic.core.storage.formats import Alias, KnownAliases
 from bootmedic.core.storage.new_file import AlreadyThere, NewFile
-from bootmedic.core.wording import listing
+from bootmedic.core.wording import count, listing
 
 __all__ = ["AlreadyThere", "Draft", "Written", "check_free", "usual_request"]
 
 T = TypeVar("T")
 _DIRECTORY = "install directory"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +79,7 @@ def map_path_of(bundle: Path) -> Path:
 class Draft:
     def __init__(self, case: Case, request: Request) -> None:
         self.unwanted: frozenset[str] = frozenset()  # the files that the request leaves out
+        self.case_id = case.case_id
         self._case = case
         self._request = request
         self._made_at = case.environment.now()
@@ -94,11 +100,13 @@ class Draft:
         cluster = re.sub(r"[^\w.-]", "-", self.diagnosis.snapshot.cluster.name or "cluster")
         return f"bootmedic-{cluster[:60]}-{self._made_at:%Y%m%d%H%M%S}.tar.gz"
 
+    @in_case_scope
     def collect(self, cancel: CancelToken) -> None:
         """Raises BootmedicError or Cancelled."""
         case, request = self._case, self._request
         names = usual_request(case).hosts if request.hosts is None else request.hosts
         hosts = [case.host(name) for name in names or ()] if case.mode is Mode.LIVE else []
+        _log.info("Collecting a %s bundle from %s", request.depth, count(len(hosts), "host"))
         with cancel.scope() as scope:
             self._intake = intake = Intake(self._staging, scope)
             intake.report(_DIRECTORY, HostStage.COLLECTING, "learning its secrets")
@@ -111,9 +119,13 @@ class Draft:
         intake.report(_DIRECTORY, HostStage.COLLECTING, "diagnosing what was collected")
         snapshot = case.redactor.record(recordable(case.snapshot()))
         logins = case.redactor.record(tuple(case.history.read()))
+        for missing in self._staging.missing:
+            _log.info("The bundle lacks %s: %s", missing.label, missing.why)
+        own_log = self._attach_log(cancel) if request.attach_log else ""
         paths = {path: path for path in self._staging.staged}
         if request.obfuscate:
-            paths = self._staging.disguise(self._aliases(snapshot, logins, cancel), cancel)
+            aliases = self._aliases(snapshot, logins, own_log, cancel)
+            paths = self._staging.disguise(aliases, cancel)
         paths |= {path: path for path in (*layout.RECORDS, layout.REPORT)}
         self.unwanted = frozenset(
             new
@@ -144,10 +156,12 @@ class Draft:
     def open(self, path: str, cancel: CancelToken) -> LogData:
         return FileData.copy_of(stream_of(self._files()[path].text()), cancel)
 
+    @in_case_scope
     def leave_out(self, paths: Collection[str], cancel: CancelToken) -> None:
         """Makes the report and the records what `write` would save. Raises as `collect` does."""
         self._papers_without(self.unwanted | set(paths), cancel)
 
+    @in_case_scope
     def write(
         self, target: Path, left_out: Collection[str], cancel: CancelToken, *, replace: bool = False
     ) -> Written:
@@ -177,6 +191,7 @@ class Draft:
                 f"{target} could not be written: {reason(error).lower()}.",
                 "Choose another folder, or free some space.",
             ) from error
+        _log.info("Wrote a bundle of %s, %d bytes", count(len(wanted), "file"), size)
         return Written(target, size, manifest, map_path)
 
     def close(self) -> None:
@@ -191,6 +206,14 @@ class Draft:
             what = "the install directory's state, keys, kubeconfig, Ignition files and manifests"
             intake.lack(Missing(what, "they hold secrets", by_choice=True))
         intake.report(_DIRECTORY, HostStage.WHOLE)
+
+    def _attach_log(self, cancel: CancelToken) -> str:
+        """Stage this case's lines of bootmedic's own log, and return them."""
+        if lines := lines_of_case(self.case_id):
+            self._staging.add(layout.LOG, [lines], cancel)
+        else:
+            self._staging.lack(Missing("bootmedic's own log", "it holds nothing of this case"))
+        return lines.decode(errors="replace")
 
     def _note_unwanted(self, wanted: set[str]) -> None:
         case = self._case
@@ -234,12 +257,12 @@ class Draft:
         return self._staging.staged | (self._papers.files if self._papers else {})
 
     def _aliases(
-        self, snapshot: Snapshot, logins: tuple[Login, ...], cancel: CancelToken
+        self, snapshot: Snapshot, logins: tuple[Login, ...], own_log: str, cancel: CancelToken
     ) -> Aliases:
         case = self._case
         known = case.environment.store.aliases(case.directory.key).value.aliases
         snapshot = replace(snapshot, cluster=described(snapshot.cluster, snapshot.kube))
-        identifiers = identifiers_of(snapshot, self._request.words, case.environment.home)
+        identifiers = identifiers_of(snapshot, self._request.words, case.environment.home, own_log)
         evidence = chain([as_json((snapshot, logins))], self._staging.everything(cancel))
         aliases = Aliases(
             learned(identifiers, evidence), known={entry.real: entry.alias for entry in known}

@@ -14,6 +14,7 @@ from bootmedic.core.fixes.runner import FixRunner, Say
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import FixPlan, FixRequest, FixRun, Offer, RunState
 from bootmedic.core.model.snapshot import Mode
+from bootmedic.core.own_log.scope import in_case_scope
 
 
 class CaseFixes(FixRunner):
@@ -23,6 +24,7 @@ class CaseFixes(FixRunner):
         self, context: FixContext, history: FixHistory, read_only: Callable[[], bool]
     ) -> None:
         super().__init__(context, history, self._read_setting)
+        self.case_id = context.case_id
         self.pods = DebugPods(context, history)
         self.read_only = read_only()  # as last read
         self._setting = read_only
@@ -41,14 +43,17 @@ class CaseFixes(FixRunner):
         self.read_only = self._setting()
         return self.read_only
 
+    @in_case_scope
     def apply(self, request: FixRequest, plan: FixPlan, say: Say, cancel: CancelToken) -> FixRun:
         return self._with_pod_cleanup(plan, partial(super().apply, request, plan, say), cancel)
 
+    @in_case_scope
     def finish(self, run: str, request: FixRequest | None, say: Say, cancel: CancelToken) -> FixRun:
         stored = self.history.stored(run)
         plan = stored.plan if stored and stored.can_finish else None
         return self._with_pod_cleanup(plan, partial(super().finish, run, request, say), cancel)
 
+    @in_case_scope
     def undo(self, run: str, say: Say, cancel: CancelToken) -> FixRun:
         undone = super().undo(run, say, cancel)
         if undone.state is RunState.UNDONE:

@@ -52,6 +52,8 @@ class OpenCase(Protocol):
     network: Network
     keys: CaseKeys
 
+    case_id: str
+
     @property
     def settings(self) -> RouteSettings: ...
     @property
@@ -72,6 +74,7 @@ class FixContext:
     """Acts on a case for its fixes. Methods may block, and raise BootmedicError or Cancelled."""
 
     def __init__(self, case: OpenCase) -> None:
+        self.case_id = case.case_id
         self.case = case
 
     @property

@@ -1,6 +1,7 @@
 """Records a cluster's fixes as events on disk, and reads them back as runs."""
 
 import hashlib
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -32,6 +33,8 @@ _ENDINGS = {
     FixEventKind.UNDONE: RunState.UNDONE,
 }
 _LOCK_SECONDS = 1  # longer than anybody holds it just to see whether it is free
+
+_log = logging.getLogger(__name__)
 
 
 class FixHistory:
@@ -99,6 +102,7 @@ class FixHistory:
         account_ids: AccountIds = (),
     ) -> None:
         """Write an event durably or raise, so that nothing is changed without a record."""
+        _log.info("Fix run %s: %s, change %s %s", run, happened, change, plan.fix if plan else "")
         try:
             self.ledger.commit(
                 FixEvent(self._now(), run, happened, change, plan=plan, account_ids=account_ids)
@@ -117,6 +121,7 @@ class FixHistory:
         afterwards: tuple[Instruction, ...] = (),
     ) -> None:
         detail, next_step = self._redactor.text(detail), self._redactor.text(next_step)
+        _log.info("Fix run %s: %s, change %s %s", run, happened, change, detail)
         self.ledger.append(
             FixEvent(self._now(), run, happened, change, detail, next_step, afterwards=afterwards)
         )

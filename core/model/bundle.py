@@ -22,6 +22,7 @@ class Request:
     description: str = ""
     case_number: str = ""
     without: tuple[str, ...] = ()  # patterns of the files to leave out
+    attach_log: bool = False  # bootmedic's own lines about this case
 
 
 @dataclass(frozen=True, slots=True)

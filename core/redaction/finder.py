@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import re2  # type: ignore[import-untyped]
 
@@ -101,3 +101,9 @@ class Finder:
                 start = data.rfind(b"\n", 0, hit[0]) + 1
                 position = line_end(data, hit[0])
                 yield start, position, max(hit[1], position + _TRIGGER_OVERHANG)
+
+
+@cache
+def shapes_only() -> Finder:
+    """Return the finder that knows no value, only what secrets look like."""
+    return Finder(frozenset())

@@ -1,6 +1,7 @@
 """Redacts text and records. All text passes through it on its way into a snapshot."""
 
 import dataclasses
+import logging
 import re
 import threading
 import typing
@@ -10,9 +11,9 @@ from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from bootmedic.core.model.safe_text import SAFE
-from bootmedic.core.redaction import found
+from bootmedic.core.redaction import found, in_use
 from bootmedic.core.redaction.aliases.vocabulary import is_common, is_stock
-from bootmedic.core.redaction.finder import Finder
+from bootmedic.core.redaction.finder import Finder, shapes_only
 from bootmedic.core.redaction.masks import applied, whole_edits_for
 from bootmedic.core.text import printable
 
@@ -22,6 +23,8 @@ MASK = found.MASK.decode()
 _LONGEST_TEXT = 2000
 _SHORTEST_SECRET = 4
 _WORD_LIKE = re.compile(r"[A-Za-z][A-Za-z._-]{0,30}\d?|\d+")
+
+_log = logging.getLogger(__name__)
 
 
 class Redactor:
@@ -39,12 +42,15 @@ class Redactor:
         forms = {form for secret in secrets for form in (secret, printable(secret)) if form.strip()}
         words = set(filter(_is_ordinary, forms))
         with self._lock:
-            if not forms <= self._known | self._words:
+            if new := not forms <= self._known | self._words:
                 self._known |= forms - words
                 self._words |= words
                 self._finder = None
             # A new cache, since a thread may still be about to store an answer in the old one.
             self._cached = lru_cache(maxsize=16384)(self._text)
+        if new:
+            in_use.register(self)
+            _log.info("Learnt more values to mask")  # which makes the log look at its old lines
 
     @property
     def finder(self) -> Finder:
@@ -52,7 +58,7 @@ class Redactor:
         with self._lock:
             if self._finder is None:
                 learned = self._known or self._words
-                self._finder = Finder(self._known, self._words) if learned else _shapes_only()
+                self._finder = Finder(self._known, self._words) if learned else shapes_only()
             return self._finder
 
     def text(self, text: str) -> str:
@@ -91,11 +97,6 @@ class Redactor:
     def _text(self, text: str) -> str:
         text = self.whole(text)
         return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
-
-
-@cache
-def _shapes_only() -> Finder:
-    return Finder(frozenset())
 
 
 def _is_ordinary(secret: str) -> bool:

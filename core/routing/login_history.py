@@ -1,5 +1,6 @@
 """The record of every login that bootmedic made to a cluster."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -8,6 +9,8 @@ from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.history import Login, Purpose
 from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.storage.ledger import Ledger
+
+_log = logging.getLogger(__name__)
 
 
 class LoginHistory:
@@ -71,6 +74,7 @@ class LoginHistory:
             self._links.append(link)
 
     def keep(self, login: Login) -> None:
+        _log.info("Logged in to %s (%s) for %s", login.host, login.route_label, login.purpose)
         if self._ledger:
             self._ledger.append(login)
         self._this_run.append(login)

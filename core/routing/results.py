@@ -10,6 +10,7 @@ from bootmedic.core.model.best_attempt import best_attempt, private_network_answ
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import Attempt, HostReachability, State
 from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.routing.attempt_log import log_attempts
 
 _LOGIN_VERDICTS = (State.OK, State.AUTH_FAILED, State.HOST_KEY_CHANGED)
 
@@ -115,6 +116,7 @@ class ProbeResults:
         if refusal and not any(attempt.state in _LOGIN_VERDICTS for attempt in shown):
             shown = tuple(a.with_login_of(refusal) if a.state is State.OPEN else a for a in shown)
         old = self._reaches.get(name, HostReachability(name))
+        log_attempts(name, old.attempts, shown)
         self._reaches[name] = replace(old, attempts=shown, **changes)  # type: ignore[arg-type]
         self._changed()
 

@@ -16,9 +16,16 @@ from bootmedic.core.redaction.aliases import Identifiers
 
 _ACCOUNT = re.compile(r"\b(?:account|project) (?!in )(.+?)(?: in |$)|\b(?:profile|cloud) ([^\s)]+)")
 _USER_AT_HOST = re.compile(r"([\w.+-]+)@([\w.-]+)")
+_LOGGED_HOST = re.compile(r": (?:Tried|Jump host) (\S+) at (?:(\S+)@)?(\S+)")
+_LOGGED_SERVER = re.compile(r"(?<=://)[\w.-]+|\b[\w-]++(?:\.[\w-]++)++(?<!\.py)(?=:\d)")
+_LOGGED_PROFILE = re.compile(r"\bprofile [“'\"]?([\w.@-]*\w)")
 
 
-def identifiers_of(snapshot: Snapshot, words: Sequence[str], home: Path) -> Identifiers:
+def identifiers_of(
+    snapshot: Snapshot, words: Sequence[str], home: Path, own_log: str = ""
+) -> Identifiers:
+    """Return what needs an alias. `own_log` may name what only an earlier run knew."""
+    logged = _LOGGED_HOST.findall(own_log)
     cluster, config = snapshot.cluster, snapshot.config or ConfigFacts()
     cloud = snapshot.cloud_facts or CloudFacts("", "")
     keys = (*(cluster.ssh_keys or ()), *(key.public for key in snapshot.keys if key.public))
@@ -30,6 +37,9 @@ def identifiers_of(snapshot: Snapshot, words: Sequence[str], home: Path) -> Iden
             *map(_host_of, _servers(snapshot, config)),
             *(host for _, host in owners),
             platform.node(),
+            *(name for name, _, _ in logged if name not in snapshot.rows),
+            *(_host_of(place) for _, _, place in logged),
+            *_LOGGED_SERVER.findall(own_log),
         ]
     )
     exceptions = [_host_of(entry.lstrip("*.")) for entry in config.no_proxy if "/" not in entry]
@@ -41,12 +51,20 @@ def identifiers_of(snapshot: Snapshot, words: Sequence[str], home: Path) -> Iden
         hosts=tuple(place for place in places if not parse_ip(place)),
         domains=_distinct(name for name in (*exceptions, *zones) if not parse_ip(name)),
         addresses=_distinct([*filter(parse_ip, (*places, *exceptions)), *cluster.machine_networks]),
-        users=_distinct([*_users(snapshot), *(user for user, _ in owners), home.name]),
+        users=_distinct(
+            [
+                *_users(snapshot),
+                *(user for user, _ in owners),
+                home.name,
+                *(user for _, user, _ in logged),
+            ]
+        ),
         accounts=_distinct(
             [
                 *(name for found in _ACCOUNT.findall(cloud.account) for name in found),
                 cluster.cloud_name,
                 cluster.resource_group,
+                *_LOGGED_PROFILE.findall(own_log),
             ]
         ),
         paths=_distinct([snapshot.path, snapshot.folder]),

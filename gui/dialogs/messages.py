@@ -1,5 +1,6 @@
 """Things that the user is only told."""
 
+import logging
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -11,6 +12,8 @@ from bootmedic.gui.widgets.layout import column, frame
 from bootmedic.gui.widgets.text import Verbatim
 
 _CRASH = "Something went wrong inside bootmedic"
+
+_log = logging.getLogger(__name__)
 
 
 def tell(parent: QWidget, title: str, explanation: str) -> None:
@@ -28,6 +31,7 @@ def confirm(
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
+    _log.error("Shown to the user", exc_info=error)
     if isinstance(error, BootmedicError):
         tell(parent, error.cause, error.next_step)
         return
@@ -38,8 +42,8 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     form = Form(
         parent,
         _CRASH,
-        "Check again, or reopen the case. Please report the details below; they hold nothing of "
-        "your cluster.",
+        "Check again, or reopen the case. Please report the details below. Secrets are masked in "
+        "them, but names and addresses are not.",
     )
     form.field("", frame(column(Verbatim(details), margins=10), "inset"))
     form.button("Copy details", lambda: QApplication.clipboard().setText(details))

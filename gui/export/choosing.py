@@ -76,6 +76,7 @@ class ChoosingStep(Step):
             words=tuple(dict.fromkeys(filter(None, words))),
             description=self._description.toPlainText().strip(),
             case_number=self._case_number.text().strip(),
+            attach_log=self._attach_log.isChecked(),
         )
 
     def take_focus(self) -> bool:
@@ -90,6 +91,8 @@ class ChoosingStep(Step):
         self._case_number = QLineEdit(placeholderText="01234567", maxLength=100)
         self._obfuscate = QCheckBox("Disguise names and addresses")
         self._obfuscate.setAccessibleName(self._obfuscate.text())
+        self._attach_log = QCheckBox("Add bootmedic's own log of this case")
+        self._attach_log.setAccessibleName(self._attach_log.text())
         self._words = QLineEdit(placeholderText="Company name, project name")
         words = frame(titled("Also disguise these words", self._words))
         words.hide()
@@ -103,6 +106,7 @@ class ChoosingStep(Step):
         return column(
             (titled("What happened (optional)", self._description), 1),
             titled("Support case number (optional)", self._case_number),
+            self._attach_log,
             column(self._obfuscate, aliases, spacing=4),
             words,
             spacing=14,

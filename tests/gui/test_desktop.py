@@ -187,18 +187,18 @@ def test_a_layout_that_makes_no_sense_is_ignored(user, two, state):
     assert len(user.rows()) == 3
 
 
-def test_an_unexpected_error_is_shown_once_and_without_its_message(user):
+def test_an_unexpected_error_is_shown_once_and_with_its_redacted_message(user):
     user.start()
     for _ in range(2):
         try:
-            raise KeyError("hunter2")
+            raise KeyError("no such password=hunter2")
         except KeyError as error:
             show_error(user.window, error)
 
     user.click("Copy details")
 
     assert user.text().count("Something went wrong") == 1
-    assert "KeyError" in QApplication.clipboard().text()
+    assert "KeyError: 'no such password=" in QApplication.clipboard().text()
     assert "hunter2" not in user.text() + QApplication.clipboard().text()
 
 

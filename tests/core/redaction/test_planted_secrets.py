@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import logging
 import os
 import random
 import re
@@ -19,6 +20,8 @@ from cryptography.hazmat.primitives.serialization import (
     PublicFormat,
 )
 
+from bootmedic.core.crash import describe_crash
+from bootmedic.core.own_log.handler import keeping_log
 from bootmedic.core.redaction import stream
 from bootmedic.core.redaction.found import LONGEST
 from bootmedic.core.redaction.redactor import Redactor
@@ -120,6 +123,27 @@ def test_no_stack_of_encodings_hides_a_secret():
         assert result.count(b"\n") == data.count(b"\n"), (seed, stack)
         assert result.startswith(b"saw ") and result.endswith(b" here, too\n"), (seed, stack)
         assert not list(STREAM.leaks([result])), (seed, stack)
+
+
+@pytest.mark.parametrize("seed", range(0, 90, 30))
+def test_none_reaches_the_log_or_a_crash_report(seed, tmp_path, capsys):
+    cases = [planted(random.Random(each)) for each in range(seed, seed + 30)]
+    log, reports = logging.getLogger("bootmedic.test"), []
+
+    with keeping_log(tmp_path, "test", debug=True):
+        for number, (_, data, _) in enumerate(cases):
+            log.debug("%d: %s", number, data.decode())
+            log.error("%d: failed", number, exc_info=ValueError(data.decode()))
+            reports.append(describe_crash(ValueError(data.decode())))
+
+    (file,) = (tmp_path / "logs").iterdir()
+    for text in (file.read_text(encoding="utf-8"), capsys.readouterr().err):
+        messages = re.sub(r"(?m)^\S+ - \w+ test: ", "", text)
+        entries = re.split(r"(?m)^\d+: (?=saw )", messages)[1:]
+        for (secret, _, stack), entry, report in zip(cases, entries, reports, strict=True):
+            depth = len(stack) + stack.count("gzip") + stack.count("zlib")
+            assert "ValueError: saw " in entry and report.startswith("ValueError: saw ")
+            assert not reveals(f"{entry}\n{report}".encode(), secret, depth), stack
 
 
 @pytest.mark.parametrize("seed", range(3))
