@@ -1,4 +1,4 @@
-"""What `fix` and `undo` share: consent, progress and the exit status."""
+"""Gives `fix` and `undo` their consent, progress and exit status."""
 
 import sys
 from collections.abc import Callable, Iterable

@@ -106,7 +106,7 @@ def _age(origin: Origin, time: datetime | None) -> timedelta:
 
 
 def _blocks(snapshot: Snapshot, report: KubeReport, origin: Origin, kubelet: Waiting) -> bool:
-    """Return whether the install, where it stands, needs what this kubelet waits for."""
+    """Return whether the install needs the certificate that this kubelet waits for by now."""
     if facts.is_installed(snapshot) or not facts.is_current(snapshot, origin):
         return False
     progress, csr = snapshot.progress, kubelet.newest

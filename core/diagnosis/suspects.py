@@ -42,7 +42,7 @@ def unrecognised_errors(snapshot: Snapshot, findings: Sequence[Finding]) -> list
     if not groups:
         return []
     gravest = max(hit.gravity for found in groups for _, hit in found)
-    # Mere hints stand in only for want of anything graver.
+    # Hints are not shown beside a cause that a log proves.
     if gravest is ErrorLevel.HINT and any(
         f.count and f.severity is Severity.CAUSE for f in findings
     ):
@@ -54,7 +54,7 @@ def unrecognised_errors(snapshot: Snapshot, findings: Sequence[Finding]) -> list
 def _counts(snapshot: Snapshot, found: Sequence[Found], *, excerpt: bool) -> bool:
     gravity = max(hit.gravity for _, hit in found)
     if any(log.file.kind is LogKind.INSTALLER for log, _ in found):
-        # The installer reports many a harmless trouble on its way.
+        # The installer logs many harmless errors while it works.
         failed = snapshot.progress.outcome is Outcome.FAILED or snapshot.progress.reached is None
         short = all(log.lines < 100 for log, _ in found)
         return gravity >= ErrorLevel.ERROR or (failed and (short or gravity is ErrorLevel.WARNING))

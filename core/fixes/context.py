@@ -156,7 +156,7 @@ class FixContext:
             if answer and answer.report.asking is not QueryState.FAILED
             else None
         )
-        # What follows in brackets is the way of logging in, which may differ.
+        # What follows in brackets is the login method, which may differ.
         if facts is None or facts.account.partition(" (")[0] != account.partition(" (")[0]:
             return False
         # Names repeat from cloud to cloud, so it must also hold a machine whose id the files give.

@@ -1,4 +1,4 @@
-"""What a fix is, and what it needs from an open case."""
+"""Defines a fix, and the contexts in which it is planned and run."""
 
 from __future__ import annotations
 

@@ -188,7 +188,7 @@ class FixRunner:
             if handler.wait:
                 handler.wait(change, work)
             work, ids = self._check_account(fix, work)
-            # An API that was not up at first has said more of itself by now.
+            # An API that was not up at first can give all its ids by now.
             ids = ids if work.account_proven and handler.wait else ()
             self.history.commit(work.run, FixEventKind.BEGUN, position, account_ids=ids)
             receipt = handler.make(change, work)
@@ -202,7 +202,7 @@ class FixRunner:
                 by_hand = f"{error.next_step} Somebody with the rights can run: {change.command}"
                 raise BootmedicError(error.cause, by_hand) from None
             raise
-        ours = receipt is not None or maybe_made  # reverting takes only what bears the mark
+        ours = receipt is not None or maybe_made  # undo removes only what has this run's mark
         self.history.note(
             work.run, FixEventKind.MADE if ours else FixEventKind.FOUND, position, receipt or ""
         )

@@ -1,4 +1,4 @@
-"""Which lines of which logs the findings rest on."""
+"""Finds the lines of each log that the findings cite."""
 
 from dataclasses import dataclass
 

@@ -10,7 +10,7 @@ import re2  # type: ignore[import-untyped]
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.redaction.redactor import MASK
 
-# What stands in for something else. If these could match, `key=[a\[]` would test a hidden letter.
+# Placeholders for hidden text. If these could match, `key=[a\[]` would test a hidden letter.
 _STAND_IN = re.compile(rf"{re.escape(MASK)}|\ufffd|…$|$")
 
 

@@ -1,4 +1,4 @@
-"""What the install's inputs say, without their secrets."""
+"""Holds the settings from the install's inputs, without their secrets."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""What to do about the install now: one answer for the whole case."""
+"""Defines the one decision, for the whole case, on what to do about the install now."""
 
 from dataclasses import dataclass
 from enum import StrEnum

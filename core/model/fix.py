@@ -70,7 +70,7 @@ class FixPlan:
     changes: tuple[Change, ...] = ()
     instructions: tuple[Instruction, ...] = ()
     risk: Risk = Risk.NONE
-    caution: str = ""  # what the risk is
+    caution: str = ""  # describes the risk
     undo: str = ""  # what undo does, or why there is none
     proof: str = ""  # how it will be verified
     notes: tuple[str, ...] = ()

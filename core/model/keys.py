@@ -1,4 +1,4 @@
-"""What is known about SSH keys, without their secret halves."""
+"""Holds the public facts about SSH keys and the keyring."""
 
 from dataclasses import dataclass
 from datetime import datetime

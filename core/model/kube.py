@@ -1,4 +1,4 @@
-"""What the cluster's API says, live or as a bundle recorded it."""
+"""Holds the cluster's API objects, read live or from a bundle."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -72,7 +72,7 @@ class Hit:
     host: str | None = None  # as the record names it
     values: tuple[Value, ...] = ()
     gravity: ErrorLevel = ErrorLevel.ERROR
-    ended_unit: bool = False  # which has not been started again
+    ended_unit: bool = False  # it made its unit fail, which has not been started again
     streak: int = 1  # how many came last without a long pause
     streak_seconds: float = 0
     pause_seconds: float = 0  # the longest within the streak

@@ -1,4 +1,4 @@
-"""What was seen on the network."""
+"""Holds the results of connecting to hosts and services."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime

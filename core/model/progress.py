@@ -1,4 +1,4 @@
-"""How far an install got, and by which method."""
+"""Describes how far an install got, and by which method."""
 
 from dataclasses import dataclass
 from datetime import datetime

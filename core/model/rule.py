@@ -1,4 +1,4 @@
-"""One entry of the knowledge base. docs/diagnosis.md describes each field."""
+"""Defines a log rule. docs/rules.md describes each field."""
 
 import re
 from dataclasses import dataclass

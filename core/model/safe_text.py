@@ -1,4 +1,4 @@
-"""The type of text that needs no redaction. All other text in a record is redacted."""
+"""Marks text that needs no redaction. All other text in a record is redacted."""
 
 from typing import Annotated
 

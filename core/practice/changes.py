@@ -1,4 +1,4 @@
-"""What fixes do to the practice cluster's cloud."""
+"""Applies the changes that fixes make to the practice cluster's cloud."""
 
 import ipaddress
 import time

@@ -1,4 +1,4 @@
-"""What a practice host gives for a bundle, in the form of resources/gather.sh."""
+"""Simulates the output of resources/gather.sh on a practice host."""
 
 import gzip
 import hashlib

@@ -1,4 +1,4 @@
-"""What a practice host answers when it is inspected, in the form of resources/inspect.sh."""
+"""Simulates the output of resources/inspect.sh on a practice host."""
 
 import shlex
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What runs in a practice debug pod: the node's scripted shell, or the relay to another host."""
+"""Runs a practice debug pod's command: the node's scripted shell, or a relay to another host."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress

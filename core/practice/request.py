@@ -1,4 +1,4 @@
-"""What the practice cluster's HTTPS servers are asked, and what they answer."""
+"""Defines the requests and replies of the practice cluster's HTTPS servers."""
 
 from dataclasses import dataclass
 

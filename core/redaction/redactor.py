@@ -38,7 +38,7 @@ class Redactor:
         self.learn(secrets)
 
     def learn(self, secrets: Iterable[str]) -> None:
-        # As each stands in a file, and on the screen.
+        # Each as it is in a file, and as it is displayed.
         forms = {form for secret in secrets for form in (secret, printable(secret)) if form.strip()}
         words = set(filter(_is_ordinary, forms))
         with self._lock:

@@ -39,7 +39,7 @@ class LogReading:
         self._kind = kind
         self._cluster = cluster
         self._written = written
-        self._by_unit: dict[str, list[Tally]] = {}  # by the program that spoke, or its unit
+        self._by_unit: dict[str, list[Tally]] = {}  # by the program that logged, or its unit
 
     def time_of(self, record: Record) -> datetime | None:
         return time_of(record.head.raw, self._written)
@@ -77,7 +77,7 @@ class LogReading:
             if key not in tallies:
                 tallies[key] = Tally(record, record)
             tallies[key].add(record, time)
-        # One that was counted already ended its unit, and knows what became of that.
+        # An existing tally wins: its error ended a unit, and it records what became of that unit.
         self.unknown = tallies | self.unknown
 
     def _count_unknown(self, record: Record, time: datetime | None) -> Tally | None:

@@ -17,9 +17,9 @@ class Tally:
     last: Record
     count: int = 0
     gravity: ErrorLevel = ErrorLevel.ERROR
-    unit: str = ""  # that it made fail
+    unit: str = ""  # the unit that this error made fail
     cleared: Record | None = None
-    succeeded: Record | None = None  # its unit did, afterwards
+    succeeded: Record | None = None  # the line in which its unit later succeeded
     streak: int = 0
     streak_seconds: float = 0
     pause_seconds: float = 0

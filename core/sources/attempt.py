@@ -220,7 +220,7 @@ class _Tracker:
             furthest = milestone  # it follows "Bootstrap status: complete"
         elif milestone.position > Milestone.CONTROL_PLANE_UP.position:
             self._member_left |= not line.text.startswith("Bootstrap status")
-        # An old milestone is news when a later run logs it after a failure.
+        # A milestone that was reached before counts again when a later run logs it after a failure.
         news = furthest is not progress.reached or progress.outcome is Outcome.FAILED
         news = news or milestone.phase is Phase.CONFIG or bool(said.COMMAND_DONE.match(line.text))
         advanced_at = line.line or 0 if news else progress.advanced_at_line

@@ -6,7 +6,7 @@ from bootmedic.core.model.logs import INSTALLER_LOG
 
 LOG = INSTALLER_LOG
 RECORDING = "bootmedic-case"  # our own folder in a support bundle
-OTHER_LOGS = "other-logs"  # likewise: the logs that have no place in upstream's layout
+OTHER_LOGS = "other-logs"  # in a support bundle, the logs that have no place in upstream's layout
 STATE = ".openshift_install_state.json"
 METADATA = "metadata.json"
 INSTALL_CONFIG = "install-config.yaml"

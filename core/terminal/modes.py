@@ -1,4 +1,4 @@
-"""What the host has asked of the keyboard, the mouse and the cursor."""
+"""Tracks the keyboard, mouse and cursor modes that the host has set."""
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum

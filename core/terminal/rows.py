@@ -1,7 +1,7 @@
-"""What a screen is made of.
+"""Defines the rows, styles and positions of a screen.
 
-Rows are numbered so that a row keeps its number as it scrolls away, which is what lets a
-selection, a match or the scroll position stay put while output arrives.
+Rows are numbered so that a row keeps its number as it scrolls away, which is what lets a selection,
+a match or the scroll position stay put while output arrives.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

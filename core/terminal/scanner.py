@@ -14,7 +14,7 @@ _LONGEST = 256  # of a sequence; anything longer is dropped
 _NEEDS_DECISION = re.compile(
     r"""\x1b(?!
         \[[0-79;]{0,64}+m
-      | \[(?:[0-36-9;:]|4(?!:)|5(?!8)){0,64}+m  # without the two forms that `emulator` mends
+      | \[(?:[0-36-9;:]|4(?!:)|5(?!8)){0,64}+m  # without the two forms that `emulator` rewrites
       | \[[0-9]{0,4}+(?:;[0-9]{0,4}+)?[KHA-DGdXP@r]
       | \([B0]
     )""",

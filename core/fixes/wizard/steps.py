@@ -88,7 +88,7 @@ def problems(diagnosis: Diagnosis, state: WizardState) -> list[Finding]:
             return False
         runs = runs_for(finding, diagnosis.snapshot, state)
         if finding.from_logs and any(run.state is RunState.VERIFIED for run in runs):
-            return False  # no new look would clear it
+            return False  # no new check would clear it
         harmless = finding.severity is Severity.NOTE and Action.SET_JUMP in finding.actions
         return finding.severity is Severity.CAUSE or (bool(finding.fixes) and not harmless)
 
@@ -114,7 +114,7 @@ def _steps(diagnosis: Diagnosis, state: WizardState) -> Iterator[WizardStep]:
         )
     needs = [step for action in _NEEDS for step in _asking(diagnosis, action)]
     yield from needs
-    # Whoever has no key to give is not then told that the key is missing.
+    # A finding that was asked about, such as a missing key, gets no second page.
     asked = [step.finding for step in needs if step.action is not Action.SET_JUMP]
     for finding in problems(diagnosis, state):
         if finding not in asked:

@@ -1,4 +1,4 @@
-"""What the wizard says at the end: what is fixed, what is left, and how the install goes on."""
+"""Builds the wizard's last page: what is fixed, what is left, and how the install goes on."""
 
 from dataclasses import dataclass
 

@@ -35,7 +35,7 @@ class LeakScanner:
     def __init__(self, catalogue: Catalogue, addresses: Iterable[str], alias_map: AliasMap) -> None:
         self._alias_map = alias_map
         self._addresses = {form: real for real in addresses for form in _forms(real)}
-        # A common word also stands in bootmedic's own text, such as the names of fields.
+        # A common word also occurs in bootmedic's own text, such as the names of fields.
         telling = {value: kind for value, kind in catalogue.kinds.items() if not is_common(value)}
         self._kinds = sorted(set(telling.values()))
         groups = []

@@ -1,4 +1,4 @@
-"""Where the files and logs of one case are."""
+"""Describes where the files and logs of one case are."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial

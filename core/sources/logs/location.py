@@ -1,4 +1,4 @@
-"""Where the logs of a case lie, and which files there are worth opening."""
+"""Describes where a case's logs are, and lists the files there that are worth opening."""
 
 import posixpath
 import re
@@ -37,7 +37,7 @@ class Form(Enum):
     INSTALL = auto()  # an install directory, which may be somebody's whole home folder
     FOLDER = auto()
     ARCHIVE = auto()  # the tree's only file
-    ONE_LOG = auto()  # likewise
+    ONE_LOG = auto()  # also the tree's only file
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the rest of the engine needs from a place that holds logs."""
+"""Defines the interface to a file, folder or archive that holds logs."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
