@@ -11,7 +11,7 @@ import pytest
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Cancelled, UnusableInput
 from bootmedic.core.fixes.errors import NotApplicable
-from bootmedic.core.fixes.history import folded
+from bootmedic.core.fixes.history import runs_from
 from bootmedic.core.model.codec import encode
 from bootmedic.core.model.fix import FixEvent, FixEventKind, FixPlan, RunState
 from bootmedic.core.practice.changes import PracticeChanges
@@ -46,7 +46,7 @@ def test_the_intent_is_on_the_disk_before_the_change(scene, monkeypatch):
     case, admit, seen = scene.ready(), PracticeChanges.admit, []
 
     def watched(*arguments):
-        seen.extend(folded(Ledger(case.fixes.history.ledger.path, FixEvent, 1).read()))
+        seen.extend(runs_from(Ledger(case.fixes.history.ledger.path, FixEvent, 1).read()))
         return admit(*arguments)
 
     monkeypatch.setattr(PracticeChanges, "admit", watched)
@@ -198,7 +198,7 @@ def test_format_1_opens_whole_and_its_unfinished_fix_can_be_finished(scene):
     lines = map(json.loads, sample.path.read_bytes().splitlines())
     for line, event in zip(lines, sample.read(), strict=True):
         assert line.keys() <= {"version", *encode(event)} and event.happened == line["happened"]
-    undone, interrupted = folded(sample.read())
+    undone, interrupted = runs_from(sample.read())
     assert undone.state is RunState.UNDONE and undone.plan.afterwards[0].exports
     case = scene.open()
     case.fixes.history.ledger.path.parent.mkdir(parents=True, exist_ok=True)
@@ -243,7 +243,7 @@ def test_events_that_fit_no_run_are_passed_over():
         FixEvent(now, "b", FixEventKind.MADE, 7),
     ]
 
-    assert [(run.id, run.state) for run in folded(events)] == [("b", RunState.INTERRUPTED)]
+    assert [(run.id, run.state) for run in runs_from(events)] == [("b", RunState.INTERRUPTED)]
 
 
 def test_processes_keep_one_history_side_by_side(tmp_path):
@@ -259,8 +259,8 @@ history = FixHistory(ledger, Redactor(), lambda: datetime.now(UTC), lambda: None
 plan = FixPlan("f", "longer than any buffer " * 900, changes=(Change("k", "s", "r"),))
 for run in (f"{sys.argv[2]}{n}" for n in range(8)):
     with history.lock_run(run):
-        history.intend(run, FixEventKind.INTENDED, plan=plan)
-        history.intend(run, FixEventKind.BEGUN, 0)
+        history.commit(run, FixEventKind.INTENDED, plan=plan)
+        history.commit(run, FixEventKind.BEGUN, 0)
         history.note(run, FixEventKind.MADE, 0, run)
         history.note(run, FixEventKind.VERIFIED)
 """
@@ -268,6 +268,6 @@ for run in (f"{sys.argv[2]}{n}" for n in range(8)):
     processes = [subprocess.Popen([sys.executable, "-c", script, ledger.path, n]) for n in "abc"]
 
     assert [process.wait() for process in processes] == [0, 0, 0]
-    runs = folded(ledger.read())
+    runs = runs_from(ledger.read())
     assert len(runs) == 24 and ledger.warning is None
     assert all((run.state, run.receipts) == (RunState.VERIFIED, (run.id,)) for run in runs)

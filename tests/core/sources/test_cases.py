@@ -242,7 +242,7 @@ def test_a_bundle_of_the_cluster_outside_its_install_directory_is_named(tmp_path
 
 @pytest.fixture
 def large_tar(monkeypatch):
-    """A must-gather of alpha, and then other files, further on than a glimpse goes."""
+    """A must-gather of alpha, and then other files, further on than a quick scan goes."""
     monkeypatch.setattr(evidence_index, "QUICK_SCAN_BYTES", 1)
     late = {"a/namespaces/n/pods/p/c/c/logs/current.log": e.mark("late")}
     first = under("a/", e.must_gather("alpha")) | late
