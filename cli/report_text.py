@@ -11,6 +11,7 @@ from bootmedic.core.model.observation import State
 from bootmedic.core.model.path import PathResult
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.wording import host_port, latency
 
 _TONES = {Verdict.Tone.BAD: "red", Verdict.Tone.GOOD: "green", Verdict.Tone.UNSURE: "yellow"}
@@ -25,7 +26,7 @@ Cell = tuple[str, tuple[str, ...]]
 def report(diagnosis: Diagnosis, style: Style, *, verbose: bool = False) -> Iterator[str]:
     snapshot, verdict = diagnosis.snapshot, diagnosis.verdict
     cluster = snapshot.cluster
-    yield style(cluster.title, "bold") + style(f"  {cluster.summary}", "dim")
+    yield style(cluster.title, "bold") + style(f"  {cluster_summary(cluster)}", "dim")
     yield _progress(snapshot.progress, style)
     if snapshot.recorded:
         yield style(f"a recording from {snapshot.taken_at:%Y-%m-%d %H:%M %Z}", "yellow")
@@ -179,4 +180,4 @@ def _attempts(snapshot: Snapshot, style: Style) -> Iterator[str]:
             yield style(f"{host.name}, in the cloud: {path.title}", "bold")
             for gate in path.steps:
                 outcome = style(gate.passage.ljust(7), _PASSAGES[gate.passage])
-                yield f"  {outcome} {gate.gate.label:17}{style(gate.detail)}"
+                yield f"  {outcome} {gate.label:17}{style(gate.detail)}"

@@ -25,6 +25,7 @@ analysis = Analysis(
     ],
     datas=[
         *collect_data_files("bootmedic.resources"),
+        *collect_data_files("bootmedic.core.platforms"),
         # Their plugins and versions are looked up in there.
         *(
             data

@@ -15,18 +15,14 @@ from importlib.metadata import entry_points
 import bootmedic
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.platforms.api.protocol import Provider
+from bootmedic.core.platforms.api.providers import providers
+from bootmedic.core.platforms.registry import PLATFORMS
 
-# The SDK calls these by itself, for `aws sso login` and `aws login` profiles.
-AWS_LOGIN_SERVICES = ("signin", "sso", "sso-oidc")
 _KEYRING_BINDINGS = {
     "win32": "win32ctypes.pywin32.win32cred",
     "darwin": "keyring.backends.macOS.api",
 }
-_OPENSTACK_LOGINS = (
-    {"username": "user", "password": "unused", "project_id": "project"},
-    {"token": "unused", "project_id": "project"},
-    {"application_credential_id": "id", "application_credential_secret": "unused"},
-)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -140,33 +136,8 @@ def _authorities() -> str:
     return f"{context.cert_store_stats()['x509_ca']} authorities, {ssl.OPENSSL_VERSION}"
 
 
-def _aws() -> str:
-    from bootmedic.core.model.cluster import Cluster, DirectoryKind
-    from bootmedic.core.platforms.api.protocol import Access
-    from bootmedic.core.platforms.aws.client import Client
-    from bootmedic.core.platforms.aws.endpoints import SERVICES
-
-    # A mistake in the user's own settings is no fault of the build.
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        del os.environ[name]
-    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
-    key = Access(typed={"access_key_id": "unused", "secret_access_key": "unused"})
-    client = Client(Cluster(DirectoryKind.CLUSTER_API, region="us-east-1"), key)
-    services = {name: client.service(name) for name in (*SERVICES, *AWS_LOGIN_SERVICES)}
-    request = services["ec2"].generate_presigned_url("describe_instances")
-    _require("Signature=" in request, "Requests are not signed.")
-    return f"clients for {', '.join(services)}"
-
-
-def _openstack() -> str:
-    from bootmedic.core.platforms.openstack.entry import Entry
-    from bootmedic.core.platforms.openstack.login import Login
-
-    plugins = []
-    for login in _OPENSTACK_LOGINS:
-        settings = {"auth": {"auth_url": "https://keystone.example.com/v3", **login}}
-        plugins.append(type(Login(Entry("the check", "", settings), 1).session.auth).__name__)
-    return f"logins by {', '.join(plugins)}"
+def _of_platform(load: Callable[[], Provider]) -> Callable[[], str]:
+    return lambda: load().self_check()
 
 
 def _terminal() -> str:
@@ -205,8 +176,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "SSH keys": _ssh_keys,
     "SSH and Kubernetes": _cluster_clients,
     "TLS": _authorities,
-    "AWS": _aws,
-    "OpenStack": _openstack,
+    **{PLATFORMS[name].title: _of_platform(load) for name, load in providers().items()},
     "Terminal": _terminal,
     "Other programs": _children,
     "Help": _of_the_window("manual"),

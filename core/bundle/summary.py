@@ -10,6 +10,7 @@ from bootmedic.core.model.finding import Finding, Severity
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.outline import nested
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.wording import listing
 
 _MOST_IN_FULL, _MOST_NAMED, _MOST_EVIDENCE = 4, 6, 3
@@ -30,7 +31,9 @@ def markdown_summary(diagnosis: Diagnosis) -> str:
     causes = [entry for entry in entries if entry[0].severity is Severity.CAUSE]
     problems = [entry for entry in entries if entry[0].severity is Severity.PROBLEM]
     in_full = (causes or problems)[:_MOST_IN_FULL]
-    facts = filter(None, (cluster.title, cluster.summary, cluster.region, cluster.infra_id))
+    facts = filter(
+        None, (cluster.title, cluster_summary(cluster), cluster.region, cluster.infra_id)
+    )
     blocks = [
         f"## {_inline(verdict.headline, _TITLE)}",
         _paragraph(verdict.detail),

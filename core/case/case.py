@@ -17,6 +17,7 @@ from bootmedic.core.case.planner import Planner
 from bootmedic.core.case.scheduler import Scheduler
 from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.collectors import cloud, files
+from bootmedic.core.collectors.cloud_account import CloudAccount, CloudOptions
 from bootmedic.core.collectors.facts import found, gone
 from bootmedic.core.collectors.live_snapshot import live_snapshot
 from bootmedic.core.collectors.protocol import Collector, Context
@@ -37,7 +38,7 @@ from bootmedic.core.model.observation import HostKeyChange
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
 from bootmedic.core.own_log.scope import in_case_scope
-from bootmedic.core.platforms.api.account import CloudAccount, CloudOptions
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.routing.connecting import check_may_dial, find_host, why_not_connected
 from bootmedic.core.routing.manager import ConnectionManager
 from bootmedic.core.routing.network import Network
@@ -255,7 +256,9 @@ class Case:
 
     def note_as_recent(self) -> None:
         cluster, now = self.directory.cluster, self.environment.now()
-        recent = RecentCase(self.directory.location.label, cluster.title, cluster.summary, now)
+        recent = RecentCase(
+            self.directory.location.label, cluster.title, cluster_summary(cluster), now
+        )
         self.environment.store.note_opened(recent)
 
     def _follow_facts(self) -> None:

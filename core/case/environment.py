@@ -12,7 +12,7 @@ from bootmedic.core.keys.agent import agent_keys
 from bootmedic.core.keys.search import KeySources
 from bootmedic.core.keys.vault import user_vault
 from bootmedic.core.net.dialer import Dialer, SocketDialer, raise_open_file_limit
-from bootmedic.core.platforms.api.providers import PROVIDERS, Providers
+from bootmedic.core.platforms.api.providers import Providers, providers
 from bootmedic.core.routing.source_address import look_up
 from bootmedic.core.ssh.config import SshConfig
 from bootmedic.core.storage.store import Store
@@ -54,7 +54,7 @@ class Environment:
         home, store, system = Path.home(), Store.of_user(), system_ssh_config()
         return cls(
             dialer=SocketDialer(),
-            clouds=PROVIDERS,
+            clouds=providers(),
             key_sources=KeySources(
                 home / ".ssh",
                 lambda: agent_keys(SshConfig(home, system).agents()),

@@ -9,6 +9,7 @@ from bootmedic.core.crash import describe_system
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.snapshot import Mode
 from bootmedic.core.own_log.scope import case_scope
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.routing.plan import RoutePlan
 from bootmedic.core.sources.install_dir import InstallDirectory
 from bootmedic.core.storage.store import Store
@@ -34,7 +35,7 @@ def log_opening(case_id: str, directory: InstallDirectory, options: Options) -> 
     ]
     with case_scope(case_id):
         _log.info("%s", describe_system())
-        _log.info("Opened %s (%s, %s)", cluster.title, cluster.summary, cluster.kind)
+        _log.info("Opened %s (%s, %s)", cluster.title, cluster_summary(cluster), cluster.kind)
         _log.info("Install: %s at %s", progress.outcome, progress.phase)
         _log.info("Options: %s", ", ".join(given) or "none")
         for warning in directory.warnings:

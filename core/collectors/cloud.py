@@ -13,6 +13,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.cloud import CloudFacts, CloudReport, QueryState
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.platforms.api.protocol import EndpointUnapproved, Unavailable
+from bootmedic.core.platforms.traits import Ability
 
 _LONGEST_WAIT = 12  # times --timeout
 
@@ -65,7 +66,7 @@ def _failed(known: CloudFacts | None, error: BootmedicError) -> CloudAnswer:
 
 
 def applies(context: Context) -> bool:
-    return is_live(context) and context.cloud.exists
+    return is_live(context) and context.cloud.can(Ability.INVENTORY)
 
 
 def _interval(context: Context, intervals: PollIntervals) -> float | None:

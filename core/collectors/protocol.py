@@ -17,8 +17,8 @@ from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.install_dir import InstallDirectory
 
 if TYPE_CHECKING:  # analysing files does without them
+    from bootmedic.core.collectors.cloud_account import CloudAccount
     from bootmedic.core.kube.access import ApiAccess
-    from bootmedic.core.platforms.api.account import CloudAccount
     from bootmedic.core.routing.manager import ConnectionManager
     from bootmedic.core.routing.network import Network
 

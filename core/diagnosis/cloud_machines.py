@@ -11,6 +11,8 @@ from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Sever
 from bootmedic.core.model.host import Host, Role, Scope
 from bootmedic.core.model.progress import Outcome, Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Ability
 from bootmedic.core.wording import count, listing
 
 _DIALLED = re.compile(r"dial tcp \[?([0-9a-f.:]+?)\]?:22\b")
@@ -118,9 +120,8 @@ def installer_used_private_address(snapshot: Snapshot) -> Iterator[Finding]:
     if not (failure and dialled and host) or snapshot.cluster.internal or snapshot.on_network:
         return
     public = [a.address for a in host.addresses if a.scope is Scope.PUBLIC]
-    if host.scope_of(dialled[1]) is not Scope.PRIVATE or not (
-        public or snapshot.cluster.platform == "openstack"
-    ):
+    attachable = Ability.FLOATING_IPS in platform_named(snapshot.cluster.platform).abilities
+    if host.scope_of(dialled[1]) is not Scope.PRIVATE or not (public or attachable):
         return
     masters = [
         address.address
@@ -149,7 +150,7 @@ def installer_used_private_address(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def leaked_floating_ips(snapshot: Snapshot) -> list[FloatingIp]:
-    """The installer's own, attached to nothing, and with no bootstrap host left to take it."""
+    """Return the installer's unattached floating IPs, once no bootstrap host can take them."""
     facts, cluster = snapshot.cloud_facts, snapshot.cluster
     if facts is None or facts.machines is None:
         return []
@@ -184,7 +185,7 @@ def floating_ip_leaked(snapshot: Snapshot) -> Iterator[Finding]:
                 )
                 for ip in leaked
             ),
-            command=shlex.join(
-                ["openstack", "floating", "ip", "delete", *(ip.id for ip in leaked)]
+            command=platform_named(snapshot.cluster.platform).command(
+                "release-floating-ips", ids=[ip.id for ip in leaked]
             ),
         )

@@ -4,60 +4,48 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bootmedic.core.diagnosis import phrases
-from bootmedic.core.diagnosis.cloud_advice import advice_for
 from bootmedic.core.diagnosis.cloud_machines import waiting_for_ignition
 from bootmedic.core.diagnosis.network_paths import path_from
 from bootmedic.core.diagnosis.phrases import Failing
 from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Finding, Severity
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.observation import ConnectStage, State
-from bootmedic.core.model.path import Path, PathResult, PathStage, PathStep
+from bootmedic.core.model.path import Path, PathResult, PathStep
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.paths.stage import Block, PathModel
+from bootmedic.core.platforms.paths.walk import stage_of
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.wording import listing
-
-# Of several blocks, the most basic comes first: in a private subnet no public address helps.
-_BASIC_FIRST = (
-    PathStage.GATEWAY,
-    PathStage.ROUTE,
-    PathStage.ROUTER,
-    PathStage.PUBLIC_ADDRESS,
-    PathStage.FLOATING_IP,
-)
-_WAY_IN = frozenset(_BASIC_FIRST)
-_SUSPECTS = {
-    PathStage.GROUPS: "the security groups",
-    PathStage.ACL: "the network ACL",
-    PathStage.ROUTE: "the route",
-    PathStage.ROUTER: "the router",
-}
 
 _Walked = tuple[Failing, Path]
 
 
 def cloud_paths(snapshot: Snapshot) -> Iterator[Finding]:
-    if snapshot.checking:
+    facts = snapshot.cloud_facts
+    model = platform_named(facts.platform).paths if facts else None
+    if snapshot.checking or model is None:
         return
-    blocks: defaultdict[tuple[bool, PathStage, str], list[_Walked]] = defaultdict(list)
+    blocks: defaultdict[tuple[bool, str, str], list[_Walked]] = defaultdict(list)
     others: defaultdict[tuple[PathResult, str | None], list[_Walked]] = defaultdict(list)
     booting = {host for finding in waiting_for_ignition(snapshot) for host in finding.hosts}
-    for member, path in _walked(snapshot):
-        for position, step in enumerate(_blocking(path)):
-            shared = (
-                step.resources[0]
-                if step.gate in (PathStage.GROUPS, PathStage.ACL, PathStage.ROUTE)
-                and step.resources
-                else ""
-            )
-            blocks[position > 0, step.gate, shared].append((member, path))
+    for member, path in _walked(snapshot, model):
+        for position, step in enumerate(_blocking(model, path)):
+            shared = step.resources and stage_of(model, step).per_resource
+            resource = step.resources[0] if shared else ""
+            blocks[position > 0, step.gate, resource].append((member, path))
         if path.passage is not PathResult.BLOCKED and member.host.name not in booting:
             others[path.passage, path.origin].append((member, path))
     for (further, gate, _), group in sorted(blocks.items(), key=lambda item: item[0][0]):
-        yield _blocked(snapshot, gate, group, further)
+        yield _blocked(snapshot, model, gate, group, further)
     for (passage, _), group in others.items():
-        yield (_open if passage is PathResult.PASSED else _undecided)(snapshot, group)
+        yield (
+            _open(model, group)
+            if passage is PathResult.PASSED
+            else _undecided(snapshot, model, group)
+        )
 
 
-def _walked(snapshot: Snapshot) -> Iterator[_Walked]:
+def _walked(snapshot: Snapshot, model: PathModel) -> Iterator[_Walked]:
     for member in phrases.failing(snapshot, State.TIMEOUT, State.UNREACHABLE):
         host, best = member.host, member.best
         if best.failed_stage is not ConnectStage.TCP or phrases.may_be_retired(snapshot, host):
@@ -66,46 +54,43 @@ def _walked(snapshot: Snapshot) -> Iterator[_Walked]:
         path = path_from(snapshot, host, origin, best.port, best.address)
         if path is None or path.steps[0].passage is PathResult.BLOCKED:  # its own finding says so
             continue
-        no_way_in = any(
-            step.gate in (PathStage.PUBLIC_ADDRESS, PathStage.FLOATING_IP)
-            and step.passage is PathResult.BLOCKED
+        no_address = any(
+            step.passage is PathResult.BLOCKED and stage_of(model, step).gives_address
             for step in path.steps
         )
         by_design = snapshot.cluster.internal or host.role is not Role.BOOTSTRAP
-        if not (no_way_in and by_design):
+        if not (no_address and by_design):
             yield member, path
 
 
-def _blocking(path: Path) -> list[PathStep]:
+def _blocking(model: PathModel, path: Path) -> list[PathStep]:
+    """Return the blocks to report, the most basic first: no address helps in a private subnet."""
     steps = [step for step in path.steps if step.passage is PathResult.BLOCKED]
-    way_in = [step for step in steps if step.gate in _WAY_IN]
-    first = sorted(way_in, key=lambda step: _BASIC_FIRST.index(step.gate))[:1]
-    return [*first, *(step for step in steps if step.gate not in _WAY_IN)]
+    way_in = [step for step in steps if stage_of(model, step) in model.from_outside]
+    return [*way_in[-1:], *(step for step in steps if step not in way_in)]
 
 
-def _step(path: Path, gate: PathStage) -> PathStep:
-    return next(step for step in path.steps if step.gate is gate)
+def _step(path: Path, gate: str) -> PathStep:
+    return next(step for step in path.steps if step.gate == gate)
 
 
 def _evidence(step: PathStep) -> Evidence:
-    return Evidence(f"cloud: {step.gate.label}", step.detail)
+    return Evidence(f"cloud: {step.label}", step.detail)
 
 
-def _cleared(path: Path) -> str:
-    fine = [
-        _SUSPECTS[s.gate]
-        for s in path.steps
-        if s.passage is PathResult.PASSED and s.gate in _SUSPECTS
-    ]
+def _cleared(model: PathModel, path: Path) -> str:
+    passed = (stage_of(model, step) for step in path.steps if step.passage is PathResult.PASSED)
+    fine = [stage.suspect for stage in passed if stage.suspect]
     return (f" Not at fault: {listing(fine)}." if fine else "") + " No key has been tried yet."
 
 
 def _blocked(
-    snapshot: Snapshot, gate: PathStage, group: Sequence[_Walked], further: bool
+    snapshot: Snapshot, model: PathModel, gate: str, group: Sequence[_Walked], further: bool
 ) -> Finding:
     members, (first, path) = [member for member, _ in group], group[0]
     step = _step(path, gate)
-    advice = advice_for(snapshot, first.host, path, step)
+    jump = "Reach the host through a jump host inside its network." + phrases.bastion_hint(snapshot)
+    advice = stage_of(model, step).advise(Block(snapshot, first.host, path, step, model, jump))
     steps = dict.fromkeys(_evidence(_step(each, gate)) for _, each in group[:3])
     return Finding(
         advice.id,
@@ -115,7 +100,7 @@ def _blocked(
         f"Once that is mended, {advice.why}"
         if further
         else phrases.cannot_reach(members, advice.why),
-        advice.explanation + ("" if further else _cleared(path)),
+        advice.explanation + ("" if further else _cleared(model, path)),
         advice.next_step,
         hosts=phrases.names(members),
         evidence=(*steps, *(() if further else phrases.attempts(members[:2]))),
@@ -124,7 +109,7 @@ def _blocked(
     )
 
 
-def _open(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
+def _open(model: PathModel, group: Sequence[_Walked]) -> Finding:
     members, path = [member for member, _ in group], group[0][1]
     if path.origin:
         why = "the cloud's network is open, so the host itself is silent"
@@ -143,25 +128,25 @@ def _open(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
         Severity.CAUSE,
         phrases.cannot_reach(members, why),
         f"Every step of the cloud's configuration passes port {path.port}, and still nothing "
-        f"answers.{_cleared(path)}",
+        f"answers.{_cleared(model, path)}",
         next_step,
         hosts=phrases.names(members),
         evidence=(
             *phrases.attempts(members[:2]),
-            *(_evidence(s) for s in path.steps if s.gate in _SUSPECTS),
+            *(_evidence(s) for s in path.steps if stage_of(model, s).suspect),
         ),
         actions=(Action.SET_JUMP,),
     )
 
 
-def _undecided(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
+def _undecided(snapshot: Snapshot, model: PathModel, group: Sequence[_Walked]) -> Finding:
     members, path = [member for member, _ in group], group[0][1]
     open_steps = [step for step in path.steps if step.passage is PathResult.UNKNOWN]
     needs_source = (
         not path.origin and not snapshot.on_network and any(s.needs_source for s in open_steps)
     )
     suspects = listing(
-        [_SUSPECTS.get(s.gate, f"the {s.gate.label.lower()}") for s in open_steps], joiner="or"
+        [stage_of(model, s).suspect or f"the {s.label.lower()}" for s in open_steps], joiner="or"
     )
     return Finding(
         "cloud-path-undecided",
@@ -174,7 +159,7 @@ def _undecided(snapshot: Snapshot, group: Sequence[_Walked]) -> Finding:
             if needs_source
             else "The cloud's configuration does not settle it."
         )
-        + _cleared(path),
+        + _cleared(model, path),
         "Give that address (`--source-ip`), or have it looked up (`--lookup-ip`)."
         if needs_source
         else "Check those steps by hand.",

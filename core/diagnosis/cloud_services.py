@@ -8,6 +8,7 @@ from bootmedic.core.model.finding import Action, Area, Concern, Evidence, Findin
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.progress import Outcome, Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.wording import listing
 
 _API_PORTS = (6443, 22623)
@@ -77,6 +78,7 @@ def api_records(snapshot: Snapshot) -> Iterator[Finding]:
         return
     api = next((endpoint for endpoint in snapshot.endpoints if endpoint.name == "API"), None)
     ours = {balancer.dns_name.lower() for balancer in facts.balancers or ()}
+    mark = platform_named(facts.platform).balancer_name_part
     for private in (True, False):
         zones = [zone for zone in facts.zones or () if zone.private is private]
         name = f"{'api-int' if private else 'api'}.{domain}"
@@ -91,7 +93,8 @@ def api_records(snapshot: Snapshot) -> Iterator[Finding]:
             if record.name == name
             for target in record.targets
         }
-        stale = bool(ours and targets) and not targets & ours and all(".elb." in t for t in targets)
+        balanced = bool(mark and targets) and all(mark in target for target in targets)
+        stale = balanced and bool(ours) and not targets & ours
         if targets and not stale:
             continue
         proven = not private and api is not None and api.state is State.DNS
@@ -134,7 +137,7 @@ def quotas_used_up(snapshot: Snapshot) -> Iterator[Finding]:
             evidence=tuple(
                 Evidence("cloud: quota", f"{q.name}: {q.used} of {q.limit}") for q in full
             ),
-            command="openstack quota show --usage",
+            command=platform_named(snapshot.cluster.platform).command("quotas"),
         )
 
 
@@ -164,12 +167,12 @@ def cloud_coverage(snapshot: Snapshot) -> Iterator[Finding]:
         return
     expected = _built(snapshot) and snapshot.cluster.kind is not DirectoryKind.USER_PROVISIONED
     if expected and facts.machines == () and not facts.cluster_seen:
+        tag = snapshot.cluster.infra_id or snapshot.cluster.title
         yield note(
             "cluster-not-in-account",
             "This cloud login does not see the cluster",
-            f"Nothing in {facts.account} is tagged {snapshot.cluster.infra_id}. Most likely it is "
-            "another account or project than the installer used; the hosts in the files still "
-            "count.",
+            f"Nothing in {facts.account} is tagged {tag}. Most likely it is another account or "
+            "project than the installer used; the hosts in the files still count.",
             "Choose the login that the installer used.",
         )
     if facts.gaps:

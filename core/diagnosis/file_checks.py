@@ -14,6 +14,7 @@ from bootmedic.core.model.host import Role, Scope, parse_ip
 from bootmedic.core.model.inspection import APPS
 from bootmedic.core.model.progress import Outcome, Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import cluster_summary, platform_named
 from bootmedic.core.wording import listing
 
 _CONFIG = "install config"
@@ -24,7 +25,6 @@ _ETCD_PATCH = (
 _PODMAN = AddressRange("podman's bridge", "10.88.0.0/16")
 _NEEDS_LOGIN = "quay.io/openshift-release-dev/"
 _PUBLIC_RELEASES = ("quay.io/okd/", "quay.io/openshift/okd", "registry.ci.openshift.org/origin/")
-_PUBLIC_CLOUDS = ("aws", "azure", "gcp", "ibmcloud", "powervs", "alibabacloud")
 _REFUSED = "The installer refuses such a file, and none of its settings could be checked."
 _PASTED = "That comes of copying from a page or a chat. The installer cannot use the file as it is."
 _YAML_FAULTS = {
@@ -73,7 +73,7 @@ def etcd_needs_three_nodes(snapshot: Snapshot) -> Iterator[Finding]:
     message, release = logged(snapshot, "etcd-needs-three-nodes"), cluster.release
     recent = config.after_4_7 or cluster.kind in (DirectoryKind.AGENT, DirectoryKind.SINGLE_NODE)
     affected = (4, 4) <= release <= (4, 7) if release else not recent
-    replicas = f"controlPlane.replicas is {cluster.masters} ({cluster.summary})"
+    replicas = f"controlPlane.replicas is {cluster.masters} ({cluster_summary(cluster)})"
     finding = Finding(
         "etcd-needs-three-nodes",
         Area.ETCD,
@@ -201,7 +201,9 @@ def proxy_exceptions_missing(snapshot: Snapshot) -> Iterator[Finding]:
     ]
     wanted = [*inner, *config.platform_servers]
     wanted += [registry.partition(":")[0] for registry in config.registries if config.mirrors]
-    if cluster.domain and (cluster.internal_ingress or cluster.platform not in _PUBLIC_CLOUDS):
+    if cluster.domain and (
+        cluster.internal_ingress or not platform_named(cluster.platform).public_cloud
+    ):
         wanted.append(f"{APPS}.{cluster.domain}")
     missing = [
         name.replace(APPS, ".apps", 1)

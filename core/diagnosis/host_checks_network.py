@@ -27,12 +27,10 @@ from bootmedic.core.model.inspection import (
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.progress import Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.wording import listing
 
 _STARTING_SECONDS = 300
-_USERS_OWN_DNS = ("none", "external")
-# Their load balancers lose a connection that comes back to the host that made it.
-_NO_HAIRPIN = ("aws", "azure", "gcp", "alibabacloud", "ibmcloud", "powervs")
 _NAMES = {
     API_INT: ("api-int", "Nodes fetch their config from this name, and register through it."),
     API: ("api", "The installer and every client outside the cluster use this name."),
@@ -83,6 +81,8 @@ def names_unresolved(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def load_balancer_fails(snapshot: Snapshot) -> Iterator[Finding]:
+    # Their load balancers lose a connection that comes back to the host that made it.
+    public_cloud = platform_named(snapshot.cluster.platform).public_cloud
     stalled, hosts = stalled_at(snapshot), _past_startup(snapshot)
     # A node that runs sshd has fetched its config.
     node_booted = any(h.role.is_node and r.state.saw_banner for h, r in snapshot.rows.values())
@@ -98,7 +98,7 @@ def load_balancer_fails(snapshot: Snapshot) -> Iterator[Finding]:
             for each in askers
             if (probe := each.port(label, port))
             and probe.answer not in (Answer.HTTP, Answer.NO_NAME)
-            and not (_maybe_hairpin(each, probe, port) and snapshot.cluster.platform in _NO_HAIRPIN)
+            and not (_maybe_hairpin(each, probe, port) and public_cloud)
         ]
         if not failed:
             continue
@@ -187,11 +187,11 @@ def _past_startup(snapshot: Snapshot) -> list[Inspection]:
 
 def _name_explains(snapshot: Snapshot, label: str, failing: list[Inspection]) -> bool:
     cluster = snapshot.cluster
-    users_dns = cluster.platform in _USERS_OWN_DNS
+    users_dns = platform_named(cluster.platform).user_provisioned
     if label == API_INT:
         # Where a node runs its own resolver, whatever stops its pods also stops the name.
         outside = users_dns or cluster.kind is DirectoryKind.USER_PROVISIONED
-        outside = outside or cluster.platform in _NO_HAIRPIN
+        outside = outside or platform_named(cluster.platform).public_cloud
         witnesses = [each for each in failing if outside or each.serves(API_PORT)]
         return explains(snapshot, witnesses, Phase.BOOTSTRAP)
     if label == APPS:  # elsewhere the cluster makes the record, once its router runs

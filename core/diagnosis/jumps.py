@@ -10,8 +10,7 @@ from bootmedic.core.model.host import Role, Scope
 from bootmedic.core.model.observation import PROXY, PROXY_COMMAND, State
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Snapshot
-
-_CLOUDS = ("openstack", "aws", "azure", "gcp", "ibmcloud", "powervs", "alibabacloud")
+from bootmedic.core.platforms.registry import platform_named
 
 
 def _by_hop(snapshot: Snapshot) -> dict[tuple[str, bool], list[Failing]]:
@@ -75,10 +74,10 @@ def jump_refuses(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def jump_needed(snapshot: Snapshot) -> Iterator[Finding]:
-    """Only private addresses, on a network that this computer is not on, and no jump to try."""
+    """Report hosts with only private addresses, when this computer is outside and has no jump."""
     cluster = snapshot.cluster
     by_design = cluster.internal or (
-        snapshot.progress.bootstrap_removed and cluster.platform in _CLOUDS
+        snapshot.progress.bootstrap_removed and platform_named(cluster.platform).private_nodes
     )
     group = [
         member
@@ -111,7 +110,7 @@ def jump_needed(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def behind_dead_jump(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
-    """Never a cause: these hosts may be perfectly well."""
+    """Report the hosts behind a jump that is down. That is never a cause: they may be well."""
     about = sorted(findings, key=lambda finding: finding.severity is not Severity.CAUSE)
     return [
         Finding(

@@ -12,6 +12,7 @@ from bootmedic.core.model.kube import KubeReport, Part
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.model.progress import Activity, Method, Milestone, Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
 
 _METHODS = {
     DirectoryKind.AGENT: Method.AGENT,
@@ -52,7 +53,7 @@ def _method(snapshot: Snapshot) -> Method | None:
     cluster, progress = snapshot.cluster, snapshot.progress
     by_logs = next((log.method for log in snapshot.logs if log.method), None)
     method = _METHODS.get(cluster.kind) or progress.method or by_logs
-    if method and method.provisions and cluster.platform == "baremetal":
+    if method and method.provisions and platform_named(cluster.platform).physical_hosts:
         return Method.BARE_METAL
     return method
 

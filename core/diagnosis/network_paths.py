@@ -1,45 +1,21 @@
-"""Finds a host's machine and its senders in a snapshot, and walks each way there."""
+"""Finds a host's machine and its senders in a snapshot, and walks each path there."""
 
 import ipaddress
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from bootmedic.core.diagnosis.paths import filters, routing
-from bootmedic.core.diagnosis.paths.senders import AddressSet
-from bootmedic.core.diagnosis.paths.trip import Flow, FlowEndpoint
 from bootmedic.core.model.cloud import CloudFacts, Machine, Power, Target
 from bootmedic.core.model.host import Host, Role, parse_ip
-from bootmedic.core.model.path import Path, PathStep
+from bootmedic.core.model.path import Path
 from bootmedic.core.model.snapshot import Snapshot
-
-Check = Callable[[Flow], PathStep]
-
-# For each platform: what only a packet from outside meets, what only one from a jump meets, and
-# what every packet meets.
-_CHECKS: dict[str, tuple[tuple[Check, ...], tuple[Check, ...], tuple[Check, ...]]] = {
-    "aws": (
-        (routing.public_address, routing.route_back, routing.internet_gateway),
-        (filters.groups_let_out, filters.acl_lets_out),
-        (filters.acl_admits, filters.groups_admit),
-    ),
-    "openstack": (
-        (routing.floating_ip, routing.router_out),
-        (filters.groups_let_out,),
-        (routing.port_state, filters.groups_admit),
-    ),
-}
-
-
-def walk(trip: Flow) -> tuple[PathStep, ...]:
-    from_outside, from_jump, always = _CHECKS[trip.facts.platform]
-    way_in = (
-        from_outside if trip.public else (*(from_jump if trip.jump else ()), routing.route_inside)
-    )
-    return tuple(check(trip) for check in (routing.power, *way_in, *always))
+from bootmedic.core.platforms.paths.address_sets import AddressSet
+from bootmedic.core.platforms.paths.flow import Flow, FlowEndpoint
+from bootmedic.core.platforms.paths.walk import walk
+from bootmedic.core.platforms.registry import platform_named
 
 
 def paths_to(snapshot: Snapshot, name: str, port: int | None = None) -> list[Path]:
-    """The way of the attempt that speaks for the host; and the direct one, if that could work."""
+    """Return the path of the host's best attempt, and the direct one if that could work."""
     host, reach = snapshot.rows[name]
     best = reach.best
     origin = best.route[-1] if best and best.route else None
@@ -57,9 +33,9 @@ def paths_to(snapshot: Snapshot, name: str, port: int | None = None) -> list[Pat
 def path_from(
     snapshot: Snapshot, host: Host, origin: str | None, port: int, dialled: str | None = None
 ) -> Path | None:
-    """None if the cloud does not know the host."""
-    ends = list(_ends(snapshot, host))
-    if not ends or (facts := snapshot.cloud_facts) is None or facts.platform not in _CHECKS:
+    """Return the path from a jump or from this computer. None if the cloud cannot tell it."""
+    ends, facts = list(_ends(snapshot, host)), snapshot.cloud_facts
+    if not (ends and facts and (model := platform_named(facts.platform).paths)):
         return None
     to = min(
         ends,
@@ -81,13 +57,14 @@ def path_from(
         jump = None
     else:
         source = jump.binding.address if jump else None
-    trip = Flow(facts, to, port, _senders(facts, to, source or None, public), jump, public)
+    senders = _senders(facts, to, source or None, internet=public and model.public_is_internet)
+    flow = Flow(facts, to, port, senders, jump, public, model.groups_only_allow)
     address = (public and to.binding.public) or to.binding.address
-    return Path(host.name, origin, address, port, walk(trip), trip.senders.address)
+    return Path(host.name, origin, address, port, walk(model, flow), senders.address)
 
 
 def source_address(snapshot: Snapshot, version: int) -> str | None:
-    """This computer's address as the cloud sees it. A host reached over a VPN sees another."""
+    """Return this computer's address as the cloud sees it. A host behind a VPN sees another."""
     machines = snapshot.cloud_facts.machines if snapshot.cloud_facts else None
     public = {binding.public for machine in machines or () for binding in machine.bindings}
     seen = (entry.source for entry in snapshot.seen_as if entry.dialled in public)
@@ -95,7 +72,9 @@ def source_address(snapshot: Snapshot, version: int) -> str | None:
     return next((str(ip) for ip in candidates if ip and ip.version == version), None)
 
 
-def _senders(facts: CloudFacts, to: FlowEndpoint, source: str | None, public: bool) -> AddressSet:
+def _senders(
+    facts: CloudFacts, to: FlowEndpoint, source: str | None, *, internet: bool
+) -> AddressSet:
     if source:
         return AddressSet.exactly(ipaddress.ip_address(source))
     own = [
@@ -110,8 +89,7 @@ def _senders(facts: CloudFacts, to: FlowEndpoint, source: str | None, public: bo
         for route in table.routes
         if table.network == to.interface.network and route.kind is Target.LOCAL and route.cidr
     )
-    # OpenStack's floating addresses are often in private ranges, and so are their users.
-    return AddressSet.outside(_version(to), own, internet=public and facts.platform == "aws")
+    return AddressSet.outside(_version(to), own, internet=internet)
 
 
 def _version(end: FlowEndpoint) -> int:
@@ -132,7 +110,7 @@ def _ends(snapshot: Snapshot, host: Host | None) -> Iterator[FlowEndpoint]:
 
 
 def _behind_virtual_ip(snapshot: Snapshot) -> Machine | None:
-    """Whichever control-plane machine holds it, the same groups apply."""
+    """Return any running master: whichever holds the address, the same groups apply."""
     machines = snapshot.cloud_facts.machines if snapshot.cloud_facts else None
     masters = (m for m in machines or () if m.role is Role.MASTER and m.power is Power.RUNNING)
     return next(masters, None)

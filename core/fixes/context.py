@@ -24,7 +24,7 @@ from bootmedic.core.model.keys import KeyOrigin, PublicKey
 from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
-from bootmedic.core.platforms.api.protocol import CloudChanges
+from bootmedic.core.platforms.api.protocol import Cloud
 from bootmedic.core.routing.connecting import why_not_connected
 from bootmedic.core.routing.network import Network
 from bootmedic.core.sources.inputs import consumed_inputs
@@ -117,8 +117,8 @@ class FixContext:
             stream.close()
         return stream is not None
 
-    def cloud(self, cancel: CancelToken) -> CloudChanges:
-        """Return the changes that the cloud's login can make, once it has answered."""
+    def cloud(self, cancel: CancelToken) -> Cloud:
+        """Return the cloud, once it has answered the login in use."""
         account = self.case.context().cloud
         self._require_connected()
         if not account.exists:
@@ -130,7 +130,7 @@ class FixContext:
             raise Refusal("The cloud's login was changed meanwhile.", "Try again.")
         if report.facts is None:
             raise Refusal(report.trouble, report.next_step)
-        return account.changes()
+        return account.opened()
 
     def account_ids(self, source: Source, cancel: CancelToken, *, is_up: bool = True) -> AccountIds:
         """Identify the cloud account or the cluster that the login in use leads to."""

@@ -1,4 +1,4 @@
-"""Steps for a person, from resources/guides.toml, with this cluster's names filled in."""
+"""Steps for a person, from a guides.toml, with this cluster's names filled in."""
 
 import shlex
 import tomllib
@@ -10,16 +10,29 @@ from bootmedic.core.diagnosis.installer_commands import installer
 from bootmedic.core.model.fix import Instruction
 from bootmedic.core.model.host import Role, Scope
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import PLATFORMS
+
+_Guides = dict[str, list[dict[str, str]]]
 
 
 @cache
-def _guides() -> dict[str, list[dict[str, str]]]:
-    text = (resources.files("bootmedic.resources") / "guides.toml").read_text(encoding="utf-8")
-    return tomllib.loads(text)
+def _guides(package: str) -> _Guides:
+    file = resources.files(package) / "guides.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
+
+
+def platform_guides(platform: str | None) -> _Guides:
+    """Return the guides in a platform's own package."""
+    return _guides(f"bootmedic.core.platforms.{platform}") if platform in PLATFORMS else {}
 
 
 def guide(name: str, /, **values: str) -> tuple[Instruction, ...]:
-    """Return a guide's steps. The values are untrusted, so each is quoted in a command."""
+    """Fill in one of the general guides."""
+    return filled(_guides("bootmedic.resources")[name], **values)
+
+
+def filled(steps: list[dict[str, str]], /, **values: str) -> tuple[Instruction, ...]:
+    """Fill in a guide. The values are untrusted, so each is quoted in a command."""
     quoted = {key: shlex.quote(value) for key, value in values.items()}
     return tuple(
         Instruction(
@@ -27,7 +40,7 @@ def guide(name: str, /, **values: str) -> tuple[Instruction, ...]:
             step.get("run", "").format(**quoted).strip(),
             step["on"].format(**values) if "on" in step else None,
         )
-        for step in _guides()[name]
+        for step in steps
     )
 
 

@@ -17,7 +17,7 @@ from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
 if TYPE_CHECKING:
     from bootmedic.core.fixes.context import FixContext
-    from bootmedic.core.platforms.api.protocol import CloudChanges
+    from bootmedic.core.platforms.api.protocol import Cloud
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class RunContext:
     def mark(self) -> str:
         return f"bootmedic {self.run}"
 
-    def cloud(self) -> CloudChanges:
+    def cloud(self) -> Cloud:
         return self.context.cloud(self.cancel)
 
     def accept_as_gone(self, resource: str) -> None:

@@ -9,6 +9,7 @@ from bootmedic.core.model.keys import KeyOrigin, KeyStatus
 from bootmedic.core.model.kube import KubeReport, Part
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import titles_with_api
 from bootmedic.core.wording import route_label
 
 # What the installer logged when its own SSH failed, which is settled once SSH works.
@@ -70,7 +71,9 @@ def cloud_facts(snapshot: Snapshot) -> CloudFacts:
         raise NotApplicable(f"The cloud could not be asked: {report.trouble}", report.next_step)
     if facts := snapshot.cloud_facts:
         return facts
-    raise NotApplicable("This fix needs a cluster on AWS or OpenStack, and a login to that cloud.")
+    raise NotApplicable(
+        f"This fix needs a cluster on {titles_with_api('or')}, and a login to that cloud."
+    )
 
 
 def host_answers(work: RunContext) -> str:

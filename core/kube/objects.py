@@ -34,6 +34,7 @@ from bootmedic.core.model.kube import (
     Part,
     Unread,
 )
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.sources.data import Data
 from bootmedic.core.text import printable
 
@@ -131,8 +132,7 @@ def _node(name: str, item: Data) -> Node:
             if not (ip.is_loopback or ip.is_link_local or ip.is_unspecified or ip.is_multicast):
                 addresses.setdefault(str(ip), Address(str(ip), scope, LIVE_SOURCE))
     provider = item["spec"]["providerID"].text
-    # Azure's and Google's end in the machine's name; these two in the id that their clouds use.
-    has_id = provider.startswith(("aws:", "openstack:"))
+    has_id = platform_named(provider.partition(":")[0]).provider_id_is_machine_id
     metadata = item["metadata"]
     return Node(
         name,

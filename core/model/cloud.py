@@ -12,6 +12,8 @@ from bootmedic.core.model.safe_text import Name
 
 
 class Power(StrEnum):
+    """Whether a machine runs."""
+
     RUNNING = "running"
     STARTING = "starting"  # also rebooting and rebuilding
     STOPPED = "stopped"  # also stopping, paused, suspended and shelved
@@ -31,6 +33,8 @@ class Binding:
 
 @dataclass(frozen=True, slots=True)
 class Interface:
+    """A machine's network interface."""
+
     id: str
     network: str | None = None  # the VPC, or the Neutron network
     bindings: tuple[Binding, ...] = ()
@@ -41,6 +45,8 @@ class Interface:
 
 @dataclass(frozen=True, slots=True)
 class Machine:
+    """A virtual or physical machine."""
+
     id: str
     name: str
     role: Role | None  # JUMP: a likely bastion, and no part of the cluster
@@ -60,7 +66,7 @@ class Machine:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Of a security group or an ACL. Its peer is one of `cidr`, `group` and `address_list`."""
+    """A rule of a security group or an ACL. Its peer is `cidr`, `group` or `address_list`."""
 
     outbound: bool
     protocol: str  # "tcp", "all", or another one's name or number
@@ -71,13 +77,15 @@ class Rule:
     address_list: str | None = None  # an AWS prefix list, or a Neutron address group
     ip_version: int | None = None  # where a rule for a group or list holds for one version only
     allow: bool = True
-    number: int = 0  # an ACL's rules are tried in ascending order
+    number: int = 0  # its priority: rules are tried in ascending order, and a denial wins a tie
     id: str = ""
     description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """A security group: firewall rules that apply to its member interfaces."""
+
     id: str
     name: str = ""
     rules: tuple[Rule, ...] = ()
@@ -87,6 +95,8 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Acl:
+    """Stateless firewall rules at the edge of some subnets."""
+
     id: str
     subnets: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
@@ -94,11 +104,15 @@ class Acl:
 
 @dataclass(frozen=True, slots=True)
 class AddressList:
+    """A named list of ranges, to which rules and routes refer."""
+
     id: str
     cidrs: tuple[str, ...] = ()
 
 
 class Target(StrEnum):
+    """Where a route leads."""
+
     LOCAL = "local"
     INTERNET = "internet gateway"
     NAT = "NAT gateway"  # also a NAT instance's or an egress-only gateway: no way in
@@ -107,6 +121,8 @@ class Target(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """One entry of a route table."""
+
     kind: Target
     target: str
     cidr: str | None = None
@@ -116,6 +132,8 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class RouteTable:
+    """The routes of some subnets. The main one serves those that have no other."""
+
     id: str
     network: str
     main: bool = False
@@ -133,6 +151,8 @@ class Gateway:
 
 @dataclass(frozen=True, slots=True)
 class Subnet:
+    """A range of addresses within a network."""
+
     id: str
     network: str
     name: str = ""
@@ -143,6 +163,8 @@ class Subnet:
 
 @dataclass(frozen=True, slots=True)
 class Router:
+    """A router that joins subnets to each other and to an external network."""
+
     id: str
     name: str = ""
     subnets: tuple[str, ...] = ()  # those in which it has an interface
@@ -152,6 +174,8 @@ class Router:
 
 @dataclass(frozen=True, slots=True)
 class FloatingIp:
+    """A public address that is allocated apart from any machine."""
+
     id: str
     address: str
     interface: str | None = None  # None while it is attached to nothing
@@ -164,6 +188,8 @@ class FloatingIp:
 
 @dataclass(frozen=True, slots=True)
 class BalancerTarget:
+    """A machine behind a load balancer, and its health."""
+
     id: str  # a machine's id or an address
     port: int
     health: str  # "healthy", or the cloud's word for anything else
@@ -172,12 +198,16 @@ class BalancerTarget:
 
 @dataclass(frozen=True, slots=True)
 class Listener:
+    """One port of a load balancer."""
+
     port: int
     targets: tuple[BalancerTarget, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Balancer:
+    """A load balancer."""
+
     name: str
     dns_name: str
     internal: bool
@@ -186,7 +216,7 @@ class Balancer:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """Names are in lower case, with no final dot."""
+    """A DNS record. Names are in lower case, with no final dot."""
 
     name: str
     targets: tuple[str, ...]
@@ -204,6 +234,8 @@ class Zone:
 
 @dataclass(frozen=True, slots=True)
 class Quota:
+    """How much of one limit is used."""
+
     name: str
     used: int
     limit: int
@@ -220,6 +252,8 @@ class UnreadResource:
 
 @dataclass(frozen=True)
 class CloudFacts:
+    """Everything that one survey of the cloud found."""
+
     platform: str
     account: str  # such as "AWS account 123456789012 in us-east-1 (profile dev)"
     machines: tuple[Machine, ...] | None = None
@@ -243,6 +277,8 @@ class CloudFacts:
 
 
 class QueryState(StrEnum):
+    """How far the latest question to the cloud has come."""
+
     UNDER_WAY = "asking"
     ANSWERED = "answered"
     FAILED = "failed"
@@ -266,6 +302,8 @@ class SeenAs:
 
 @dataclass(frozen=True, slots=True)
 class CloudReport:
+    """The cloud's latest answer, or why there is none."""
+
     asking: QueryState
     facts: CloudFacts | None = None  # while asking again, those of the last answer
     trouble: str = ""

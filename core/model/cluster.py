@@ -7,25 +7,6 @@ from enum import StrEnum
 from bootmedic.core.model.keys import PublicKey
 from bootmedic.core.model.safe_text import Name
 
-_PLATFORM_NAMES = {
-    "aws": "AWS",
-    "azure": "Azure",
-    "gcp": "Google Cloud",
-    "openstack": "OpenStack",
-    "vsphere": "vSphere",
-    "libvirt": "libvirt",
-    "baremetal": "Bare metal",
-    "ibmcloud": "IBM Cloud",
-    "nutanix": "Nutanix",
-    "ovirt": "oVirt",
-    "powervc": "PowerVC",
-    "powervs": "Power Virtual Server",
-    "alibabacloud": "Alibaba Cloud",
-    "external": "External platform",
-    "none": "No platform",
-}
-PLATFORMS = frozenset(_PLATFORM_NAMES)
-
 
 class DirectoryKind(StrEnum):
     """The kind of install that a directory's files come from."""
@@ -99,8 +80,3 @@ class Cluster:
     @property
     def title(self) -> str:
         return self.name or self.infra_id or "Unnamed cluster"
-
-    @property
-    def summary(self) -> str:
-        platform = _PLATFORM_NAMES.get(self.platform or "", self.platform)
-        return " · ".join(filter(None, (platform, self.version or "version unknown")))

@@ -1,4 +1,4 @@
-"""A packet's way through a cloud's network, step by step."""
+"""A packet's path through a cloud's network, step by step."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,34 +6,9 @@ from enum import StrEnum
 from bootmedic.core.wording import host_port
 
 
-class PathStage(StrEnum):
-    POWER = "power"
-    PUBLIC_ADDRESS = "public-address"
-    FLOATING_IP = "floating-ip"
-    ROUTE = "route-table"
-    GATEWAY = "internet-gateway"
-    ROUTER = "router"
-    PORT = "port"
-    ACL = "network-acl"
-    GROUPS = "security-groups"
-    JUMP_GROUPS = "jump-security-groups"
-    JUMP_ACL = "jump-network-acl"
-
-    @property
-    def label(self) -> str:
-        return _LABELS.get(self) or self.replace("-", " ").capitalize()
-
-
-_LABELS = {
-    PathStage.POWER: "Machine",
-    PathStage.FLOATING_IP: "Floating IP",
-    PathStage.ACL: "Network ACL",
-    PathStage.JUMP_GROUPS: "Jump's groups",
-    PathStage.JUMP_ACL: "Jump's ACL",
-}
-
-
 class PathResult(StrEnum):
+    """Whether packets get through."""
+
     PASSED = "passed"
     BLOCKED = "blocked"
     UNKNOWN = "unknown"
@@ -41,15 +16,21 @@ class PathResult(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PathStep:
-    gate: PathStage
+    """What one stage of the network does to the packets."""
+
+    gate: str  # the stage's id
+    label: str
     passage: PathResult
     detail: str
     resources: tuple[str, ...] = ()  # ids; the one to change comes first
     needs_source: bool = False  # it would be known if the sender's address were
+    denied: bool = False  # a rule blocks it, and not merely the lack of one
 
 
 @dataclass(frozen=True, slots=True)
 class Path:
+    """The steps from a sender to one port of a host."""
+
     host: str
     origin: str | None  # None is this computer
     address: str

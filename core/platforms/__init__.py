@@ -1,1 +1,5 @@
-"""AWS and OpenStack behind one protocol. Each SDK is imported only when its cloud is asked."""
+"""One package for each platform, listed in `registry`.
+
+Importing a platform's package gives its traits, advice and path stages, which are pure. Its
+`provider` module, if it has one, leads to its API, and is imported only when that is asked.
+"""

@@ -18,9 +18,6 @@ class PracticeChanges:
     def __init__(self, world: World) -> None:
         self._world = world
 
-    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
-        return {"account": "practice"}
-
     def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
         self._world.admitted[mark] = Rule(False, "tcp", port, port, cidr, description=mark)
         self._filter()

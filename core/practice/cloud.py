@@ -23,7 +23,7 @@ _SUBNETS = {
 _NETWORK, _GROUP = "vpc-07e57ab1e", "sg-0c0a7401"
 
 
-class PracticeCloud:
+class PracticeCloud(Cloud):
     """Acts as both the cloud provider and the opened cloud of a practice cluster."""
 
     typed_fields: tuple[TypedField, ...] = ()
@@ -31,13 +31,20 @@ class PracticeCloud:
     def __init__(self, world: World) -> None:
         self._world = world
         self._aws = world.scenario.platform == "aws"
-        self.changes = PracticeChanges(world)
+        self.inventory = self.consoles = self
+        self.power = self.firewall = self.floating_ips = PracticeChanges(world)
 
     def profiles(self) -> list[str]:
         return ["practice"]
 
     def open(self, cluster: Cluster, access: Access) -> Cloud:
         return self
+
+    def self_check(self) -> str:
+        return "it needs no library"
+
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
+        return {"account": "practice"}
 
     def secrets(self) -> list[str]:
         return []

@@ -5,7 +5,7 @@ from functools import partial
 
 from bootmedic.core.case.environment import Environment
 from bootmedic.core.keys.search import KeySources
-from bootmedic.core.platforms.api.providers import PROVIDERS
+from bootmedic.core.platforms.api.providers import providers
 from bootmedic.core.practice import web
 from bootmedic.core.practice.cloud import PracticeCloud
 from bootmedic.core.practice.directory import write_install_directory
@@ -40,7 +40,7 @@ class PracticeCluster:
             home=home,
             system_ssh_config=None,
             store=Store(home / "data"),
-            clouds=dict.fromkeys(PROVIDERS, partial(PracticeCloud, world)),
+            clouds=dict.fromkeys(providers(), partial(PracticeCloud, world)),
             public_address=lambda *asked: LAPTOP,
         )
         self._serve()

@@ -86,7 +86,8 @@ class Assets:
         ):
             if match := _API_NAME.match(url.text):
                 return match[1]
-        return self.metadata["aws"]["clusterDomain"].word
+        recorded = (part["clusterDomain"].word for _, part in self.metadata.items())
+        return next(filter(None, recorded), None)
 
     def installer_version(self) -> str | None:
         stored = self.state["*openshiftinstall.Config"]["File"]["Data"]

@@ -19,6 +19,7 @@ from bootmedic.core.model.progress import (
     Phase,
     Progress,
 )
+from bootmedic.core.platforms.registry import PLATFORMS
 from bootmedic.core.sources import installer_messages as said
 from bootmedic.core.sources import names
 from bootmedic.core.sources.install_log import parse_line
@@ -31,8 +32,7 @@ _INFRA_ID = re.compile(
     r"""|(?<![\w-])([a-z0-9-]{1,27}-[a-z0-9]{5})-(?:bootstrap(?:-fip)?|master-0)(?![\w-])"""
 )
 _PLATFORM = re.compile(
-    r"(?P<openstack>[Dd]eleting openstack|OpenStack(?:Cluster|Machine)|openstack_compute_instance)"
-    r"|(?P<aws>AWS(?:Cluster|Machine)\b|aws_instance\.|arn:aws)"
+    "|".join(f"(?P<{name}>{p.log_pattern})" for name, p in PLATFORMS.items() if p.log_pattern)
 )
 _MOST_EVIDENCE = 3
 _SEARCHED = 4096  # characters of a message

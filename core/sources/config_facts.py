@@ -18,12 +18,13 @@ from bootmedic.core.model.config import (
     PullSecret,
 )
 from bootmedic.core.model.host import canonical_address
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import Assets, data_url
 from bootmedic.core.sources.data import Data, parse_yaml
 from bootmedic.core.sources.files import Files
 from bootmedic.core.sources.install_log import parse_line
-from bootmedic.core.sources.yaml_text import NotYaml, paste_damage
+from bootmedic.core.yaml_text import NotYaml, paste_damage
 
 _PEM = re.compile(rb"-----BEGIN CERTIFICATE-----[\sA-Za-z0-9+/=]+-----END CERTIFICATE-----")
 _EVENT = re.compile(
@@ -48,12 +49,11 @@ _OVN_RANGES = (
     ("OVN's masquerade subnet", ("169.254.169.0/29", "fd69::/125"), "internalMasqueradeSubnet"),
 )
 _MOST_RANGES = 64
-# What releases after 4.7 added: at the top, under `networking`, as a platform, and within one.
+# What releases after 4.7 added: at the top, under `networking`, and within a platform.
 _LATER_SETTINGS = re.compile(
     "bootstrapInPlace|capabilities|featureSet|featureGates|cpuPartitioningMode|arbiter"
     "|imageDigestSources|additionalTrustBundlePolicy|operatorPublishingStrategy"
     "|clusterNetworkMTU|ovnKubernetesConfig"
-    "|alibabacloud|external|ibmcloud|nutanix|powervc|powervs"
     "|apiVIPs|ingressVIPs|vcenters|failureDomains|userProvisionedDNS|lbType|loadBalancer"
 )
 
@@ -86,6 +86,8 @@ def _has_later_settings(config: Data) -> bool:
     platforms = config["platform"]
     sections = (config, config["networking"], platforms, *(own for _, own in platforms.items()))
     pools = (config["controlPlane"], *config["compute"])
+    if any(platform_named(name).added_after_4_7 for name, _ in platforms.items()):
+        return True
     return any(pool["architecture"].text == "arm64" for pool in pools) or any(
         _LATER_SETTINGS.fullmatch(name) for section in sections for name, _ in section.items()
     )
@@ -233,8 +235,9 @@ def _proxies(proxy: Data) -> tuple[str, ...]:
 
 def _platform_servers(platform: Data) -> tuple[str, ...]:
     servers = (
-        platform["vsphere"]["vCenter"],
-        *(vcenter["server"] for vcenter in platform["vsphere"]["vcenters"]),
-        platform["nutanix"]["prismCentral"]["endpoint"]["address"],
+        server
+        for name, own in platform.items()
+        for path in platform_named(name).servers
+        for server in own.select(path)
     )
     return tuple(dict.fromkeys(filter(None, (canonical_address(each.text) for each in servers))))

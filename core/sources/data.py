@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import yaml
 from yaml.constructor import SafeConstructor
 
-from bootmedic.core.sources.yaml_text import load_yaml
+from bootmedic.core.yaml_text import load_yaml
 
 _WORD = re.compile(r"\w[\w.+:-]{0,252}", re.ASCII)
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -59,6 +59,16 @@ class Data:
     def items(self) -> Iterator[tuple[str, Data]]:
         pairs = self.value.items() if isinstance(self.value, dict) else ()
         return ((str(name), Data(item)) for name, item in pairs)
+
+    def select(self, path: str) -> list[Data]:
+        """Return what a dotted path leads to. A number picks an item of a list, and `*` all."""
+        found = [self]
+        for step in path.split("."):
+            if step == "*":
+                found = [item for value in found for item in value]
+            else:
+                found = [value[int(step) if step.isdigit() else step] for value in found]
+        return found
 
     def has(self, key: str) -> bool:
         return isinstance(self.value, dict) and key in self.value

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 
 from bootmedic.core.keys.public import parse_public_keys
-from bootmedic.core.model.cluster import PLATFORMS, Cluster, DirectoryKind, ServiceEndpoint
+from bootmedic.core.model.cluster import Cluster, DirectoryKind, ServiceEndpoint
 from bootmedic.core.model.host import canonical_address
 from bootmedic.core.model.keys import PublicKey
 from bootmedic.core.model.progress import Outcome, Phase
+from bootmedic.core.platforms.registry import NO_PLATFORM, PLATFORMS, platform_named
 from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import Assets
 from bootmedic.core.sources.attempt import InstallAttempt
@@ -26,8 +27,8 @@ def describe_cluster(assets: Assets, attempt: InstallAttempt) -> Cluster:
     infra_id = assets.infra_id() or (attempt.infra_id if destroyed else None)
     version, overridden = _version(assets, attempt)
     resource_group = recorded["resourceGroupName"].word or details["resourceGroupName"].word
-    if platform == "azure" and infra_id:
-        resource_group = resource_group or f"{infra_id}-rg"
+    if infra_id and (default_group := platform_named(platform).default_resource_group):
+        resource_group = resource_group or default_group.format(infra_id=infra_id)
     pools = [pool["replicas"].integer for pool in config["compute"]]
     return Cluster(
         kind=_kind(assets, attempt, platform),
@@ -80,7 +81,7 @@ def _platform(assets: Assets) -> str | None:
             return Data(name).word
     # Platform `none` writes no key, but neither does a file that was cut short.
     whole = not assets.files.warned_of(names.METADATA)
-    return "none" if assets.metadata["infraID"] and whole else None
+    return NO_PLATFORM if assets.metadata["infraID"] and whole else None
 
 
 def _version(assets: Assets, attempt: InstallAttempt) -> tuple[str | None, bool]:
@@ -133,7 +134,7 @@ def _kind(assets: Assets, attempt: InstallAttempt, platform: str | None) -> Dire
 
     # `create cluster` consumes the Ignition files, so Terraform files beside them are the user's.
     has_ignition = bool(present & set(names.IGNITION))
-    no_provider = platform in ("none", "external") and bool(assets.metadata)
+    no_provider = platform_named(platform).user_provisioned and bool(assets.metadata)
     if (has_ignition or no_provider) and not by_installer:
         return DirectoryKind.USER_PROVISIONED
     if current and (kind := _provisioner(present, platform, by_installer)):
@@ -155,6 +156,5 @@ def _provisioner(
     if names.TERRAFORM_STATE in present:
         return DirectoryKind.TERRAFORM
     traces = present & {names.BARE_METAL_MASTERS, names.TERRAFORM_INPUTS}
-    return (
-        DirectoryKind.BARE_METAL if platform == "baremetal" and (by_installer or traces) else None
-    )
+    physical = platform_named(platform).physical_hosts
+    return DirectoryKind.BARE_METAL if physical and (by_installer or traces) else None

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from shiboken6 import isValid
 
 from bootmedic.core.case.case import Case
+from bootmedic.core.collectors.cloud_account import LoginChoices
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.platforms.api.account import LoginChoices
+from bootmedic.core.platforms.registry import titles_with_api
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
 from bootmedic.gui.dialogs.messages import tell
@@ -21,6 +22,8 @@ _TYPED = "The one typed earlier"
 
 
 class CloudDialogs:
+    """Opens the dialogs that set how the cloud is asked."""
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session = session
         self._parent = parent
@@ -30,9 +33,8 @@ class CloudDialogs:
         if cloud.exists:
             background.run(self._parent, cloud.login_choices, self._pick_login)
         else:
-            explanation = (
-                "bootmedic asks AWS and OpenStack, once the installer has named a cluster."
-            )
+            asked = titles_with_api("and")
+            explanation = f"bootmedic asks {asked}, once the installer has named a cluster."
             tell(self._parent, "There is no cloud to ask", explanation)
 
     def approve_endpoints(self) -> None:
@@ -91,11 +93,12 @@ class CloudDialogs:
             "Use the account or project that the installer used. Checking only reads.",
         )
         picker = form.field("Login", QComboBox())
-        picker.addItems([*[_TYPED] * choices.has_typed, _USUAL, *choices.profiles])
+        typed = [_TYPED] if choices.has_typed else []
+        picker.addItems([*typed, _USUAL, *choices.profiles])
         if not choices.has_typed:
             picker.setCurrentText(case.settings.cloud_profile)
-        metadata = QCheckBox("This computer is an EC2 instance: use its role")
-        if case.directory.cluster.platform == "aws":
+        metadata = QCheckBox(choices.metadata_login)
+        if choices.metadata_login:
             form.field("", metadata).setChecked(case.settings.stored.cloud_metadata)
 
         def save() -> None:
@@ -126,7 +129,7 @@ class CloudDialogs:
         )
         edits = {
             field.name: form.text_field(
-                field.label, example="if needed" * field.optional, secret=field.secret
+                field.label, example="if needed" if field.optional else "", secret=field.secret
             )
             for field in choices.fields
         }

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QButtonGroup, QFrame
 from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.keys import KeyOrigin, KeyStatus, SecretStorage
 from bootmedic.core.model.snapshot import Mode, Snapshot
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.gui.widgets.buttons import Button, Tile
 from bootmedic.gui.widgets.layout import STRETCH, add, column
 from bootmedic.gui.widgets.text import Elided, tooltip
@@ -50,7 +51,7 @@ class Sidebar(QFrame):
     def show_snapshot(self, snapshot: Snapshot, jump: str, practice: bool) -> None:
         self._name.set(snapshot.cluster.title)
         self._name.setToolTip(tooltip(snapshot.path))
-        self._summary.set(snapshot.cluster.summary)
+        self._summary.set(cluster_summary(snapshot.cluster))
         mode = "A recording" if snapshot.recorded else _MODES.get(snapshot.mode, "")
         self._mode.set("Practice cluster" if practice else mode)
         self._mode.setVisible(bool(self._mode.text()))

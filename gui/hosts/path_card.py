@@ -39,9 +39,9 @@ class PathCard(QFrame):
         telling = [step for step in path.steps if step.passage is not PathResult.PASSED]
         for step in telling or path.steps[-1:]:
             style = "error" if step.passage is PathResult.BLOCKED else "muted"
-            add(layout, Prose(f"{step.gate.label}: {step.detail}", style, 0.95))
+            add(layout, Prose(f"{step.label}: {step.detail}", style, 0.95))
         self.setLayout(layout)
-        self.setToolTip(tooltip("\n".join(f"{s.gate.label}: {s.detail}" for s in path.steps)))
+        self.setToolTip(tooltip("\n".join(f"{s.label}: {s.detail}" for s in path.steps)))
 
 
 class _Chain(QWidget):
@@ -51,7 +51,7 @@ class _Chain(QWidget):
         self.setFixedHeight(_ICON + self.fontMetrics().height() + 6)
         self.setAccessibleName(path.title)
         self.setAccessibleDescription(
-            "; ".join(f"{step.gate.label} {step.passage}: {step.detail}" for step in path.steps)
+            "; ".join(f"{step.label} {step.passage}: {step.detail}" for step in path.steps)
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -75,7 +75,7 @@ class _Chain(QWidget):
                 painter.setFont(theme.font(0.92, bold=not plain))
                 painter.setPen(theme.colour("muted" if plain else status.colour))
                 words = painter.fontMetrics().elidedText(
-                    step.gate.label, Qt.TextElideMode.ElideRight, int(width) - 4
+                    step.label, Qt.TextElideMode.ElideRight, int(width) - 4
                 )
                 area = QRectF(width * position, _ICON + 3, width, self.height() - _ICON)
                 painter.drawText(area, Qt.AlignmentFlag.AlignHCenter, words)

@@ -11,6 +11,7 @@ from bootmedic.core.model.host import Role
 from bootmedic.core.model.keys import KeyStatus
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.wording import count
 from bootmedic.gui.fixes.panel import Panel
 from bootmedic.gui.widgets.buttons import Button
@@ -60,7 +61,7 @@ class ChecksPage(Panel):
 
 def _lines(snapshot: Snapshot) -> Iterator[_Line]:
     cluster = snapshot.cluster
-    yield _GOOD, "The install's files", f"{cluster.title} · {cluster.summary}"
+    yield _GOOD, "The install's files", f"{cluster.title} · {cluster_summary(cluster)}"
     read = f"{count(len(snapshot.logs), 'log')} read."
     yield (_BUSY, "The logs", "Reading…") if snapshot.reading_logs else (_GOOD, "The logs", read)
     if snapshot.hosts:

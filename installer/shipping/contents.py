@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bootmedic.cli.commands.self_check import AWS_LOGIN_SERVICES
-from bootmedic.core.platforms.aws.endpoints import SERVICES
+from bootmedic.core.platforms.aws.endpoints import LOGIN_SERVICES, SERVICES
 
 Entry = tuple[str, str, str]  # PyInstaller's: the name in the bundle, the source, the kind
 
@@ -63,10 +62,11 @@ def pruned(
 
 def _is_used(path: str) -> bool:
     if service := re.match(r"botocore/data/([^/]+)/", path):
-        return service[1] in (*SERVICES, *AWS_LOGIN_SERVICES) and "/examples-" not in path
+        return service[1] in (*SERVICES, *LOGIN_SERVICES) and "/examples-" not in path
     if plugin := re.match(r"PySide6/(?:Qt/)?plugins/([^/]+)/(?:lib)?([^.]+)", path):
         return plugin[2] in _QT_PLUGINS.get(plugin[1], ())
-    return not re.match(r"PySide6/(Qt/)?translations/", path)
+    # boto3's own data describes its resource objects, and only its clients are used.
+    return not re.match(r"PySide6/(Qt/)?translations/|boto3/(data|examples)/", path)
 
 
 def _is_only_linked_to(entry: Entry, *, linux: bool) -> bool:

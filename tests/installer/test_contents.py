@@ -52,11 +52,13 @@ def test_windows_names_have_backslashes_and_any_case():
         (r"PySide6\plugins\platforms\qwindows.dll", "BINARY"),
         (r"PySide6\Qt6Gui.dll", "BINARY"),
         (r"botocore\data\ec2\2016-11-15\service-2.json.gz", "DATA"),
+        (r"botocore\data\ec2\2016-11-15\paginators-1.json", "DATA"),
         (r"botocore\data\endpoints.json", "DATA"),
     ]
     goes = [
         (r"PySide6\opengl32sw.dll", "BINARY"),
         (r"PySide6\plugins\platforms\qdirect2d.dll", "BINARY"),
+        (r"boto3\data\ec2\2016-11-15\resources-1.json", "DATA"),
         (r"botocore\data\ec2-instance-connect\2018-04-02\service-2.json.gz", "DATA"),
     ]
     links = {r"PySide6\plugins\platforms\qwindows.dll": ["QT6GUI.dll", "USER32.dll"]}

@@ -106,7 +106,7 @@ def _path(path: Path) -> Element:
             tag(
                 "li",
                 icon(status.icon, status.colour),
-                tag("span", step.gate.label, tag("span", f" ({status.word})", look="spoken")),
+                tag("span", step.label, tag("span", f" ({status.word})", look="spoken")),
                 tag("span", step.detail, look="bad" if status.colour == "bad" else "muted"),
             )
         )

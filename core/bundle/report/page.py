@@ -20,6 +20,7 @@ from bootmedic.core.model.history import Login
 from bootmedic.core.model.progress import Phase, Progress
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 from bootmedic.core.model.status import phase_status
+from bootmedic.core.platforms.registry import cluster_summary
 
 _ENDS_A_LINE = ("section", "h1", "h2", "h3", "h4", "li", "tr", "symbol")  # for the preview
 _TONES = {
@@ -82,7 +83,7 @@ def _head(title: str) -> Element:
 
 def _masthead(snapshot: Snapshot, manifest: Manifest, links: Element) -> Element:
     cluster = snapshot.cluster
-    facts = " · ".join(filter(None, (cluster.summary, cluster.region, cluster.infra_id)))
+    facts = " · ".join(filter(None, (cluster_summary(cluster), cluster.region, cluster.infra_id)))
     return tag(
         "header",
         tag(

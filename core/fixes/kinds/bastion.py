@@ -2,11 +2,10 @@
 
 import shlex
 
-from bootmedic.core.diagnosis.cloud_advice import single
 from bootmedic.core.diagnosis.network_paths import path_from, source_address
 from bootmedic.core.errors import BootmedicError, Refusal
 from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo
-from bootmedic.core.fixes.guides import export, guide
+from bootmedic.core.fixes.guides import export, filled, platform_guides
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.targets import (
     GATHER_FAILURES,
@@ -20,8 +19,10 @@ from bootmedic.core.model.cloud import CloudFacts, Interface, Target
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Change, FixPlan, FixQuestion, QuestionKind, Risk, parameters
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.path import PathResult, PathStage
+from bootmedic.core.model.path import PathResult
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.paths.address_sets import single_cidr
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.ssh.jump_spec import parse_jumps
 
 _TROUBLE = "a host that this computer has no way to"
@@ -34,8 +35,6 @@ _SHUT_OUT = (
     "floating-ip-missing",
     "jump-needed",
 )
-# Two refused logins stay below the 15 s of penalties at which OpenSSH 9.8 bans a source.
-_USUAL_USERS = {"aws": ("core", "ec2-user"), "openstack": ("core", "cloud-user")}
 _WHICH_BASTION = FixQuestion(
     QuestionKind.JUMP,
     "Bastion, as [USER@]HOST[:PORT]",
@@ -58,7 +57,7 @@ def _plan_use(situation: PlanContext) -> FixPlan:
     elif found := _bastions(snapshot):
         best = snapshot.rows[found[0].name][1].best
         address = best.address if best else found[0].addresses[0].address
-        users = _USUAL_USERS.get(snapshot.cluster.platform or "", ("core",))
+        users = platform_named(snapshot.cluster.platform).bastion_users
         name = f"{found[0].name} ({address})"
         jumps = [f"{user}@{f'[{address}]' if ':' in address else address}" for user in users]
         caution = (
@@ -132,19 +131,21 @@ def _plan_launch(situation: PlanContext) -> FixPlan:
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     subnet = _public_subnet(facts, interface.network)
     external = (r.external_network for r in facts.routers or () if r.external_network)
-    steps = guide(
-        f"launch-bastion-on-{facts.platform}",
+    if not (written := platform_guides(facts.platform).get("launch-bastion")):
+        raise NotApplicable("bootmedic has no steps for launching a bastion on this platform.")
+    steps = filled(
+        written,
         name=f"{snapshot.cluster.infra_id}-bastion",
         region=snapshot.cluster.region or "REGION",
         network=interface.network or "NETWORK",
         subnet=subnet or "A-PUBLIC-SUBNET",
         external=next(external, "EXTERNAL-NETWORK"),
         group=next(iter(interface.groups or ()), "CLUSTER-GROUP"),
-        source=single(source_address(snapshot, 4) or "YOUR-ADDRESS"),
+        source=single_cidr(source_address(snapshot, 4)),
         key=key_file(snapshot) or "YOUR-PRIVATE-KEY",
         path=snapshot.path,
     )
-    lacking = facts.platform == "aws" and subnet is None
+    lacking = "This VPC has no public subnet: ask its owner for one, or for a VPN."
     return FixPlan(
         "",
         "Launch a bastion",
@@ -154,7 +155,7 @@ def _plan_launch(situation: PlanContext) -> FixPlan:
         risk=Risk.LOW,
         caution="It costs money until you delete it, and `destroy cluster` cannot remove a "
         "network that it is still in.",
-        notes=("This VPC has no public subnet: ask its owner for one, or for a VPN.",) * lacking,
+        notes=(lacking,) if facts.route_tables and subnet is None else (),
         proof=f"bootmedic looks for a way to {host.name} again.",
         afterwards=(export(snapshot),),
         settles=GATHER_FAILURES,
@@ -165,18 +166,19 @@ def _plan_shared(situation: PlanContext) -> FixPlan:
     snapshot, host = situation.snapshot, unreachable_host(situation, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     path = path_from(snapshot, host, None, 22)
-    blocked = {s.gate: s for s in (path.steps if path else ()) if s.passage is PathResult.BLOCKED}
-    step = blocked.get(PathStage.ROUTE) or blocked.get(PathStage.ACL)
+    guides = platform_guides(facts.platform)
+    blocked = (s for s in (path.steps if path else ()) if s.passage is PathResult.BLOCKED)
+    step = next((s for s in blocked if f"open-{s.gate}" in guides), None)
     if step is None or not step.resources:
         raise NotApplicable("No route table or network ACL blocks the direct way.")
     rules = next((acl.rules for acl in facts.acls or () if acl.id == step.resources[0]), ())
     gateways = (g.id for g in facts.gateways or () if g.network == interface.network)
     first = min((rule.number for rule in rules), default=100)
-    steps = guide(
-        "open-network-acl" if step.gate is PathStage.ACL else "route-to-one-address",
+    steps = filled(
+        guides[f"open-{step.gate}"],
         resource=step.resources[0],
         region=snapshot.cluster.region or "REGION",
-        source=single(source_address(snapshot, 4) or "YOUR-ADDRESS"),
+        source=single_cidr(source_address(snapshot, 4)),
         gateway=next(gateways, "INTERNET-GATEWAY"),
         number=str(first - 1) if first > 1 else "A-NUMBER-BEFORE-THE-DENIAL",
     )
@@ -195,7 +197,9 @@ def _plan_shared(situation: PlanContext) -> FixPlan:
 
 def _none_found(snapshot: Snapshot, finding: Finding) -> bool:
     no_way_out = finding.id == "internet-gateway-missing"
-    return snapshot.cloud_facts is not None and not (_bastions(snapshot) or no_way_out)
+    facts = snapshot.cloud_facts
+    has_steps = facts is not None and "launch-bastion" in platform_guides(facts.platform)
+    return has_steps and not (_bastions(snapshot) or no_way_out)
 
 
 FIXES = (

@@ -84,7 +84,7 @@ def _plan(situation: PlanContext) -> FixPlan:
             undoable=True,
         ),
     )
-    unready = (f"{host} is not ready, but this pod needs only its kubelet.",) * (not node.ready)
+    unready = () if node.ready else (f"{host} is not ready, but this pod needs only its kubelet.",)
     return FixPlan(
         "",
         f"Open a debug pod on {host}",

@@ -1,12 +1,6 @@
-"""OpenStack's floating IPs: using one, attaching one, and releasing those that were left behind."""
-
-from __future__ import annotations
-
-import shlex
-from typing import TYPE_CHECKING
+"""Uses a floating IP, attaches one, or releases those that were left behind."""
 
 from bootmedic.core.diagnosis.cloud_machines import leaked_floating_ips
-from bootmedic.core.errors import Refusal
 from bootmedic.core.fixes.errors import NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import export, gather
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
@@ -22,20 +16,16 @@ from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Change, FixPlan, Parameter, Risk, parameters
 from bootmedic.core.model.host import Host, Scope
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.api.protocol import FloatingIps, required
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Ability
 from bootmedic.core.wording import count, listing
-
-if TYPE_CHECKING:
-    from bootmedic.core.platforms.api.protocol import FloatingIpChanges
 
 _MISDIALLED = "installer-used-private-address"
 
 
-def _neutron(work: RunContext) -> FloatingIpChanges:
-    from bootmedic.core.platforms.api.protocol import FloatingIpChanges
-
-    if isinstance(changes := work.cloud(), FloatingIpChanges):
-        return changes
-    raise Refusal("This cloud has no floating IPs.")
+def _floating_ips(work: RunContext) -> FloatingIps:
+    return required(work.cloud().floating_ips)
 
 
 def _public(host: Host | None) -> str | None:
@@ -66,7 +56,8 @@ def _plan_use(situation: PlanContext) -> FixPlan:
 def _can_attach(snapshot: Snapshot, finding: Finding) -> bool:
     host = first_host(snapshot, finding)
     known = host is not None and snapshot.machine_of(host) is not None
-    return known and snapshot.cluster.platform == "openstack" and _public(host) is None
+    able = platform_named(snapshot.cluster.platform).can(Ability.FLOATING_IPS, snapshot.cluster)
+    return known and able and _public(host) is None
 
 
 def _plan_attach(situation: PlanContext) -> FixPlan:
@@ -90,12 +81,12 @@ def _plan_attach(situation: PlanContext) -> FixPlan:
             "Go through a bastion or a VPN.",
         )
     port, fixed, network = ways[0]
-    words = ["openstack", "floating", "ip", "create", "--port", port, "--fixed-ip-address", fixed]
+    platform = platform_named(facts.platform)
     change = Change(
         "attach-floating-ip",
         f"Allocate a floating IP on {network}, and attach it to {host.name} ({fixed})",
         port,
-        shlex.join([*words, network]),
+        platform.command("attach-floating-ip", port=port, address=fixed, network=network),
         parameters(address=fixed, network=network),
         undoable=True,
     )
@@ -117,14 +108,14 @@ def _plan_attach(situation: PlanContext) -> FixPlan:
 
 
 def _attach(change: Change, work: RunContext) -> str:
-    address = _neutron(work).attach(
+    address = _floating_ips(work).attach(
         change.resource, change["address"], change["network"], work.mark, work.cancel
     )
     return f"The new address is {address}."
 
 
 def _detach(change: Change, work: RunContext) -> None:
-    if not _neutron(work).detach(change.resource, work.mark, work.cancel):
+    if not _floating_ips(work).detach(change.resource, work.mark, work.cancel):
         work.accept_as_gone(f"the floating IP or its port {change.resource}")
 
 
@@ -151,7 +142,7 @@ def _plan_release(situation: PlanContext) -> FixPlan:
             "release-floating-ip",
             f"Release {ip.address}" + (f" (“{ip.description}”)" if ip.description else ""),
             ip.id,
-            shlex.join(["openstack", "floating", "ip", "delete", ip.id]),
+            platform_named(facts.platform).command("release-floating-ips", ids=ip.id),
         )
         for ip in leaked
     )
@@ -170,7 +161,7 @@ def _plan_release(situation: PlanContext) -> FixPlan:
 
 
 def _release(change: Change, work: RunContext) -> str | None:
-    if _neutron(work).release(change.resource, work.cancel):
+    if _floating_ips(work).release(change.resource, work.cancel):
         return "It was released."
     work.accept_as_gone(f"the floating IP {change.resource}")
     return None

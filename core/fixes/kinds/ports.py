@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from bootmedic.core.diagnosis.cloud_advice import rule_command, single
 from bootmedic.core.diagnosis.network_paths import path_from
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo, Unproven
@@ -30,8 +29,14 @@ from bootmedic.core.model.fix import (
     parameters,
 )
 from bootmedic.core.model.host import Host, Role, parse_ip
-from bootmedic.core.model.path import Path, PathResult, PathStage
+from bootmedic.core.model.path import Path, PathResult
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.api.protocol import required
+from bootmedic.core.platforms.paths.address_sets import single_cidr
+from bootmedic.core.platforms.paths.groups import GROUPS
+from bootmedic.core.platforms.paths.stage import NewRule
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Ability
 from bootmedic.core.wording import listing
 
 SSH, JOURNAL = 22, 19531
@@ -45,7 +50,7 @@ _WHICH_ADDRESS = FixQuestion(
 
 
 def _path(snapshot: Snapshot, host: Host, port: int) -> Path | None:
-    """The way that was tried last; but to a host behind a dead jump, the direct one."""
+    """Return the path that was tried last, or the direct one if that led through a dead jump."""
     best = snapshot.rows[host.name][1].best
     if best is None or best.failed_hop:
         return path_from(snapshot, host, None, port)
@@ -53,11 +58,7 @@ def _path(snapshot: Snapshot, host: Host, port: int) -> Path | None:
 
 
 def _other_blocks(path: Path) -> list[str]:
-    return [
-        s.detail
-        for s in path.steps
-        if s.passage is PathResult.BLOCKED and s.gate is not PathStage.GROUPS
-    ]
+    return [s.detail for s in path.steps if s.passage is PathResult.BLOCKED and s.gate != GROUPS.id]
 
 
 def _offered(snapshot: Snapshot, finding: Finding) -> bool:
@@ -65,7 +66,7 @@ def _offered(snapshot: Snapshot, finding: Finding) -> bool:
     path = _path(snapshot, host, SSH) if host else None
     if path is None or _other_blocks(path):
         return False
-    step = next((step for step in path.steps if step.gate is PathStage.GROUPS), None)
+    step = next((step for step in path.steps if step.gate == GROUPS.id), None)
     if step is None or finding.id == _CLOSED:
         return step is not None and step.passage is not PathResult.PASSED
     # Only this computer's address is missing to tell, and the fix asks for that.
@@ -85,7 +86,9 @@ def _plan(port: int, situation: PlanContext) -> FixPlan:
         raise NotApplicable(f"The cloud does not know {host.name}.")
     if blocks := _other_blocks(path):
         raise NotApplicable(f"A new rule would not help. {blocks[0]}", "Mend that first.")
-    step = next(step for step in path.steps if step.gate is PathStage.GROUPS)
+    step = next((step for step in path.steps if step.gate == GROUPS.id), None)
+    if step is None:
+        raise NotApplicable("This platform has no security groups.")
     if step.passage is PathResult.PASSED:
         if port == SSH:
             raise wrong_problem(situation, host, "a closed security group")
@@ -116,7 +119,7 @@ def _opening(
     snapshot: Snapshot, facts: CloudFacts, path: Path, attached: tuple[str, ...]
 ) -> FixPlan:
     assert path.source is not None
-    cidr, port, sender = single(path.source), path.port, path.origin or "this computer"
+    cidr, port, sender = single_cidr(path.source), path.port, path.origin or "this computer"
     plan = FixPlan(
         "",
         f"Let {sender} reach port {port} of {path.host}",
@@ -127,13 +130,19 @@ def _opening(
         afterwards=(export(snapshot),),
         settles=GATHER_FAILURES if port == SSH else (),
     )
+    platform = platform_named(facts.platform)
+    assert platform.paths is not None
+    rule_command = partial(platform.paths.rule_command, snapshot)
+    able = platform.can(Ability.FIREWALL, snapshot.cluster)
     own = [g for g in facts.groups or () if g.id in attached and g.own and g.stateful]
-    if not own:
-        command = rule_command(snapshot, next(iter(attached), "GROUP"), path.source, port)
+    if not (able and own):
+        command = rule_command(NewRule(next(iter(attached), "GROUP"), cidr, port))
         return replace(
             plan,
             notes=(
-                "None of its groups is tagged as this cluster's, so bootmedic leaves them alone.",
+                "None of its groups is tagged as this cluster's, so bootmedic leaves them alone."
+                if able
+                else "bootmedic cannot change this platform's rules.",
             ),
             instructions=(
                 Instruction(f"Have the group's owner admit port {port} from {cidr}.", command),
@@ -144,7 +153,7 @@ def _opening(
         "admit",
         f"Add a rule to {group.name or group.id}: TCP port {port} from {cidr}",
         group.id,
-        rule_command(snapshot, group.id, path.source, port),
+        rule_command(NewRule(group.id, cidr, port)),
         parameters(cidr=cidr, port=port),
         undoable=True,
     )
@@ -171,13 +180,13 @@ def _members(facts: CloudFacts, group: Group) -> list[str]:
 
 
 def _admit(change: Change, work: RunContext) -> str | None:
-    port = int(change["port"])
-    added = work.cloud().admit(change.resource, change["cidr"], port, work.mark, work.cancel)
+    firewall, port = required(work.cloud().firewall), int(change["port"])
+    added = firewall.admit(change.resource, change["cidr"], port, work.mark, work.cancel)
     return f"The rule is described as “{work.mark}”." if added else None
 
 
 def _withdraw(change: Change, work: RunContext) -> None:
-    if not work.cloud().withdraw(change.resource, work.mark, work.cancel):
+    if not required(work.cloud().firewall).withdraw(change.resource, work.mark, work.cancel):
         work.accept_as_gone(f"the security group {change.resource}")
 
 
@@ -198,7 +207,7 @@ def _gateway_answers(work: RunContext) -> str:
     raise Unproven(f"Port {JOURNAL} of {host} still does not answer.", "Undo this, or wait.")
 
 
-_MAKERS = {"admit": ChangeHandler(_admit, _withdraw)}
+_HANDLERS = {"admit": ChangeHandler(_admit, _withdraw)}
 FIXES = (
     Fix(
         "allow-ssh",
@@ -208,7 +217,7 @@ FIXES = (
         _ssh_answers,
         _offered,
         (Source.CLOUD,),
-        _MAKERS,
+        _HANDLERS,
         acts_on=Source.CLOUD,
     ),
     Fix(
@@ -218,7 +227,7 @@ FIXES = (
         partial(_plan, JOURNAL),
         _gateway_answers,
         depends_on=(Source.CLOUD,),
-        handlers=_MAKERS,
+        handlers=_HANDLERS,
         acts_on=Source.CLOUD,
     ),
 )

@@ -2,7 +2,7 @@
 
 from bootmedic.core.diagnosis import platforms
 from bootmedic.core.fixes.errors import NotApplicable
-from bootmedic.core.fixes.guides import export, gather, guide
+from bootmedic.core.fixes.guides import export, filled, gather, guide, platform_guides
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.fixes.source import Source
 from bootmedic.core.fixes.targets import (
@@ -19,6 +19,9 @@ from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import State
 from bootmedic.core.model.progress import Outcome, Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.api.protocol import required
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Ability
 
 _TROUBLE = "an sshd that was replaced while running"
 _RESTART = "systemctl restart sshd"
@@ -43,7 +46,7 @@ def _plan_restart(situation: PlanContext) -> FixPlan:
 
 
 def _still_resets(host: str, work: RunContext) -> bool:
-    """After an interruption the change may be under way or over, and must not come twice."""
+    """Whether the fault is still there: after an interruption, a change must not come twice."""
     return work.context.probe(host, work.cancel, log_in=False).state is State.RESET
 
 
@@ -55,7 +58,7 @@ def _restart(change: Change, work: RunContext) -> str | None:
 
 
 def _resetting(snapshot: Snapshot, finding: Finding) -> Host | None:
-    """A journal may still tell of a fault that is over."""
+    """Return the finding's host if it still fails. A journal may tell of a fault that is over."""
     host = first_host(snapshot, finding)
     return host if host and not snapshot.rows[host.name][1].state.saw_banner else None
 
@@ -65,14 +68,15 @@ def _can_restart(snapshot: Snapshot, finding: Finding) -> bool:
     return host is not None and host.name in snapshot.connected
 
 
-def _needs_hands(snapshot: Snapshot, finding: Finding) -> bool:
+def _needs_manual_reboot(snapshot: Snapshot, finding: Finding) -> bool:
     return _resetting(snapshot, finding) is not None and not _can_reboot(snapshot, finding)
 
 
 def _can_reboot(snapshot: Snapshot, finding: Finding) -> bool:
     host = _resetting(snapshot, finding)
     machine = snapshot.machine_of(host) if host else None
-    return machine is not None and machine.power is Power.RUNNING
+    able = platform_named(snapshot.cluster.platform).can(Ability.POWER, snapshot.cluster)
+    return able and machine is not None and machine.power is Power.RUNNING
 
 
 def _reboot_caution(snapshot: Snapshot, host: Host) -> str:
@@ -81,7 +85,8 @@ def _reboot_caution(snapshot: Snapshot, host: Host) -> str:
         return "Its pods stop for a few minutes, and so does its etcd member if it has one."
     if progress.passed(Phase.BOOTSTRAP):
         return "Bootstrapping is complete, so the cluster no longer depends on this host."
-    waiting = " The installer keeps counting meanwhile." * (progress.outcome is Outcome.UNFINISHED)
+    running = progress.outcome is Outcome.UNFINISHED
+    waiting = " The installer keeps counting meanwhile." if running else ""
     return (
         "In mid-install this host runs the temporary control plane and serves the nodes' "
         "configuration. Both stop for a few minutes, and bootstrapping then starts again; it "
@@ -124,7 +129,7 @@ def _plan_reboot(situation: PlanContext) -> FixPlan:
 def _reboot(change: Change, work: RunContext) -> str | None:
     if not _still_resets(change["host"], work):
         return None
-    work.cloud().reboot(change.resource, work.cancel)
+    required(work.cloud().power).reboot(change.resource, work.cancel)
     return "The cloud accepted the reboot."
 
 
@@ -132,12 +137,13 @@ def _plan_by_hand(situation: PlanContext) -> FixPlan:
     snapshot = situation.snapshot
     host, cluster = unreachable_host(situation, _TROUBLE), snapshot.cluster
     reboot = platforms.command(cluster, host, "reboot")
-    if cluster.platform == "azure" and host.full_name and cluster.resource_group:
-        steps = guide("reboot-on-azure", name=host.full_name, group=cluster.resource_group)
+    name = host.full_name or host.name
+    if reboot and (written := platform_guides(cluster.platform).get("reboot")):
+        steps = filled(written, name=name, group=cluster.resource_group or "")
     elif reboot:
         steps = (Instruction(f"Reboot {host.name}.", reboot),)
     else:
-        steps = guide("reboot-at-console", name=host.full_name or host.name)
+        steps = guide("reboot-at-console", name=name)
     return FixPlan(
         "",
         f"Reboot {host.name} yourself",
@@ -180,6 +186,6 @@ FIXES = (
         ("sshd-replaced",),
         _plan_by_hand,
         host_answers,
-        _needs_hands,
+        _needs_manual_reboot,
     ),
 )

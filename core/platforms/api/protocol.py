@@ -1,18 +1,22 @@
 """What the rest of the engine needs from a cloud."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, Refusal
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.net.stream import Stream
+
+T = TypeVar("T")
 
 
 class CloudError(BootmedicError):
-    """Nothing could be asked, or this one call failed. It never holds a secret."""
+    """A login or a call to the cloud failed. The message never holds a secret."""
 
 
 class Unavailable(CloudError):
@@ -35,7 +39,7 @@ class EndpointUnapproved(CloudError):
 class Access:
     """How to log in. With nothing set, the SDK finds its credentials in its usual way."""
 
-    profile: str | None = None  # an AWS profile, or an entry in clouds.yaml
+    profile: str | None = None  # one of `Provider.profiles`
     typed: Mapping[str, str] = field(default_factory=dict, repr=False)  # by `TypedField.name`
     approved_endpoints: frozenset[str] = frozenset()
     use_metadata_service: bool = False
@@ -45,7 +49,7 @@ class Access:
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """What the files say of the machines. It finds those that users made and did not tag."""
+    """What the files say of the machines, by which those that carry no tag are found."""
 
     machine_ids: tuple[str, ...] = ()
     public_addresses: tuple[str, ...] = ()
@@ -53,6 +57,8 @@ class Hints:
 
 @dataclass(frozen=True, slots=True)
 class TypedField:
+    """One field of a login that is typed into the window."""
+
     name: str
     label: str
     secret: bool = False
@@ -60,6 +66,8 @@ class TypedField:
 
 
 class NotOurs(CloudError, Refusal):
+    """A change was refused, because its resource is not the cluster's."""
+
     def __init__(self, resource: str) -> None:
         super().__init__(
             f"{resource} is not marked as this cluster's, so bootmedic will not change it.",
@@ -67,59 +75,106 @@ class NotOurs(CloudError, Refusal):
         )
 
 
-class CloudChanges(Protocol):
-    """Each asks afresh whether its resource is the cluster's, and is safe to repeat.
-
-    `mark` goes onto whatever is created, and only what bears it is ever removed.
-    """
-
-    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
-        """What tells this account from every other, by name. What cannot be learnt is empty."""
-
-    def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
-        """False if somebody else's rule says the same already."""
-
-    def withdraw(self, group: str, mark: str, cancel: CancelToken) -> bool:
-        """False if there is no such group."""
-
-    def reboot(self, machine: str, cancel: CancelToken) -> None: ...
-
-
-@runtime_checkable
-class FloatingIpChanges(Protocol):
-    def release(self, floating_ip: str, cancel: CancelToken) -> bool:
-        """Only while it is attached to nothing. False if it is gone already."""
-
-    def attach(self, port: str, address: str, network: str, mark: str, cancel: CancelToken) -> str:
-        """A new floating IP from that external network. Returns its address."""
-
-    def detach(self, port: str, mark: str, cancel: CancelToken) -> bool:
-        """Releases the one that `attach` made. False if neither it nor the port is there."""
-
-
-class Cloud(Protocol):
-    """Every method blocks, may run beside another, and raises only CloudError or Cancelled."""
-
-    @property
-    def changes(self) -> CloudChanges: ...
+class Inventory(Protocol):
+    """The ability to list the cluster's machines and network."""
 
     def survey(
         self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
     ) -> CloudFacts:
-        """Reads only. `found_machines` gets the facts so far, once the machines are known."""
+        """Read everything. `found_machines` gets the facts so far, once the machines are known."""
+
+
+class Consoles(Protocol):
+    """The ability to read a machine's serial console."""
 
     def console(self, machine_id: str, cancel: CancelToken) -> str: ...
 
+
+class PowerControl(Protocol):
+    """The ability to reboot a machine."""
+
+    def reboot(self, machine: str, cancel: CancelToken) -> None: ...
+
+
+class Firewall(Protocol):
+    """The ability to open a port to one sender, and to close it again."""
+
+    def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
+        """Add a rule, ahead of any denial. Return False if somebody else's says the same."""
+
+    def withdraw(self, group: str, mark: str, cancel: CancelToken) -> bool:
+        """Remove the rule that `admit` added. Return False if there is no such group."""
+
+
+class FloatingIps(Protocol):
+    """The ability to attach and release public addresses."""
+
+    def release(self, floating_ip: str, cancel: CancelToken) -> bool:
+        """Release an address that is attached to nothing. Return False if it is gone already."""
+
+    def attach(self, port: str, address: str, network: str, mark: str, cancel: CancelToken) -> str:
+        """Attach a new floating IP from that external network, and return its address."""
+
+    def detach(self, port: str, mark: str, cancel: CancelToken) -> bool:
+        """Release what `attach` made. Return False if neither it nor the port is there."""
+
+
+class Tunnels(Protocol):
+    """The ability to reach a machine's port through the platform's own relay."""
+
+    def open_tunnel(
+        self, machine: str, port: int, timeout: float, cancel: CancelToken
+    ) -> Stream: ...
+
+
+class Cloud(ABC):
+    """One login to a platform's API, with the abilities that the platform declares.
+
+    Every call blocks, may run beside another, and raises only CloudError or Cancelled. A call that
+    changes something first asks whether the resource is the cluster's, and is safe to repeat.
+    `mark` goes onto whatever is created, and only what bears it is ever removed.
+    """
+
+    inventory: Inventory | None = None
+    consoles: Consoles | None = None
+    power: PowerControl | None = None
+    firewall: Firewall | None = None
+    floating_ips: FloatingIps | None = None
+    tunnels: Tunnels | None = None
+
+    @abstractmethod
     def secrets(self) -> list[str]:
-        """The credentials in use, for the redactor."""
+        """Return the credentials in use, for the redactor."""
+
+    @abstractmethod
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
+        """Return what tells this account from every other. What cannot be learnt is empty."""
+
+
+class Unsupported(CloudError, Refusal):
+    """The platform lacks the ability that was asked for."""
+
+
+def required(ability: T | None) -> T:
+    """Return one of a cloud's abilities. Raises Unsupported."""
+    if ability is None:
+        raise Unsupported(
+            "bootmedic cannot do that on this platform.", "Use the platform's own tools."
+        )
+    return ability
 
 
 class Provider(Protocol):
+    """Logs in to one platform's API. Importing it loads no SDK."""
+
     @property
     def typed_fields(self) -> tuple[TypedField, ...]: ...
 
     def profiles(self) -> list[str]:
-        """Those in the user's own configuration. It touches no network, and never raises."""
+        """Return the logins in the user's own configuration. It dials nothing and never raises."""
 
     def open(self, cluster: Cluster, access: Access) -> Cloud:
-        """Raises CloudError."""
+        """Prepare a login for the cluster. Raises CloudError."""
+
+    def self_check(self) -> str:
+        """Load all that the SDK loads on demand, and say what that was. It dials nothing."""

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterator
 
 from bootmedic.core.model.cloud import Balancer, BalancerTarget, Listener
-from bootmedic.core.platforms.aws.asker import SurveyContext
 from bootmedic.core.platforms.aws.marks import Item
+from bootmedic.core.platforms.aws.survey_context import SurveyContext
 
 _MOST_TAGGED = 20  # resources in one call for tags
 
 
 def list_balancers(ask: SurveyContext) -> list[Item]:
     """The region's: the call has no filter."""
-    return ask.every("elbv2", "DescribeLoadBalancers", "LoadBalancers", PageSize=400)
+    return ask.paginate("elbv2", "DescribeLoadBalancers", "LoadBalancers", PageSize=400)
 
 
 def read_balancers(
@@ -60,7 +60,7 @@ def owned_among(
 def _listeners(ask: SurveyContext, arn: str) -> tuple[Listener, ...]:
     health = {
         item["Port"]: [ask.start("target health", _targets, ask, group) for group in _groups(item)]
-        for item in ask.every("elbv2", "DescribeListeners", "Listeners", LoadBalancerArn=arn)
+        for item in ask.paginate("elbv2", "DescribeListeners", "Listeners", LoadBalancerArn=arn)
         if "Port" in item
     }
     listeners = []

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.platforms.api.addresses import address_of
-from bootmedic.core.platforms.api.protocol import CloudError, NotOurs
+from bootmedic.core.platforms.api.protocol import NotOurs
 from bootmedic.core.platforms.api.reading import Denied
 from bootmedic.core.platforms.aws.client import Client
 from bootmedic.core.platforms.aws.errors import Refused
@@ -14,31 +12,15 @@ from bootmedic.core.platforms.aws.marks import Item, Marks, where
 
 TAG = "bootmedic"
 _RANGES = {"IpRanges": "CidrIp", "Ipv6Ranges": "CidrIpv6"}
-# Within a region, AWS's own endpoints (FIPS, dual-stack, in a VPC) all lead to the same EC2.
-_AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".api.aws", ".amazonwebservices.com.cn")
 _CATCHING_UP = (0.5, 1.5)  # EC2 may not list a rule for a moment after it was added
 
 
 class AwsChanges:
+    """AWS's power and firewall abilities."""
+
     def __init__(self, client: Client, marks: Marks) -> None:
         self._client = client
         self._marks = marks
-
-    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
-        self._client.login.renew(cancel)
-        try:
-            number = self._client.call("sts", "GetCallerIdentity", cancel).get("Account", "")
-        except CloudError:  # a private network may reach EC2 alone
-            number = ""
-        ec2 = self._client.service("ec2").meta
-        url = urlsplit(ec2.endpoint_url)
-        own = (url.hostname or "").endswith(_AWS_DOMAINS)
-        return {
-            "partition": ec2.partition,
-            "account": number,
-            "region": self._client.region,
-            "endpoint": "AWS's own" if own else address_of(ec2.endpoint_url),
-        }
 
     def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
         found = self._group(group, cancel)
@@ -80,7 +62,7 @@ class AwsChanges:
 
     def reboot(self, machine: str, cancel: CancelToken) -> None:
         self._client.login.renew(cancel)
-        reservations = self._client.every(
+        reservations = self._client.paginate(
             "ec2",
             "DescribeInstances",
             "Reservations",
@@ -94,7 +76,7 @@ class AwsChanges:
 
     def _group(self, group: str, cancel: CancelToken) -> Item | None:
         self._client.login.renew(cancel)
-        groups = self._client.every(
+        groups = self._client.paginate(
             "ec2",
             "DescribeSecurityGroups",
             "SecurityGroups",
@@ -113,7 +95,7 @@ class AwsChanges:
 
 
 def _marked(group: Item, mark: str) -> Iterator[Item]:
-    """EC2 lists the ranges of one port together, so each is taken out by itself."""
+    """Yield each range that bears the mark as a rule of its own: EC2 lists them together."""
     for rule in group.get("IpPermissions", ()):
         ports = {key: rule[key] for key in ("IpProtocol", "FromPort", "ToPort") if key in rule}
         for ranges in _RANGES:

@@ -3,15 +3,15 @@
 from collections.abc import Collection
 
 from bootmedic.core.model.cloud import Balancer, BalancerTarget, Listener
-from bootmedic.core.platforms.aws.asker import SurveyContext
 from bootmedic.core.platforms.aws.balancers import owned_among
 from bootmedic.core.platforms.aws.marks import Item
+from bootmedic.core.platforms.aws.survey_context import SurveyContext
 
 _HEALTH = {"InService": "healthy", "OutOfService": "unhealthy"}
 
 
 def list_classic(ask: SurveyContext) -> list[Item]:
-    return ask.every("elb", "DescribeLoadBalancers", "LoadBalancerDescriptions", PageSize=400)
+    return ask.paginate("elb", "DescribeLoadBalancers", "LoadBalancerDescriptions", PageSize=400)
 
 
 def read_classic(

@@ -1,68 +1,64 @@
 """Makes calls to AWS: bounded in time, cancellable, and failing only with a CloudError."""
 
 import logging
-import random
+import re
 import threading
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
-from botocore import xform_name
+from botocore import exceptions as sdk
 from botocore.config import Config
-from botocore.exceptions import ConnectTimeoutError
-from botocore.session import Session
 
 from bootmedic.core.concurrency import CancelToken, spawn
-from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.cluster import Cluster
-from bootmedic.core.platforms.api.protocol import Access, CloudError
-from bootmedic.core.platforms.aws.connecting import connecting_within, watch_request
-from bootmedic.core.platforms.aws.endpoints import SERVICES, approved_endpoints, region_of
-from bootmedic.core.platforms.aws.errors import Attempt, Transient, translate
+from bootmedic.core.platforms.api.protocol import Access
+from bootmedic.core.platforms.aws.endpoints import SERVICES, approved_endpoints, checked_region
+from bootmedic.core.platforms.aws.errors import Attempt, endless_pages, translate
 from bootmedic.core.platforms.aws.login import Login
 from bootmedic.core.platforms.aws.marks import Item
 
 # Its debug log holds signed requests and the answers that carry temporary keys.
 logging.getLogger("botocore").propagate = False
 
-PAUSES = (0.5, 1.0, 2.0)  # seconds, at most, before each new try of a throttled call
+T = TypeVar("T")
 SHORTEST_WAIT = 15.0  # for an answer, however short the time allowed for connecting
-GRACE = 2.0  # beyond the time to connect: for the name, TLS and a second address
+_ATTEMPTS = 4
+_MOST_PAGES = 1000  # a paginator notices only a token that comes twice in a row
+_call_scope: ContextVar[CancelToken] = ContextVar("call_scope")
 
 
 class Client:
-    def __init__(self, cluster: Cluster, access: Access) -> None:
-        self._patience = max(access.timeout * 6, SHORTEST_WAIT)
-        self._to_connect = access.timeout + GRACE
-        self._services: dict[str, Any] = {}
-        self._lock = threading.Lock()  # a session is not thread-safe, though its clients are
-        self._profile = access.profile
-        try:
-            self.session = session = Session(profile=access.profile or None)
-            self._profile = session.profile
-            session.get_scoped_config()  # fails on an unknown profile
-            self.region = region_of(cluster, session)
-            self._endpoints = approved_endpoints(cluster, access, session)
-            session.set_config_variable("region", self.region)
-            session.set_config_variable("defaults_mode", "legacy")  # "auto" asks the metadata
-            # As the default, it also binds the clients that fetch credentials.
-            session.set_default_client_config(
-                Config(
-                    connect_timeout=access.timeout,
-                    read_timeout=self._patience,
-                    retries={"mode": "standard", "total_max_attempts": 1},
-                    max_pool_connections=16,
-                    user_agent_extra="bootmedic",
-                )
-            )
-            self.login = Login(session, access, self._make)
-        except Exception as error:
-            raise translate(error, Attempt(self._profile)) from None
+    """One boto3 session, and its clients. Call `login.renew` before a round of calls."""
 
-    def service(self, name: str) -> Any:
+    def __init__(self, cluster: Cluster, access: Access) -> None:
+        self._deadline = max(access.timeout * 6, SHORTEST_WAIT)
+        self._services: dict[tuple[str, bool], Any] = {}
+        self._lock = threading.Lock()  # a session is not thread-safe, though its clients are
+        defaults = Config(
+            connect_timeout=access.timeout,
+            read_timeout=self._deadline,
+            retries={"mode": "standard", "total_max_attempts": 1},
+            max_pool_connections=16,
+            user_agent_extra="bootmedic",
+        )
+        self.login = Login(access, cluster.region, defaults, self._make)
+        try:
+            self.region = checked_region(cluster, self.login.session.region_name)
+            self._endpoints = approved_endpoints(cluster, access, self.login.session)
+        except Exception as error:
+            raise translate(error, Attempt(self.login.profile)) from None
+
+    def service(self, name: str, *, retry: bool = True) -> Any:
+        """Return boto3's client for a service."""
         with self._lock:
-            if name not in self._services:
-                self._services[name] = self._make(name)
-                self._services[name].meta.events.register("before-send", watch_request)
-            return self._services[name]
+            if (name, retry) not in self._services:
+                attempts = _ATTEMPTS if retry else 1
+                config = Config(retries={"mode": "standard", "total_max_attempts": attempts})
+                client = self._services[name, retry] = self._make(name, config=config)
+                client.meta.events.register("before-send", _stop_if_abandoned)
+                client.meta.events.register("needs-retry", _stop_if_unreachable)
+            return self._services[name, retry]
 
     def call(
         self,
@@ -73,57 +69,79 @@ class Client:
         retry: bool = True,
         **parameters: Any,
     ) -> Item:
-        """Call `login.renew` first. A call that is not safe to repeat must turn `retry` off."""
-        for pause in PAUSES if retry else ():
-            try:
-                return self._call_once(service, operation, cancel, parameters)
-            except Transient:
-                cancel.sleep(random.uniform(pause / 2, pause))
-        return self._call_once(service, operation, cancel, parameters)
+        """Make one call. A call that is not safe to repeat must turn `retry` off."""
 
-    def every(
+        def send(client: Any) -> Item:
+            answer: Item = getattr(client, _method(operation))(**parameters)
+            return answer
+
+        return self._run(service, operation, send, cancel, retry=retry)
+
+    def pages(
+        self, service: str, operation: str, cancel: CancelToken, **parameters: Any
+    ) -> Iterator[Item]:
+        """Yield an answer's pages. Each has its own deadline."""
+
+        def start(client: Any) -> Iterator[Item]:
+            pages: Iterable[Item] = client.get_paginator(_method(operation)).paginate(**parameters)
+            return iter(pages)
+
+        pages = self._run(service, operation, start, cancel)
+        for _ in range(_MOST_PAGES):
+            if (page := self._run(service, operation, lambda _: next(pages, None), cancel)) is None:
+                return
+            yield page
+        raise endless_pages(operation)
+
+    def paginate(
         self, service: str, operation: str, key: str, cancel: CancelToken, **parameters: Any
     ) -> list[Item]:
-        """The items of all pages. Each page is tried again by itself."""
-        answered, asked = ("NextToken",) * 2 if service == "ec2" else ("NextMarker", "Marker")
-        items: list[Item] = []
-        tokens = set()
-        while True:
-            page = self.call(service, operation, cancel, **parameters)
-            items += page.get(key, ())
-            if not (token := page.get(answered)):
-                return items
-            if token in tokens:
-                raise CloudError(f"The pages of {operation} never end.", "Check the endpoint.")
-            tokens.add(token)
-            parameters[asked] = token
+        """Return the items under `key` on all pages."""
+        pages = self.pages(service, operation, cancel, **parameters)
+        return [item for page in pages for item in page.get(key, ())]
 
     def _make(self, service: str, **options: Any) -> Any:
-        return self.session.create_client(
-            service, endpoint_url=self._endpoints.get(service), **options
-        )
+        make: Callable[..., Any] = self.login.session.client
+        return make(service, endpoint_url=self._endpoints.get(service), **options)
 
-    def _call_once(
-        self, service: str, operation: str, cancel: CancelToken, parameters: Item
-    ) -> Item:
+    def _run(
+        self,
+        service: str,
+        operation: str,
+        work: Callable[[Any], T],
+        cancel: CancelToken,
+        *,
+        retry: bool = True,
+    ) -> T:
+        """Run `work` on a thread: boto3 cannot be interrupted, and lets an answer trickle."""
         endpoint = ""
 
-        def send(scope: CancelToken) -> Item:
+        def run(scope: CancelToken) -> T:
             nonlocal endpoint
-            client = self.service(service)
+            _call_scope.set(scope)
+            client = self.service(service, retry=retry)
             endpoint = client.meta.endpoint_url
-            scope.check()
-            with connecting_within(self._to_connect, scope.cancel):
-                answer: Item = getattr(client, xform_name(operation))(**parameters)
-            return answer
+            return work(client)
 
         try:
             with cancel.scope() as scope:
-                # The SDK's own limit does not cover an answer that trickles.
-                return scope.wait(spawn(lambda: send(scope), "aws"), self._patience)
+                return scope.wait(spawn(lambda: run(scope), "aws"), self._deadline)
         except Exception as error:
             cancel.check()
-            if isinstance(error, Cancelled):
-                error = ConnectTimeoutError(endpoint_url=endpoint)
-            attempt = Attempt(self._profile, f"{SERVICES[service]}:{operation}", endpoint)
+            attempt = Attempt(self.login.profile, f"{SERVICES[service]}:{operation}", endpoint)
             raise translate(error, attempt) from None
+
+
+def _method(operation: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", "_", operation).lower()
+
+
+def _stop_if_abandoned(**_: object) -> None:
+    """Keep a retry from making a change after its caller has cancelled or given up."""
+    _call_scope.get().check()
+
+
+def _stop_if_unreachable(caught_exception: Exception | None, **_: object) -> None:
+    """Try a dead endpoint only once: the hosts are waiting, and the cloud is polled again."""
+    if isinstance(caught_exception, sdk.ConnectionError | sdk.ReadTimeoutError):
+        raise caught_exception

@@ -1,26 +1,34 @@
 """One cluster's place in an AWS account."""
 
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
-from bootmedic.core.platforms.api.protocol import Access, CloudError, Hints
-from bootmedic.core.platforms.aws.asker import SurveyContext
+from bootmedic.core.platforms.api.addresses import address_of
+from bootmedic.core.platforms.api.protocol import Access, Cloud, CloudError, Hints
 from bootmedic.core.platforms.aws.changes import AwsChanges
 from bootmedic.core.platforms.aws.client import Client
 from bootmedic.core.platforms.aws.errors import Refused
 from bootmedic.core.platforms.aws.machines import searches
 from bootmedic.core.platforms.aws.marks import Marks
 from bootmedic.core.platforms.aws.survey import Survey
+from bootmedic.core.platforms.aws.survey_context import SurveyContext
+
+# Within a region, AWS's own endpoints (FIPS, dual-stack, in a VPC) all lead to the same EC2.
+_AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".api.aws", ".amazonwebservices.com.cn")
 
 
-class AwsCloud:
+class AwsCloud(Cloud):
+    """AWS's abilities, for one cluster and one login."""
+
     def __init__(self, cluster: Cluster, access: Access) -> None:
         self._marks = Marks.of(cluster)
         self._internal = cluster.internal
         self.client = Client(cluster, access)
-        self.changes = AwsChanges(self.client, self._marks)
+        self.inventory = self.consoles = self
+        self.power = self.firewall = AwsChanges(self.client, self._marks)
 
     def survey(
         self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
@@ -32,7 +40,7 @@ class AwsCloud:
             )
         self.client.login.renew(cancel)
         place = f"in {self.client.region} ({self.client.login.source})"
-        with cancel.scope() as scope:  # a failure calls off whatever is still under way
+        with cancel.scope() as scope:  # a failure cancels whatever is still under way
             ask = SurveyContext(self.client, self._marks, scope)
             return Survey(ask, hints, place, self._internal).finish(found_machines)
 
@@ -50,6 +58,22 @@ class AwsCloud:
             if error.code != "UnsupportedOperation":
                 raise
         return read()  # only Nitro instances have the latest; others, what was kept at boot
+
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
+        self.client.login.renew(cancel)
+        try:
+            number = self.client.call("sts", "GetCallerIdentity", cancel).get("Account", "")
+        except CloudError:  # a private network may reach EC2 alone
+            number = ""
+        ec2 = self.client.service("ec2").meta
+        url = urlsplit(ec2.endpoint_url)
+        own = (url.hostname or "").endswith(_AWS_DOMAINS)
+        return {
+            "partition": ec2.partition,
+            "account": number,
+            "region": self.client.region,
+            "endpoint": "AWS's own" if own else address_of(ec2.endpoint_url),
+        }
 
     def secrets(self) -> list[str]:
         return sorted(self.client.login.secrets)

@@ -1,10 +1,13 @@
 """Where calls go. The region and the endpoints come from a stranger's files."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
 
-from botocore.configprovider import ConfiguredEndpointProvider
-from botocore.session import Session
+from boto3 import Session
+from botocore import UNSIGNED
+from botocore.config import Config
 
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import canonical_address
@@ -18,11 +21,12 @@ SERVICES = {
     "route53": "route53",
     "sts": "sts",
 }
+# The SDK calls these by itself, for `aws sso login` and `aws login` profiles.
+LOGIN_SERVICES = ("signin", "sso", "sso-oidc")
 _REGION = re.compile(r"[a-z]{2,4}(-[a-z]{2,12}){1,3}-[0-9]{1,2}")
 
 
-def region_of(cluster: Cluster, session: Session) -> str:
-    region: str | None = cluster.region or session.get_config_variable("region")
+def checked_region(cluster: Cluster, region: str | None) -> str:
     if not region:
         raise CloudError(
             "The files do not say which AWS region the cluster is in.",
@@ -37,7 +41,7 @@ def region_of(cluster: Cluster, session: Session) -> str:
 
 
 def approved_endpoints(cluster: Cluster, access: Access, session: Session) -> dict[str, str]:
-    """By service. Those of services that are never called need no approval."""
+    """Return the directory's endpoints, by service. Raises EndpointUnapproved."""
     named = {endpoint.service.lower(): endpoint.url for endpoint in cluster.service_endpoints}
     approved, waiting = {}, []
     for service, name in SERVICES.items():
@@ -52,14 +56,15 @@ def approved_endpoints(cluster: Cluster, access: Access, session: Session) -> di
 
 
 def _configured(service: str, session: Session) -> bool:
-    if session.get_config_variable("ignore_configured_endpoint_urls"):
-        return False
-    setting = ConfiguredEndpointProvider(session.full_config, session.get_scoped_config(), service)
-    return bool(setting.provide())
+    """Whether the user's own settings name an endpoint for the service."""
+    make: Callable[..., Any] = session.client
+    unsigned = Config(signature_version=UNSIGNED)  # so that no credentials are looked for
+    usual = unsigned.merge(Config(ignore_configured_endpoint_urls=True))  # type: ignore[call-arg]
+    return len({make(service, config=each).meta.endpoint_url for each in (unsigned, usual)}) > 1
 
 
 def _checked(url: str, service: str) -> str:
-    """The user approves what they read, so nothing in it may disguise the host."""
+    """Return the URL if nothing in it can disguise its host: the user approves what they read."""
     plain = re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./-]*)?", url, re.ASCII)
     try:
         if plain and canonical_address(urlsplit(url).hostname or "") and urlsplit(url).port != 0:

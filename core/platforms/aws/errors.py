@@ -51,10 +51,6 @@ _TOLERATED_SKEW = 300  # seconds: AWS refuses a signature that is further off
 _NETWORK = "Check this computer's network, VPN and proxy (HTTPS_PROXY), and the endpoint."
 
 
-class Transient(Unavailable):
-    """The same call may succeed in a moment."""
-
-
 class Refused(CloudError, Refusal):
     """AWS understood the call and said no, for the reason in `code`."""
 
@@ -88,6 +84,8 @@ def translate(error: Exception, attempt: Attempt) -> CloudError:
         return error
     if isinstance(error, sdk.ClientError):
         return _from_answer(error, attempt)
+    if isinstance(error, sdk.PaginationError):
+        return endless_pages(attempt.action.partition(":")[2])
     if known := _from_network(error, attempt) or _from_configuration(error, attempt):
         return known
     if attempt.action:
@@ -98,6 +96,10 @@ def translate(error: Exception, attempt: Attempt) -> CloudError:
         f"No credentials could be read from {attempt.whose} ({type(error).__name__}).",
         f"Run {attempt.command('sts get-caller-identity')} to see why.",
     )
+
+
+def endless_pages(operation: str) -> CloudError:
+    return CloudError(f"The pages of {operation} never end.", "Check the endpoint.")
 
 
 def _from_answer(error: sdk.ClientError, attempt: Attempt) -> CloudError:
@@ -111,11 +113,11 @@ def _from_answer(error: sdk.ClientError, attempt: Attempt) -> CloudError:
         skew = _skew(metadata.get("HTTPHeaders", {}).get("date", "") if metadata else "")
         return _rejected(code, skew, attempt)
     if code in _THROTTLED or status == 429:
-        return Transient(
+        return Unavailable(
             f"AWS is throttling this account's {action} calls.", "Ask again in a minute."
         )
     if status >= 500 or code in _TIMED_OUT:
-        return Transient(f"AWS could not answer {action}: {code}.", "Ask again in a minute.")
+        return Unavailable(f"AWS could not answer {action}: {code}.", "Ask again in a minute.")
     if not attempt.action:
         return LoginFailed(
             f"AWS refused {action} for {attempt.whose}: {code}.",
@@ -172,7 +174,7 @@ def _from_network(error: Exception, attempt: Attempt) -> CloudError | None:
         case sdk.ReadTimeoutError() | TimeoutError():
             return Unavailable(f"{place} did not answer in time.", _NETWORK)
         case sdk.ConnectionClosedError():
-            return Transient(f"{place} closed the connection without an answer.", _NETWORK)
+            return Unavailable(f"{place} closed the connection without an answer.", _NETWORK)
     return None
 
 

@@ -1,11 +1,17 @@
-"""Finds credentials as the AWS command line does, but never prompts or asks a metadata service."""
+"""Finds credentials as the AWS command line does, but never prompts or asks a metadata service.
+
+boto3 has no documented way to restrict its credential chain, so this module alone uses botocore's
+internals. That is why pyproject.toml caps botocore's version.
+"""
 
 import subprocess
 import threading
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+import boto3
 from botocore import credentials as sdk
+from botocore.config import Config
 from botocore.exceptions import NoCredentialsError
 from botocore.session import Session
 
@@ -15,33 +21,49 @@ from bootmedic.core.platforms.api.protocol import Access
 from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.aws.errors import Attempt, translate, use_exported
 
-PATIENCE = 60  # seconds: a credential_process may be waiting for a fingerprint or a browser
+LOGIN_TIMEOUT = 60  # seconds: a credential_process may be waiting for a fingerprint or a browser
 
 
 class Login:
-    def __init__(self, session: Session, access: Access, make_client: Callable[..., Any]) -> None:
+    """A boto3 session with a restricted credential chain."""
+
+    def __init__(
+        self, access: Access, region: str | None, defaults: Config, make_client: Callable[..., Any]
+    ) -> None:
         self.secrets: frozenset[str] = frozenset()  # every one so far: they are renewed
         self.source = ""  # for the user, once known
-        self._session = session
-        self._attempt = Attempt(session.profile)
+        self.profile = access.profile
         self._lock = threading.Lock()
         self._cancel = CancelToken()  # of the login under way
         self._processes: list[subprocess.Popen[bytes]] = []
-        if any(access.typed.values()):
-            self._use_typed(access)
-        else:
-            self._tame_chain(access, make_client)
+        try:
+            self._session = session = Session(profile=access.profile or None)
+            self.profile = session.profile
+            session.get_scoped_config()  # fails on an unknown profile
+            session.set_config_variable("defaults_mode", "legacy")  # "auto" asks the metadata
+            session.set_default_client_config(defaults)  # binds the chain's own clients too
+            self.session = boto3.Session(botocore_session=session, region_name=region or None)
+            if any(access.typed.values()):
+                self._use_typed(access)
+            else:
+                self._restrict_credential_chain(access, make_client)
+        except Exception as error:
+            raise translate(error, self._attempt) from None
+
+    @property
+    def _attempt(self) -> Attempt:
+        return Attempt(self.profile)
 
     def renew(self, cancel: CancelToken) -> None:
-        """Quick while the credentials are fresh."""
+        """Load the credentials, or renew them. It is quick while they are fresh."""
         with cancel.scope() as scope:
             try:
-                scope.wait(spawn(lambda: self._load(scope), "aws-login"), PATIENCE)
+                scope.wait(spawn(lambda: self._load(scope), "aws-login"), LOGIN_TIMEOUT)
             except Cancelled:
                 raise
             except TimeoutError:
                 raise LoginFailed(
-                    f"No credentials came from {self._attempt.whose} in {PATIENCE} seconds.",
+                    f"No credentials came from {self._attempt.whose} in {LOGIN_TIMEOUT} seconds.",
                     use_exported(self._attempt),
                 ) from None
             except Exception as error:
@@ -77,7 +99,7 @@ class Login:
             )
         self._session.set_credentials(key, secret, token or None)
 
-    def _tame_chain(self, access: Access, make_client: Callable[..., Any]) -> None:
+    def _restrict_credential_chain(self, access: Access, make_client: Callable[..., Any]) -> None:
         session = self._session
         chain = session.get_component("credential_provider")
         metadata = chain.get_provider("iam-role") if access.use_metadata_service else _NoMetadata()

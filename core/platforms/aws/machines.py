@@ -10,7 +10,6 @@ from bootmedic.core.model.cloud import Binding, Interface, Machine, Power
 from bootmedic.core.model.host import Role, natural_order, parse_ip
 from bootmedic.core.platforms.api.protocol import Hints
 from bootmedic.core.platforms.api.roles import named_like_a_bastion, role_of
-from bootmedic.core.platforms.aws.asker import SurveyContext
 from bootmedic.core.platforms.aws.marks import (
     INSTANCE_ID,
     UUID_TAG,
@@ -21,6 +20,7 @@ from bootmedic.core.platforms.aws.marks import (
     tags_of,
     where,
 )
+from bootmedic.core.platforms.aws.survey_context import SurveyContext
 
 MOST_BASTIONS = 4
 _MOST_VALUES = 200  # that EC2 takes in one call's filters

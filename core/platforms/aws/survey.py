@@ -10,11 +10,11 @@ from bootmedic.core.model.cloud import AddressList, Balancer, CloudFacts, Group,
 from bootmedic.core.platforms.api.protocol import Hints
 from bootmedic.core.platforms.api.reading import Denied
 from bootmedic.core.platforms.aws import network
-from bootmedic.core.platforms.aws.asker import SurveyContext, understood
 from bootmedic.core.platforms.aws.balancers import list_balancers, read_balancers
 from bootmedic.core.platforms.aws.classic_balancers import list_classic, read_classic
 from bootmedic.core.platforms.aws.machines import Found, find_machines, find_neighbours
 from bootmedic.core.platforms.aws.marks import Item, where
+from bootmedic.core.platforms.aws.survey_context import SurveyContext, parse_or_fail
 from bootmedic.core.platforms.aws.zones import list_zones, read_zones
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Survey:
     def __init__(self, ask: SurveyContext, hints: Hints, place: str, internal: bool) -> None:
         self._ask, self._place, self._internal = ask, place, internal
         marks = ask.marks
-        self._found = spawn(partial(understood, partial(find_machines, ask, hints)), "aws")
+        self._found = spawn(partial(parse_or_fail, partial(find_machines, ask, hints)), "aws")
         self._tagged = [
             ask.start(what, ask.describe, kind, where("tag-key", marks.tag_keys))
             for kind, what in _TAGGED.items()
@@ -115,7 +115,7 @@ class Survey:
 
     def _address_lists(self, facts: CloudFacts) -> tuple[AddressList, ...]:
         def read(name: str) -> AddressList:
-            entries = self._ask.every(
+            entries = self._ask.paginate(
                 "ec2", "GetManagedPrefixListEntries", "Entries", PrefixListId=name, MaxResults=100
             )
             return AddressList(name, tuple(entry["Cidr"] for entry in entries))

@@ -6,15 +6,16 @@ Its lists have no filter: they begin at a name and run on, so each is left where
 from collections.abc import Collection
 
 from bootmedic.core.model.cloud import Record, Zone
-from bootmedic.core.platforms.aws.asker import SurveyContext
+from bootmedic.core.platforms.aws.errors import endless_pages
 from bootmedic.core.platforms.aws.marks import Item
+from bootmedic.core.platforms.aws.survey_context import SurveyContext
 
 _PREFIXES = ("api", "api-int", "*.apps")
 _PAGE = "10"
 
 
 def list_zones(ask: SurveyContext, name: str) -> list[Zone]:
-    """Those of exactly this name, as yet without records."""
+    """Return the zones of that name, without records. boto3 has no paginator for this call."""
     zones: list[Zone] = []
     start = {"DNSName": name}
     while name:
@@ -28,7 +29,9 @@ def list_zones(ask: SurveyContext, name: str) -> list[Zone]:
         ]
         if not page.get("IsTruncated") or _plain(page["NextDNSName"]) != name:
             break
-        start = _advance(start, DNSName=name, HostedZoneId=page["NextHostedZoneId"])
+        if start.get("HostedZoneId") == page["NextHostedZoneId"]:
+            raise endless_pages("ListHostedZonesByName")
+        start["HostedZoneId"] = page["NextHostedZoneId"]
     return zones
 
 
@@ -51,7 +54,7 @@ def read_zones(
 
 
 def _private(ask: SurveyContext, zones: list[Zone], networks: Collection[str]) -> list[Zone]:
-    """An earlier install may have left a zone of the same name, and a user may bring a parent."""
+    """Pick the cluster's zones: an earlier install may have left one, or a user brought one."""
     own = [zone for zone in zones if zone.name == ask.marks.domain]
     if len(own) == 1 or not networks:
         return own
@@ -66,30 +69,20 @@ def _networks(ask: SurveyContext, zone: str) -> list[str]:
 
 def _targets(ask: SurveyContext, zone: str, name: str) -> tuple[str, ...]:
     targets: list[str] = []
-    start = {"StartRecordName": name}
-    while True:
-        page = ask.call(
-            "route53", "ListResourceRecordSets", HostedZoneId=zone, MaxItems=_PAGE, **start
-        )
+    start = {"HostedZoneId": zone, "StartRecordName": name, "MaxItems": _PAGE}
+    for page in ask.pages("route53", "ListResourceRecordSets", **start):
         for item in page["ResourceRecordSets"]:
             if _plain(item["Name"]) == name and item["Type"] in ("A", "AAAA", "CNAME"):
                 targets += _values(item)
-        if not page.get("IsTruncated") or _plain(page["NextRecordName"]) != name:
-            return tuple(dict.fromkeys(targets))
-        parts = [part for part in ("Name", "Type", "Identifier") if page.get(f"NextRecord{part}")]
-        start = _advance(start, **{f"StartRecord{p}": page[f"NextRecord{p}"] for p in parts})
+        if _plain(page.get("NextRecordName", "")) != name:
+            break
+    return tuple(dict.fromkeys(targets))
 
 
 def _values(record: Item) -> list[str]:
     if alias := record.get("AliasTarget"):
         return [_plain(alias["DNSName"]).removeprefix("dualstack.")]  # as its balancer spells it
     return [_plain(entry["Value"]) for entry in record.get("ResourceRecords", ())]
-
-
-def _advance(start: dict[str, str], **following: str) -> dict[str, str]:
-    if following == start:
-        raise ValueError("the same page again")
-    return following
 
 
 def _plain(name: str) -> str:

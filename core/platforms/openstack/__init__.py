@@ -1,1 +1,38 @@
-"""OpenStack. The SDK reads the settings and logs in; Nova and Neutron are read as plain JSON."""
+"""The traits of OpenStack."""
+
+from bootmedic.core.model.host import Scope
+from bootmedic.core.platforms.openstack.stages import PATHS
+from bootmedic.core.platforms.traits import Ability, Platform, TerraformResource
+
+_ABILITIES = frozenset(
+    {Ability.INVENTORY, Ability.CONSOLE, Ability.POWER, Ability.FIREWALL, Ability.FLOATING_IPS}
+)
+
+PLATFORM = Platform(
+    "OpenStack",
+    private_nodes=True,
+    public_bootstrap=True,
+    terraform={
+        "openstack_networking_floatingip_v2": TerraformResource({"address": Scope.PUBLIC}),
+        "openstack_compute_instance_v2": TerraformResource(
+            {"access_ip_v4": Scope.PRIVATE, "access_ip_v6": Scope.PRIVATE}, "id"
+        ),
+    },
+    log_pattern=r"[Dd]eleting openstack|OpenStack(?:Cluster|Machine)|openstack_compute_instance",
+    provider_id_is_machine_id=True,
+    commands={
+        "inspect": "openstack server show {name}",
+        "console": "openstack console log show {name}",
+        "reboot": "openstack server reboot {name}",
+        "start": "openstack server start {name}",
+        "quotas": "openstack quota show --usage",
+        "attach-floating-ip": "openstack floating ip create --port {port} "
+        "--fixed-ip-address {address} {network}",
+        "release-floating-ips": "openstack floating ip delete {ids}",
+    },
+    firewall_advice="that it has a floating IP, and that its security groups admit",
+    bastion_users=("core", "cloud-user"),
+    abilities=_ABILITIES,
+    need_infra_id=_ABILITIES,  # the cluster's resources are tagged with it
+    paths=PATHS,
+)

@@ -123,7 +123,7 @@ class Api:
             # Neutron answers a new tag with `null`.
             return {**response.json()} if response.content and call.method != "PUT" else {}
 
-    def every(self, call: Call, cancel: CancelToken, **query: Any) -> list[Json]:
+    def paginate(self, call: Call, cancel: CancelToken, **query: Any) -> list[Json]:
         """All pages of a list."""
         key = call.path.partition("/")[0].replace("-", "_")
         items: dict[str, Json] = {}
@@ -153,7 +153,7 @@ class Api:
         return [
             item
             for start in range(0, len(wanted), _IDS_IN_A_URL)
-            for item in self.every(
+            for item in self.paginate(
                 call, cancel, **query, **{key: wanted[start : start + _IDS_IN_A_URL]}
             )
         ]

@@ -17,12 +17,11 @@ T = TypeVar("T")
 
 
 class OpenStackChanges:
+    """OpenStack's power, firewall and floating IP abilities."""
+
     def __init__(self, api: Api, cluster: Cluster) -> None:
         self._api = api
         self._cluster = cluster
-
-    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
-        return _waited(lambda: self._api.account_ids(cancel), cancel)
 
     def admit(self, group: str, cidr: str, port: int, mark: str, cancel: CancelToken) -> bool:
         def marked() -> bool:
@@ -108,8 +107,8 @@ class OpenStackChanges:
                 raise NotOurs(f"Server {server.get('name') or machine}")
 
     def _matching(self, call: Call, cancel: CancelToken, **fields: str) -> list[Json]:
-        """Some Neutrons ignore a filter that they do not know, and list everything."""
-        items = _waited(lambda: self._api.every(call, cancel, **fields), cancel)
+        """List the items with those fields. Some Neutrons ignore a filter that they do not know."""
+        items = _waited(lambda: self._api.paginate(call, cancel, **fields), cancel)
         return [one for one in items if all(one.get(k) == value for k, value in fields.items())]
 
     def _delete(self, collection: Call, item: Json, cancel: CancelToken) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
-from bootmedic.core.platforms.api.protocol import Hints
+from bootmedic.core.platforms.api.protocol import Cloud, Hints
 from bootmedic.core.platforms.openstack import calls
 from bootmedic.core.platforms.openstack.api import Api, understanding
 from bootmedic.core.platforms.openstack.changes import OpenStackChanges
@@ -15,11 +15,14 @@ from bootmedic.core.platforms.openstack.survey import Survey
 _CONSOLE_LINES = 1000
 
 
-class OpenStack:
+class OpenStack(Cloud):
+    """OpenStack's abilities. The SDK logs in; Nova and Neutron are read as plain JSON."""
+
     def __init__(self, cluster: Cluster, entry: Entry, timeout: float) -> None:
         self._cluster = cluster
         self._api = Api(entry, timeout)
-        self.changes = OpenStackChanges(self._api, cluster)
+        self.inventory = self.consoles = self
+        self.power = self.firewall = self.floating_ips = OpenStackChanges(self._api, cluster)
 
     def survey(
         self, hints: Hints, found_machines: Callable[[CloudFacts], object], cancel: CancelToken
@@ -36,6 +39,9 @@ class OpenStack:
         body = {"os-getConsoleOutput": {"length": _CONSOLE_LINES}}
         asked = spawn(lambda: self._api.ask(calls.console(machine_id), cancel, body=body), "cloud")
         return str(cancel.wait(asked).get("output") or "")
+
+    def account_ids(self, cancel: CancelToken) -> dict[str, str]:
+        return cancel.wait(spawn(lambda: self._api.account_ids(cancel), "cloud"))
 
     def secrets(self) -> list[str]:
         return self._api.secrets()

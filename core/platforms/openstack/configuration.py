@@ -19,9 +19,9 @@ from bootmedic.core.model.config import YamlFault
 from bootmedic.core.platforms.api.protocol import Access, CloudError, EndpointUnapproved
 from bootmedic.core.platforms.api.reading import LoginFailed
 from bootmedic.core.platforms.openstack.entry import Entry, Json, merged, walk
-from bootmedic.core.sources.yaml_text import NotYaml, load_yaml
 from bootmedic.core.text import decode
 from bootmedic.core.wording import listing
+from bootmedic.core.yaml_text import NotYaml, load_yaml
 
 _ENVIRONMENT = "envvars"  # the SDK's name for the entry that OS_* variables make
 _VARIABLES = {"clouds": "OS_CLIENT_CONFIG_FILE", "secure": "OS_CLIENT_SECURE_FILE"}

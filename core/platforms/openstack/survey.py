@@ -35,7 +35,7 @@ class Survey:
         self._reading = ParallelReads(cancel)
         self._project, self._account = cancel.wait(spawn(lambda: api.log_in(cancel), "cloud"))
         # All servers, since Nova cannot filter by metadata, and a bastion has any name.
-        self._servers = self._start("servers", lambda: api.every(calls.SERVERS, cancel))
+        self._servers = self._start("servers", lambda: api.paginate(calls.SERVERS, cancel))
         self._ports = self._start("ports", lambda: self._list(calls.PORTS))
         self._floating_ips = self._start("floating IPs", self._read_floating_ips)
         self._own_networks = self._start("subnets", self._read_own_networks)
@@ -150,7 +150,7 @@ class Survey:
 
     def _list(self, call: Call, **query: Any) -> list[Json]:
         """Neutron would show an administrator every project's."""
-        return self._api.every(call, self._cancel, project_id=self._project, **query)
+        return self._api.paginate(call, self._cancel, project_id=self._project, **query)
 
     def _on(self, network_ids: set[str], call: Call, **query: Any) -> list[Json]:
         return self._api.having(call, self._cancel, "network_id", network_ids, **query)

@@ -13,12 +13,12 @@ Reader = Callable[[Site], Iterable[Host]]
 
 READERS: dict[DirectoryKind, tuple[Reader, ...]] = {
     DirectoryKind.AGENT: (on_premises.agent_hosts,),
-    DirectoryKind.CLUSTER_API: (cluster_api.machines, on_premises.static_vsphere_hosts),
+    DirectoryKind.CLUSTER_API: (cluster_api.machines, on_premises.static_hosts),
     DirectoryKind.STAGED_TERRAFORM: (
         terraform.stage_outputs,
         terraform.states,
         on_premises.bare_metal_hosts,
-        on_premises.static_vsphere_hosts,
+        on_premises.static_hosts,
     ),
     DirectoryKind.TERRAFORM: (terraform.states, on_premises.bare_metal_hosts),
     DirectoryKind.BARE_METAL: (on_premises.bare_metal_hosts,),

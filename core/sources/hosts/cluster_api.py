@@ -36,7 +36,7 @@ def machines(site: Site) -> Iterator[Host]:
             site.files.warn(file, "is cut short: it has no status")
         role = role_by_name(full_name.removeprefix(site.cluster.infra_id or ""))
         if role is Role.BOOTSTRAP:
-            addresses += _azure_load_balancer(site)
+            addresses += _api_load_balancer(site)
         instance_id = Data(machine["spec"]["providerID"].text.rpartition("/")[2]).word
         yield site.named_host(full_name, role, addresses, instance_id)
 
@@ -52,17 +52,16 @@ def _addresses(site: Site, machine: Data, file: str) -> Iterator[Address]:
         scope = _SCOPES.get(entry["type"].text)
         if scope is None:  # a DNS name that only the cloud's own resolver knows
             continue
-        # vSphere calls every address external.
-        if site.cluster.platform == "vsphere":
+        if site.platform.all_addresses_external:
             inside = in_machine_network(site.cluster, entry["address"].text)
             scope = Scope.PRIVATE if inside else Scope.UNKNOWN
         yield from site.addresses([entry["address"]], scope, file)
 
 
-def _azure_load_balancer(site: Site) -> list[Address]:
-    """On Azure the API's public load balancer forwards port 22 to the bootstrap host."""
+def _api_load_balancer(site: Site) -> list[Address]:
+    """Return the API's public name, where its balancer forwards port 22 to the bootstrap host."""
     cluster = site.cluster
-    if cluster.platform != "azure" or cluster.internal or not cluster.domain:
+    if not site.platform.balancer_forwards_ssh or cluster.internal or not cluster.domain:
         return []
     if site.progress.known and not site.progress.passed(Phase.INFRASTRUCTURE):
         return []  # the rule is made only once the machines are ready

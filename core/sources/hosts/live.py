@@ -17,7 +17,7 @@ _UNTAGGED = (DirectoryKind.USER_PROVISIONED, DirectoryKind.AGENT, DirectoryKind.
 
 
 def lists_every_machine(cluster: Cluster, facts: CloudFacts | None) -> bool:
-    """Only then is a machine that it lacks gone, and not merely in another account."""
+    """Whether a machine that the cloud does not list is gone, and not in another account."""
     if facts is None or facts.machines is None or cluster.kind in _UNTAGGED:
         return False
     return facts.cluster_seen
@@ -61,7 +61,7 @@ def with_machines(
 
 
 def api_floating_ip(cluster: Cluster, hosts: Sequence[Host]) -> list[Host]:
-    """It follows the API from node to node, and some clusters admit SSH there."""
+    """Return the API's floating IP as a last jump: some clusters admit SSH there."""
     address = cluster.api_floating_ip
     live = [host for host in hosts if not host.removed]
     if not (address and live) or any(a.address == address for h in live for a in h.addresses):

@@ -1,4 +1,4 @@
-"""Hosts of bare-metal, agent-based and static-address vSphere installs."""
+"""Hosts that a config lists: bare metal, agent-based, and those with static addresses."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,11 @@ from bootmedic.core.sources.data import Data
 from bootmedic.core.sources.hosts.site import Site
 
 _MASTERS = names.BARE_METAL_MASTERS
-_VSPHERE_ROLES = {"bootstrap": Role.BOOTSTRAP, "control-plane": Role.MASTER, "compute": Role.WORKER}
 
 
 def bare_metal_hosts(site: Site) -> Iterator[Host]:
-    platform = site.assets.config["platform"]["baremetal"]
-    recorded = site.assets.metadata["baremetal"]
-    if not (platform or recorded):
+    platform, recorded = site.platform_config, site.assets.metadata[site.cluster.platform or ""]
+    if not (site.platform.physical_hosts and (platform or recorded)):
         return
     # The provisioning network is normally reachable from the provisioning host alone.
     provisioning = platform["bootstrapProvisioningIP"] or recorded["bootstrapProvisioningIP"]
@@ -37,7 +35,8 @@ def bare_metal_hosts(site: Site) -> Iterator[Host]:
 def agent_hosts(site: Site) -> Iterator[Host]:
     assets = site.assets
     stored = assets.state["*agentconfig.AgentHosts"]["Hosts"]
-    own, shared = assets.agent_config["hosts"], assets.config["platform"]["baremetal"]["hosts"]
+    own = assets.agent_config["hosts"]
+    shared = site.platform_config["hosts"] if site.platform.physical_hosts else Data()
     source = names.INSTALL_CONFIG if shared and not own else names.AGENT_CONFIG
     rendezvous = _rendezvous(site)
     declared = list(_declared(site, own or stored or shared, source, rendezvous))
@@ -62,11 +61,13 @@ def _rendezvous(site: Site) -> list[Address]:
     return site.addresses([configured], Scope.UNKNOWN, names.AGENT_CONFIG)
 
 
-def static_vsphere_hosts(site: Site) -> Iterator[Host]:
+def static_hosts(site: Site) -> Iterator[Host]:
+    if (layout := site.platform.static_hosts) is None:
+        return
     seen: Counter[Role] = Counter()
-    for entry in site.assets.config["platform"]["vsphere"]["hosts"]:
-        if role := _VSPHERE_ROLES.get(entry["role"].text):
-            ips = (Data(cidr.text.partition("/")[0]) for cidr in entry["networkDevice"]["ipAddrs"])
+    for entry in site.platform_config["hosts"]:
+        if role := layout.roles.get(entry["role"].text):
+            ips = (Data(cidr.text.partition("/")[0]) for cidr in entry.select(layout.addresses))
             name = "bootstrap" if role is Role.BOOTSTRAP else f"{role}-{seen[role]}"
             seen[role] += 1
             yield site.host(name, role, site.addresses(ips, Scope.UNKNOWN, names.INSTALL_CONFIG))
@@ -75,7 +76,7 @@ def static_vsphere_hosts(site: Site) -> Iterator[Host]:
 def _declared(
     site: Site, entries: Data, source: str, rendezvous: Sequence[Address] = ()
 ) -> Iterator[Host]:
-    """Hosts listed in a config. Those without a role fill the control plane first."""
+    """Yield the hosts listed in a config. Those without a role fill the control plane first."""
     leader = {address.address for address in rendezvous}
     listed = []
     for entry in entries:

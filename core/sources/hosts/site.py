@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import Address, Host, Role, Scope, canonical_address, parse_ip
 from bootmedic.core.model.progress import Progress
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Platform
 from bootmedic.core.sources.assets import Assets
 from bootmedic.core.sources.data import Data
 from bootmedic.core.sources.files import Files
@@ -18,7 +20,7 @@ def in_machine_network(cluster: Cluster, address: str) -> bool:
 
 
 def _link_local(address: str) -> bool:
-    """No route leads to one, and management ports give every machine the same one."""
+    """Whether it is link-local: no route leads there, and management ports all share one."""
     ip = parse_ip(address)
     return ip is not None and ip.is_link_local
 
@@ -30,6 +32,8 @@ def short_name(cluster: Cluster, full_name: str) -> str:
 
 @dataclass(frozen=True)
 class Site:
+    """An install directory's files, and the makers of the hosts that they describe."""
+
     assets: Assets
     cluster: Cluster
     progress: Progress
@@ -38,8 +42,17 @@ class Site:
     def files(self) -> Files:
         return self.assets.files
 
+    @property
+    def platform(self) -> Platform:
+        return platform_named(self.cluster.platform)
+
+    @property
+    def platform_config(self) -> Data:
+        """The platform's own part of the install config."""
+        return self.assets.config["platform"][self.cluster.platform or ""]
+
     def addresses(self, values: Iterable[Data], scope: Scope, source: str) -> list[Address]:
-        """The usable ones. An unknown scope becomes private inside the machine network."""
+        """Return the usable ones. An unknown scope becomes private inside the machine network."""
         found = []
         for value in values:
             if not value or value.text.isspace():

@@ -7,42 +7,12 @@ from dataclasses import dataclass, replace
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.host import Host, Role, Scope
 from bootmedic.core.model.progress import Outcome, Phase
+from bootmedic.core.platforms.registry import PLATFORMS
 from bootmedic.core.sources import names
 from bootmedic.core.sources.data import Data
 from bootmedic.core.sources.hosts.site import Site, in_machine_network
 
 _PUBLIC, _PRIVATE = Scope.PUBLIC, Scope.PRIVATE
-_ADDRESSES: dict[str, dict[str, Scope]] = {  # by resource type; `*` is every item of a list
-    "aws_instance": {
-        "public_ip": _PUBLIC,
-        "private_ip": _PRIVATE,
-        "ipv6_addresses.*": Scope.UNKNOWN,
-    },
-    "aws_network_interface": {"private_ip": _PRIVATE},
-    "openstack_networking_floatingip_v2": {"address": _PUBLIC},
-    "openstack_compute_instance_v2": {"access_ip_v4": _PRIVATE, "access_ip_v6": _PRIVATE},
-    "azurerm_public_ip": {"ip_address": _PUBLIC},
-    "azurerm_network_interface": {
-        "private_ip_address": _PRIVATE,
-        "private_ip_addresses.*": _PRIVATE,
-    },
-    "google_compute_instance": {
-        "network_interface.0.access_config.*.nat_ip": _PUBLIC,
-        "network_interface.0.network_ip": _PRIVATE,
-    },
-    "vsphere_virtual_machine": {"default_ip_address": Scope.UNKNOWN},
-    "ironic_introspection": {"interfaces.*.ip": Scope.UNKNOWN},
-    "libvirt_domain": {
-        "network_interface.0.addresses.*": _PRIVATE,
-        "network_interface.0.hostname": _PRIVATE,
-    },
-}
-_INSTANCE_ID = {
-    "aws_instance": "id",
-    "openstack_compute_instance_v2": "id",
-    "vsphere_virtual_machine": "moid",
-}
-_PLATFORMS_WITH_PUBLIC_BOOTSTRAP = ("aws", "azure", "gcp", "openstack")
 _BOOTSTRAP_STATE = "terraform.bootstrap.tfstate"
 _BOOTSTRAP_OUTPUTS = "bootstrap.tfvars.json"
 
@@ -91,7 +61,7 @@ def _bootstrap_scope(site: Site, address: str) -> Scope:
         host = _host(site, resource, _BOOTSTRAP_STATE)
         if host and host.scope_of(address) is _PRIVATE:
             return _PRIVATE
-    return _PUBLIC if cluster.platform in _PLATFORMS_WITH_PUBLIC_BOOTSTRAP else Scope.UNKNOWN
+    return _PUBLIC if site.platform.public_bootstrap else Scope.UNKNOWN
 
 
 def states(site: Site) -> Iterator[Host]:
@@ -112,7 +82,7 @@ def states(site: Site) -> Iterator[Host]:
 def _bootstrap_was_destroyed(
     site: Site, file: str, resources: list[_Resource], hosts: list[Host]
 ) -> bool:
-    """A failed apply leaves no bootstrap host in the state either, so more must be known."""
+    """Whether the host was destroyed, and is not merely missing after a failed apply."""
     if file == _BOOTSTRAP_STATE:  # its outputs are written only after a successful apply
         return not resources and _BOOTSTRAP_OUTPUTS in site.files.names()
     progress = site.progress
@@ -124,14 +94,16 @@ def _bootstrap_was_destroyed(
 
 def _host(site: Site, resource: _Resource, file: str) -> Host | None:
     role = resource.role
-    if role is None or resource.type not in _ADDRESSES:
+    # Any platform's, since the state may be all that is left of the directory.
+    layouts = (platform.terraform.get(resource.type) for platform in PLATFORMS.values())
+    if role is None or (layout := next(filter(None, layouts), None)) is None:
         return None
     addresses = [
         address
-        for path, scope in _ADDRESSES[resource.type].items()
+        for path, scope in layout.addresses.items()
         for address in site.addresses(_select(resource.attributes, path), scope, file)
     ]
-    instance_id = resource.attributes[_INSTANCE_ID.get(resource.type, "")].word
+    instance_id = resource.attributes[layout.instance_id].word
     if not addresses and not instance_id:
         return None
     split = re.search(r"_(\d{1,4})$", resource.name)  # master_conf_1
@@ -165,10 +137,4 @@ def _select(attributes: Data, path: str) -> list[Data]:
         flat = re.compile(re.escape(path).replace(r"\*", r"\d+"))
         if found := [value for name, value in attributes.items() if flat.fullmatch(name)]:
             return found
-    found = [attributes]
-    for step in path.split("."):
-        if step == "*":
-            found = [item for value in found for item in value]
-        else:
-            found = [value[int(step) if step.isdigit() else step] for value in found]
-    return found
+    return attributes.select(path)

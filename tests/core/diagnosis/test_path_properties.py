@@ -91,6 +91,19 @@ def test_groups_are_a_union_in_any_order(some, source, random, cut):
 
 
 @thorough
+@given(st.lists(st.tuples(rules, st.integers(0, 3)), max_size=8), sources, st.integers(0, 8))
+def test_groups_go_by_priority_and_a_denial_wins_a_tie(numbered, source, cut):
+    some = [replace(rule, number=number) for rule, number in numbered]
+    matching = [rule for rule in some if matches(rule, False, source, 22)]
+    first = [rule for rule in matching if rule.number == min(r.number for r in matching)]
+    admitted = first and all(rule.allow for rule in first)
+
+    found = passages(source, groups=[some[:cut], some[cut:]])["security-groups"]
+
+    assert found == ("passed" if admitted else "blocked")
+
+
+@thorough
 @given(acl_rules, sources, st.randoms())
 def test_an_acl_goes_by_number_and_must_pass_the_replies(acl, source, random):
     def allowed(outbound, port):
@@ -115,7 +128,7 @@ def test_the_longest_prefix_decides(table, source):
 
 
 @thorough
-@given(group_rules, acl_rules, routes)
+@given(acl_rules, acl_rules, routes)
 def test_what_is_said_of_an_unknown_sender_holds_for_every_sender(some, acl, table):
     said = passages(None, [some], acl, table)
 

@@ -11,7 +11,7 @@ import pytest
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.fixes.catalogue import FIXES, fix_named, offers
 from bootmedic.core.fixes.errors import AnswerNeeded
-from bootmedic.core.fixes.guides import guide
+from bootmedic.core.fixes.guides import filled
 from bootmedic.core.fixes.protocol import PlanContext
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.fix import FixRequest
@@ -23,7 +23,11 @@ from tests.core.fixes.practice import PracticeSite
 from tests.support.environment import ROOT
 from tests.support.log_cases import NOW, findings_in
 
-GUIDES = tomllib.loads((ROOT / "resources/guides.toml").read_text(encoding="utf-8"))
+GUIDES = {
+    f"{file.parent.name}/{name}": steps
+    for file in (ROOT / "resources/guides.toml", *sorted(ROOT.glob("core/platforms/*/guides.toml")))
+    for name, steps in tomllib.loads(file.read_text(encoding="utf-8")).items()
+}
 AWKWARD = 'it\'s $(a) `b`; "c" {d} *'
 SNAPSHOT = Snapshot(NOW, "", Mode.ARCHIVE, Cluster(DirectoryKind.CLUSTER_API), Progress())
 
@@ -37,7 +41,7 @@ def test_each_name_in_a_command_is_one_quoted_word(name):
     written = GUIDES[name]
     names = {field for step in written for text in step.values() for field in fields(text)}
 
-    steps = guide(name, **dict.fromkeys(names, AWKWARD))
+    steps = filled(written, **dict.fromkeys(names, AWKWARD))
 
     for step, source in zip(steps, written, strict=True):
         assert step.text.count(AWKWARD) == len(fields(source["say"]))
@@ -86,6 +90,7 @@ def test_every_log_rule_has_a_step_to_take():
 
 def test_every_fix_answers_a_finding_that_exists():
     sources = [*(ROOT / "core/diagnosis").glob("*.py"), *(ROOT / "resources/rules").glob("*.toml")]
+    sources += (ROOT / "core/platforms").rglob("*.py")
     text = "".join(file.read_text(encoding="utf-8") for file in sources)
 
     assert [

@@ -237,9 +237,9 @@ def test_what_is_not_this_clusters_gets_instructions_only(site, aws):
 
     assert plan.changes == () and MINE in plan.instructions[0].command
     with pytest.raises(NotOurs):
-        opened().changes.admit(scene.group, MINE, 22, "bootmedic a1", CancelToken())
+        opened().firewall.admit(scene.group, MINE, 22, "bootmedic a1", CancelToken())
     with pytest.raises(NotOurs):
-        opened().changes.reboot(stranger, CancelToken())
+        opened().power.reboot(stranger, CancelToken())
     assert aws.writes == []
 
 

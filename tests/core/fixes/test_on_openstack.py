@@ -181,7 +181,7 @@ def test_reboot_host(site, openstack):
     scene = Reboot(site, openstack)
     refuses_a_reader(scene, openstack, "os_compute_api:servers:reboot")
     with pytest.raises(NotOurs):
-        open_cloud(infra_id="other-abcde").changes.reboot(scene.server.id, CancelToken())
+        open_cloud(infra_id="other-abcde").power.reboot(scene.server.id, CancelToken())
 
     survives_every_kill(scene, only_unrecorded=True)
 

@@ -18,6 +18,7 @@ from bootmedic.core.kube.objects import records_of
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.codec import decode, encode
 from bootmedic.core.model.kube import Infrastructure, KubeReport, Operator, Part
+from bootmedic.core.platforms.registry import cluster_summary
 from bootmedic.core.practice import objects
 from bootmedic.core.sources.data import Data
 from tests.support.program import bootmedic
@@ -121,7 +122,7 @@ def test_the_objects_describe_an_unknown_cluster():
     cluster = described(UNKNOWN, REPORT)
     assert (cluster.name, cluster.infra_id, cluster.uuid) == ("demo", "demo-x7k2p", "0a-1b")
     assert (cluster.domain, cluster.region, cluster.masters) == ("demo.example.com", "eu-west-1", 1)
-    assert cluster.summary == "AWS · 4.18.5"
+    assert cluster_summary(cluster) == "AWS · 4.18.5"
 
 
 def test_what_the_files_say_stands():

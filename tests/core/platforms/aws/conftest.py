@@ -10,7 +10,7 @@ _LOADER = Loader()
 def _quick(monkeypatch):
     """Parsing EC2's model for each session would be most of these tests' time."""
     monkeypatch.setattr("botocore.session.create_loader", lambda path: _LOADER)
-    monkeypatch.setattr("bootmedic.core.platforms.aws.client.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0.0)
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from werkzeug.wrappers import Response
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.cluster import ServiceEndpoint
-from bootmedic.core.platforms.api.protocol import Access, EndpointUnapproved
-from bootmedic.core.platforms.aws.errors import Attempt, Transient, translate
-from tests.core.platforms.aws.asking import configure, failure, opened, survey
+from bootmedic.core.platforms.api.protocol import Access, EndpointUnapproved, Unavailable
+from bootmedic.core.platforms.aws.errors import Attempt, translate
+from tests.core.platforms.aws.asking import answer, configure, failure, opened, survey
 from tests.lab.aws import refusal
 from tests.support.waiting import wait_until
 
@@ -86,19 +86,20 @@ def test_an_unreachable_endpoint_is_tried_once(account, monkeypatch):
         assert "could not be reached" in failure()
 
 
-@pytest.mark.parametrize("addresses", [1, 200])
-def test_an_endpoint_that_drops_packets(lab, monkeypatch, addresses):
+@pytest.mark.parametrize(
+    ("addresses", "words"), [(1, "timed out"), (200, "did not answer in time")]
+)
+def test_an_endpoint_that_drops_packets(lab, monkeypatch, addresses, words):
     lab.set_dns({"aws.example.com": [f"192.0.2.{n + 20}" for n in range(addresses)]})
     monkeypatch.setenv("AWS_ENDPOINT_URL", "http://aws.example.com")
-    monkeypatch.setattr("bootmedic.core.platforms.aws.client.GRACE", 0.1)
+    monkeypatch.setattr("bootmedic.core.platforms.aws.client.SHORTEST_WAIT", 3)
     typed = {"access_key_id": "a", "secret_access_key": "b"}
-    assert "aws.example.com timed out" in failure(Access(typed=typed, timeout=0.1))
+    assert f"aws.example.com {words}" in failure(Access(typed=typed, timeout=0.1), Unavailable)
     lab.laptop.sh("ip route add unreachable 192.0.2.0/24")  # ends the tries while the lab lasts
     wait_until(lambda: not any(thread.name == "aws" for thread in threading.enumerate()))
 
 
-def test_a_slow_answer_is_not_a_failure_to_connect(account, monkeypatch):
-    monkeypatch.setattr("bootmedic.core.platforms.aws.client.GRACE", 0)
+def test_a_slow_answer_is_not_a_failure_to_connect(account):
     machine = account.launch("master-0", "192.0.2.20")
     account.intercept = lambda action, form: time.sleep(1)
     assert opened(Access(timeout=0.5)).console(machine, CancelToken())
@@ -125,6 +126,46 @@ def test_throttling_is_retried_a_few_times(account):
     assert account.calls.count("ec2:DescribeInstances") == 4
 
 
+def test_a_reboot_is_never_sent_twice(account):
+    machine = account.launch("master-0", "192.0.2.20")
+    account.intercept = lambda action, form: (
+        refusal(action, "InternalError", 500) if action == "ec2:RebootInstances" else None
+    )
+    with pytest.raises(Unavailable, match="could not answer"):
+        opened().power.reboot(machine, CancelToken())
+    assert account.writes == ["ec2:RebootInstances"]
+
+
+def test_a_cancelled_change_is_not_tried_again(account):
+    cancel, cloud = CancelToken(), opened()
+
+    def cancel_and_throttle(action, form):
+        if action == "ec2:AuthorizeSecurityGroupIngress":
+            cancel.cancel()
+            return refusal(action, "RequestLimitExceeded", 503)
+        return None
+
+    account.intercept = cancel_and_throttle
+    with pytest.raises(Cancelled):
+        cloud.firewall.admit(account.master_group, "198.51.100.7/32", 22, "mark", cancel)
+    wait_until(lambda: not any(thread.name == "aws" for thread in threading.enumerate()))
+    assert account.writes == ["ec2:AuthorizeSecurityGroupIngress"]
+
+
+def test_pages_that_go_round_in_a_circle_end(account, monkeypatch):
+    monkeypatch.setattr("bootmedic.core.platforms.aws.client._MOST_PAGES", 10)
+    cloud, following = opened(), {None: "a", "a": "b", "b": "a"}
+    answer(
+        cloud,
+        "ec2",
+        "DescribeNetworkAcls",
+        lambda asked: {"NextToken": following[asked.get("NextToken")]},
+    )
+    assert [gap.why for gap in survey(cloud).gaps] == [
+        "The pages of DescribeNetworkAcls never end."
+    ]
+
+
 @pytest.mark.parametrize(
     ("code", "again", "advice"),
     [
@@ -137,7 +178,7 @@ def test_throttling_is_retried_a_few_times(account):
 def test_an_error_code_decides_on_a_retry_and_the_advice(code, again, advice):
     said = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": 400}}
     error = translate(ClientError(said, "Call"), Attempt(None, "ec2:Call"))
-    assert (isinstance(error, Transient), advice in error.next_step) == (again, True)
+    assert (isinstance(error, Unavailable), advice in error.next_step) == (again, True)
 
 
 def test_silence_ends_by_cancel_or_by_the_deadline(account, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from bootmedic.core.sources.yaml_text import NotYaml, load_yaml, paste_damage
+from bootmedic.core.yaml_text import NotYaml, load_yaml, paste_damage
 
 PLAIN = "metadata:\n  name: demo\nzones:\n- a: b\n"
 READ = {"metadata": {"name": "demo"}, "zones": [{"a": "b"}]}

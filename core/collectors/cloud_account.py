@@ -13,13 +13,15 @@ from bootmedic.core.model.host import Scope, parse_ip
 from bootmedic.core.platforms.api.protocol import (
     Access,
     Cloud,
-    CloudChanges,
     EndpointUnapproved,
     Hints,
     Provider,
     TypedField,
+    required,
 )
 from bootmedic.core.platforms.api.providers import Providers
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import Ability
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.install_dir import InstallDirectory
 from bootmedic.core.storage.formats import ClusterSettings
@@ -34,6 +36,7 @@ class LoginChoices:
     profiles: list[str]
     fields: tuple[TypedField, ...]
     has_typed: bool
+    metadata_login: str  # the label of that choice, if the platform has it
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,21 @@ class CloudAccount:
     @property
     def exists(self) -> bool:
         """Whether there is a cloud to ask."""
+        return any(map(self.can, Ability))
+
+    def can(self, ability: Ability) -> bool:
         cluster = self.directory().cluster
-        return cluster.platform in self.providers and bool(cluster.infra_id)
+        allowed = cluster.platform in self.providers
+        return allowed and platform_named(cluster.platform).can(ability, cluster)
 
     def login_choices(self) -> LoginChoices:
-        provider = self._provider()
-        return LoginChoices(provider.profiles(), provider.typed_fields, self._has_typed_login())
+        provider, platform = self._provider(), platform_named(self.directory().cluster.platform)
+        return LoginChoices(
+            provider.profiles(),
+            provider.typed_fields,
+            self._has_typed_login(),
+            platform.metadata_login,
+        )
 
     def choose_profile(self, profile: str, *, metadata: bool = False) -> None:
         """Use a profile in place of a typed login. An empty name leaves the choice to the SDK."""
@@ -120,21 +132,21 @@ class CloudAccount:
             found_machines(facts)
 
         try:
-            return cloud.survey(hints, found, cancel)
+            return required(cloud.inventory).survey(hints, found, cancel)
         finally:
             self.redactor.learn(cloud.secrets())
 
     def console(self, machine: str, cancel: CancelToken) -> str:
         """Return a machine's console log. Raises BootmedicError."""
-        cloud = self._cloud or self._open()
+        cloud = self.opened()
         try:
-            return cloud.console(machine, cancel)
+            return required(cloud.consoles).console(machine, cancel)
         finally:
             self.redactor.learn(cloud.secrets())
 
-    def changes(self) -> CloudChanges:
-        """Return the changes that the login of the last survey can make."""
-        return (self._cloud or self._open()).changes
+    def opened(self) -> Cloud:
+        """Return the cloud with the login of the last survey. Raises BootmedicError."""
+        return self._cloud or self._open()
 
     def _open(self) -> Cloud:
         cluster, access = self.directory().cluster, self._access()

@@ -26,8 +26,15 @@ def holds(cidr: str | None, ip: Ip) -> bool:
     return (net := network(cidr)) is not None and ip in net
 
 
+def single_cidr(address: str | None) -> str:
+    """Return the range of that one address, or a placeholder for the user to fill in."""
+    return f"{address or 'YOUR-ADDRESS'}/{128 if ':' in (address or '') else 32}"
+
+
 @dataclass(frozen=True)
 class AddressSet:
+    """A range of addresses, less some smaller ones."""
+
     within: str
     but_not: tuple[str, ...] = ()
     address: str | None = None  # when it is known
@@ -38,14 +45,15 @@ class AddressSet:
 
     @classmethod
     def outside(cls, version: int, own: Iterable[str], *, internet: bool) -> "AddressSet":
-        """Anybody who is not in the cluster's `own` ranges."""
-        return cls(_EVERYONE[version], (*own, *_NO_SENDER, *(_NOT_ON_THE_INTERNET * internet)))
+        """Return everybody who is not in the cluster's `own` ranges."""
+        private = _NOT_ON_THE_INTERNET if internet else ()
+        return cls(_EVERYONE[version], (*own, *_NO_SENDER, *private))
 
     def __str__(self) -> str:
         return self.address or "outside"
 
     def answers(self, cidrs: Iterable[str | None], ask: Callable[[Ip], Answer]) -> set[Answer]:
-        """Every answer that some sender gets, where `ask` tells addresses apart only by `cidrs`.
+        """Return every answer that some sender gets. `ask` tells addresses apart only by `cidrs`.
 
         The answer can change only at the edge of a range, so the edges stand for all.
         """

@@ -1,1 +1,0 @@
-"""Walks a packet through neutral network facts. Nothing here knows a cloud's API."""

@@ -1,0 +1,27 @@
+"""The traits of Azure."""
+
+from bootmedic.core.model.host import Scope
+from bootmedic.core.platforms.traits import Platform, TerraformResource
+
+PLATFORM = Platform(
+    "Azure",
+    public_cloud=True,
+    private_nodes=True,
+    public_bootstrap=True,
+    balancer_forwards_ssh=True,
+    terraform={
+        "azurerm_public_ip": TerraformResource({"ip_address": Scope.PUBLIC}),
+        "azurerm_network_interface": TerraformResource(
+            {"private_ip_address": Scope.PRIVATE, "private_ip_addresses.*": Scope.PRIVATE}
+        ),
+    },
+    default_resource_group="{infra_id}-rg",
+    commands={
+        "inspect": "az vm show --show-details --resource-group {group} --name {name}",
+        "console": "az vm boot-diagnostics get-boot-log --resource-group {group} --name {name}",
+        "firewall": "az network watcher test-ip-flow --resource-group {group} --vm {name} "
+        "--direction Inbound --protocol TCP --local {private}:22 --remote YOUR-ADDRESS:60000",
+        "reboot": "az vm restart --resource-group {group} --name {name}",
+    },
+    firewall_advice="and that its network security group admits",
+)

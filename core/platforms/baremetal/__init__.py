@@ -1,0 +1,10 @@
+"""The traits of bare metal, which the installer provisions with Ironic."""
+
+from bootmedic.core.model.host import Scope
+from bootmedic.core.platforms.traits import Platform, TerraformResource
+
+PLATFORM = Platform(
+    "Bare metal",
+    physical_hosts=True,
+    terraform={"ironic_introspection": TerraformResource({"interfaces.*.ip": Scope.UNKNOWN})},
+)

@@ -1,0 +1,29 @@
+"""The traits of Google Cloud."""
+
+from bootmedic.core.model.host import Scope
+from bootmedic.core.platforms.traits import Platform, TerraformResource
+
+_ZONE = ' --zone "$(gcloud compute instances list --filter=name={name} --format="value(zone)")"'
+
+PLATFORM = Platform(
+    "Google Cloud",
+    public_cloud=True,
+    private_nodes=True,
+    public_bootstrap=True,
+    terraform={
+        "google_compute_instance": TerraformResource(
+            {
+                "network_interface.0.access_config.*.nat_ip": Scope.PUBLIC,
+                "network_interface.0.network_ip": Scope.PRIVATE,
+            }
+        )
+    },
+    commands={
+        "inspect": "gcloud compute instances list --filter=name={name}",
+        "firewall": "gcloud compute instances network-interfaces get-effective-firewalls {name}"
+        + _ZONE,
+        "console": "gcloud compute instances get-serial-port-output {name}" + _ZONE,
+        "reboot": "gcloud compute instances reset {name}" + _ZONE,
+    },
+    firewall_advice="and that the network's firewall rules admit",
+)

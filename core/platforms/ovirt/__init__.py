@@ -1,0 +1,5 @@
+"""The traits of oVirt and Red Hat Virtualization."""
+
+from bootmedic.core.platforms.traits import Platform
+
+PLATFORM = Platform("oVirt")

@@ -1,0 +1,111 @@
+"""Evaluates firewall rules.
+
+Rules are tried by ascending number, and the first that matches decides. Among equal numbers a
+denial comes first, and traffic that matches no rule is dropped.
+"""
+
+import ipaddress
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bootmedic.core.model.cloud import Rule
+from bootmedic.core.platforms.paths.address_sets import AddressSet, Answer, Ip, holds
+from bootmedic.core.platforms.paths.flow import Flow, FlowEndpoint
+
+OwnedRule = tuple[str, Rule]  # with the id of the group or list that holds it
+_ANY_CLIENTS_PORTS = (1024, 65535)  # a NAT on the way may pick any
+_LINUX_CLIENT_PORTS = (32768, 60999)
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Packets in one direction, as the firewall of one end of a flow sees them."""
+
+    flow: Flow
+    end: FlowEndpoint
+    peers: AddressSet
+    peer_machine: FlowEndpoint | None
+    ports: tuple[int, int]
+    outbound: bool
+
+    @classmethod
+    def arriving(cls, flow: Flow) -> "Traffic":
+        return cls(flow, flow.to, flow.senders, flow.jump, (flow.port, flow.port), False)
+
+    @classmethod
+    def leaving_jump(cls, flow: Flow) -> "Traffic":
+        assert flow.jump is not None
+        receiver = AddressSet.exactly(ipaddress.ip_address(flow.to.binding.address))
+        return cls(flow, flow.jump, receiver, flow.to, (flow.port, flow.port), True)
+
+    @property
+    def replies(self) -> "Traffic":
+        ports = _LINUX_CLIENT_PORTS if self.flow.jump else _ANY_CLIENTS_PORTS
+        return replace(self, ports=ports, outbound=not self.outbound)
+
+    def __str__(self) -> str:
+        first, last = self.ports
+        what = f"port {first}" if first == last else f"replies (ports {first}-{last})"
+        return f"{what} {'to' if self.outbound else 'from'} {self.peers}"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What a set of rules does to some traffic."""
+
+    by_port: list[set[Answer]]  # the senders' answers, for each run of ports that is treated alike
+    deciding: list[OwnedRule]  # the rules that decided for some sender, by priority
+
+    @property
+    def answers(self) -> set[Answer]:
+        return set().union(*self.by_port)
+
+
+def evaluate(rules: Iterable[OwnedRule], traffic: Traffic) -> Ruling:
+    """Judge the traffic for all its peers and ports at once."""
+    ordered = sorted(
+        ((owner, rule) for owner, rule in rules if rule.outbound == traffic.outbound),
+        key=lambda owned: (owned[1].number, owned[1].allow),
+    )
+    deciding: set[int] = set()
+
+    def allows(port: int, ip: Ip) -> Answer:
+        possible = set()  # a rule that may or may not match matters only if it would disagree
+        for position, (_, rule) in enumerate(ordered):
+            matches = covers(rule, port) and _is_peer(rule, ip, traffic)
+            if matches is not False:
+                possible.add(rule.allow)
+            if matches:
+                deciding.add(position)
+                break
+        else:
+            possible.add(False)
+        return possible.pop() if len(possible) == 1 else None
+
+    lists = traffic.flow.address_list
+    cidrs = [c for _, rule in ordered for c in (rule.cidr, *(lists(rule.address_list) or ()))]
+    first, last = traffic.ports
+    edges = {edge for _, rule in ordered for edge in (rule.first_port, rule.last_port + 1)}
+    ports = {first, *(edge for edge in edges if first <= edge <= last)}
+    by_port = [traffic.peers.answers(cidrs, partial(allows, port)) for port in ports]
+    return Ruling(by_port, [ordered[position] for position in sorted(deciding)])
+
+
+def covers(rule: Rule, port: int) -> bool:
+    """Whether the rule is about that TCP port."""
+    return rule.protocol == "all" or (
+        rule.protocol == "tcp" and rule.first_port <= port <= rule.last_port
+    )
+
+
+def _is_peer(rule: Rule, ip: Ip, traffic: Traffic) -> Answer:
+    if rule.ip_version not in (None, ip.version):
+        return False
+    if rule.group:
+        groups = traffic.peer_machine.interface.groups if traffic.peer_machine else ()
+        return None if groups is None else rule.group in groups
+    if rule.address_list:
+        cidrs = traffic.flow.address_list(rule.address_list)
+        return None if cidrs is None else any(holds(cidr, ip) for cidr in cidrs)
+    return rule.cidr is None or holds(rule.cidr, ip)

@@ -1,0 +1,5 @@
+"""The traits of IBM PowerVC."""
+
+from bootmedic.core.platforms.traits import Platform
+
+PLATFORM = Platform("PowerVC", added_after_4_7=True)

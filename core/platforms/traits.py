@@ -1,0 +1,91 @@
+"""What the rest of the program may know about a platform. All of it is plain data."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.model.host import Role, Scope
+from bootmedic.core.platforms.paths.stage import PathModel
+
+
+class Ability(Enum):
+    """Something that a platform's API can do. `api.protocol` has the calls of each."""
+
+    INVENTORY = auto()
+    CONSOLE = auto()
+    POWER = auto()
+    FIREWALL = auto()
+    FLOATING_IPS = auto()
+    TUNNEL = auto()
+
+
+@dataclass(frozen=True)
+class TerraformResource:
+    """Where one type of Terraform resource keeps a host's addresses and id."""
+
+    addresses: Mapping[str, Scope]  # by attribute path, as for `Data.select`
+    instance_id: str = ""
+
+
+@dataclass(frozen=True)
+class StaticHosts:
+    """How the platform's `hosts` in the install config give hosts their addresses."""
+
+    roles: Mapping[str, Role]  # by an entry's `role`
+    addresses: str  # a path within an entry, as for `Data.select`
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A platform's traits. Each default is right for a platform of which nothing is known."""
+
+    title: str
+
+    # How its clusters are built.
+    public_cloud: bool = False  # the cloud's own DNS and balancers serve the cluster
+    private_nodes: bool = False  # nodes get no address that is reached from outside
+    public_bootstrap: bool = False  # the bootstrap host does, unless the cluster is internal
+    balancer_forwards_ssh: bool = False  # port 22 of the API's name leads to the bootstrap host
+    user_provisioned: bool = False  # the installer makes no machines and no DNS records
+    physical_hosts: bool = False  # the installer boots the config's `hosts` through their BMCs
+    added_after_4_7: bool = False
+
+    # How the installer's files and the cluster's objects describe it.
+    terraform: Mapping[str, TerraformResource] = field(default_factory=dict)  # by resource type
+    static_hosts: StaticHosts | None = None
+    servers: tuple[str, ...] = ()  # paths, in its part of the config, of the servers it talks to
+    default_resource_group: str = ""  # a template with {infra_id}
+    log_pattern: str = ""  # a regular expression that finds it in the installer's log
+    all_addresses_external: bool = False  # its Machines call every address that
+    provider_id_is_machine_id: bool = False  # otherwise a node's providerID ends in a name
+    balancer_name_part: str = ""  # what the DNS names of all its load balancers hold
+
+    # What to tell the user. Longer instructions are in the package's guides.toml.
+    commands: Mapping[str, str] = field(default_factory=dict)  # templates, by purpose
+    firewall_advice: str = "and that every firewall on the way admits"
+    bastion_users: tuple[str, ...] = ("core",)  # two at most: OpenSSH 9.8 bans at three refusals
+
+    # What its API offers. With any ability, the package needs a `provider` module.
+    abilities: frozenset[Ability] = frozenset()
+    need_infra_id: frozenset[Ability] = frozenset()
+    metadata_login: str = ""  # labels the choice to log in through a metadata service
+    paths: PathModel | None = None
+
+    def can(self, ability: Ability, cluster: Cluster) -> bool:
+        """Whether the platform has the ability, and the cluster has what that needs."""
+        lacks_id = ability in self.need_infra_id and not cluster.infra_id
+        return ability in self.abilities and not lacks_id
+
+    def command(self, purpose: str, **values: str | Sequence[str] | None) -> str:
+        """Fill in a command. It is empty if the platform has none, or a value is unknown."""
+        quoted = {
+            name: shlex.quote(value) if isinstance(value, str) else shlex.join(value)
+            for name, value in values.items()
+            if value
+        }
+        try:
+            return self.commands.get(purpose, "").format(**quoted)
+        except KeyError:
+            return ""

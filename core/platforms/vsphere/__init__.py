@@ -1,0 +1,22 @@
+"""The traits of vSphere."""
+
+from bootmedic.core.model.host import Role, Scope
+from bootmedic.core.platforms.traits import Platform, StaticHosts, TerraformResource
+
+PLATFORM = Platform(
+    "vSphere",
+    terraform={
+        "vsphere_virtual_machine": TerraformResource({"default_ip_address": Scope.UNKNOWN}, "moid")
+    },
+    static_hosts=StaticHosts(
+        {"bootstrap": Role.BOOTSTRAP, "control-plane": Role.MASTER, "compute": Role.WORKER},
+        "networkDevice.ipAddrs.*",
+    ),
+    servers=("vCenter", "vcenters.*.server"),
+    all_addresses_external=True,
+    commands={
+        "inspect": "govc vm.info {name}",
+        "console": "govc vm.console -h5 {name}",
+        "reboot": "govc vm.power -reset {name}",
+    },
+)
