@@ -167,7 +167,7 @@ def _licence_files(library: Path) -> list[Path]:
 
 
 def _answer(*command: str | Path) -> str:
-    return subprocess.run(command, capture_output=True, text=True).stdout
+    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace").stdout
 
 
 def _read(file: Path) -> str:

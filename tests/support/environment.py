@@ -31,23 +31,9 @@ def isolate():
         }
     )
     if os.name == "nt":
-        _as_on_posix()
+        # Without a screen, Qt looks for fonts only in a folder of its own.
+        os.environ["QT_QPA_FONTDIR"] = str(Path(os.environ["WINDIR"], "Fonts"))
     guard.install()
-
-
-def _as_on_posix():
-    """Fixtures are written, and results read, as UTF-8 with plain line ends."""
-    write, read = Path.write_text, Path.read_text
-
-    def write_text(path, data, encoding=None, errors=None, newline="\n"):
-        return write(path, data, encoding or "utf-8", errors, newline)
-
-    def read_text(path, encoding=None, *more, **options):
-        return read(path, encoding or "utf-8", *more, **options)
-
-    Path.write_text, Path.read_text = write_text, read_text
-    # Without a screen, Qt looks for fonts only in a folder of its own.
-    os.environ["QT_QPA_FONTDIR"] = str(Path(os.environ["WINDIR"], "Fonts"))
 
 
 def home_variables(home):
