@@ -3,6 +3,7 @@
 python3 installer/dev.py demo [SCENARIO]      open a practice cluster
 python3 installer/dev.py run [ARGUMENTS]      run bootmedic
 python3 installer/dev.py test [PYTEST ARGS]   linters and tests; with arguments, only those tests
+python3 installer/dev.py test --quick         linters, and the tests that need no root and no server
 python3 installer/dev.py bench [NAME ...]     benchmarks, each beside its peer
 python3 installer/dev.py screenshots          redraw the pictures in docs/
 python3 installer/dev.py package              build this system's installers, into dist/
@@ -48,15 +49,13 @@ def set_up(*, development: bool) -> None:
     editable = ("--no-deps", "--no-build-isolation", "-e", ROOT)
     VENV.install_once("project", project, "bootmedic", *editable)
     system_packages.ensure_qt_libraries()
-    if development:
-        system_packages.ensure_test_servers(SERVERS)
 
 
 def set_up_openstack() -> None:
-    """In an environment of their own, as their pins are not the product's."""
+    """Installs OpenStack's servers in an environment of their own, as their pins are not ours."""
     servers = Environment(SERVERS / "openstack")
     ready, wanted = servers.folder / "ready", digest([OPENSTACK_PINS])
-    if not (ready.exists() and ready.read_text() == wanted):
+    if not (ready.exists() and ready.read_text(encoding="utf-8") == wanted):
         shutil.rmtree(servers.folder, ignore_errors=True)
         try:
             servers.create()
@@ -65,12 +64,13 @@ def set_up_openstack() -> None:
         except SetupError:
             say("Could not install them: the tests that need them will be skipped.")
             return
-        ready.write_text(wanted)
+        ready.write_text(wanted, encoding="utf-8")
     # If it fails, so do the tests that need it.
     VENV.call(VENV.python, "-m", "tests.lab.openstack.seed")
 
 
-def linters() -> dict[str, tuple[object, ...]]:
+def linters(platforms: tuple[str, ...]) -> dict[str, tuple[object, ...]]:
+    """Returns each linter's command by its name. mypy runs once for each platform."""
     typed = ["-p", "bootmedic", "-p", "shipping", "-p", "frozen"]
     typed += [word for script in sorted(INSTALLER.glob("*.py")) for word in ("-m", script.stem)]
     mypy, ruff = VENV.program("mypy"), VENV.program("ruff")
@@ -79,30 +79,36 @@ def linters() -> dict[str, tuple[object, ...]]:
         "ruff format": (ruff, "format", "--check", "."),
         "lint-imports": (VENV.program("lint-imports"), "--no-logo"),
     }
-    for name in PLATFORMS:
+    for name in platforms:
         cache = ROOT / ".mypy_cache" / name  # one that was shared would be redone each time
         checks[f"mypy for {name}"] = (mypy, "--platform", name, "--cache-dir", cache, *typed)
     return checks
 
 
 def test(arguments: list[str]) -> int:
-    cores = os.cpu_count() or 1
-    checks = {} if arguments else linters()
-    with ThreadPoolExecutor(cores) as pool:
-        statuses = pool.map(lambda command: VENV.call(*command), checks.values())
-        failed = [name for name, status in zip(checks, statuses, strict=True) if status]
-    # The lab's tests mostly wait for timeouts, so a worker more than there are cores pays.
-    arguments = arguments or ["-q", "-n", str(min(cores + 1, 6))]
-    # Tests that share servers are one group, so that only one worker starts them.
-    if VENV.call(VENV.program("pytest"), "--dist", "loadgroup", *arguments):
-        failed.append("pytest")
-    if failed:
-        say(f"Failed: {', '.join(failed)}")
-    return int(bool(failed))
+    """Runs the linters beside the tests, or only pytest if it is given arguments of its own."""
+    checks = {}
+    if arguments in ([], ["--quick"]):
+        checks = linters((sys.platform,) if arguments else PLATFORMS)
+        # The lab's tests also wait for timeouts, so more workers than cores pay there.
+        workers = (os.cpu_count() or 1) + (0 if arguments else 2)
+        arguments = [*arguments, "-q", "-n", str(min(workers, 8))]
+    with ThreadPoolExecutor(1) as beside:
+        complaints = beside.map(lambda command: VENV.complaint(*command), checks.values())
+        # Tests that share servers are one group, so that only one worker starts them.
+        status = VENV.call(VENV.program("pytest"), "--dist", "loadgroup", *arguments)
+        failed = {name: text for name, text in zip(checks, complaints, strict=True) if text}
+    for name, text in failed.items():
+        say(f"\n{name}:\n{text}")
+    if passed := [name for name in checks if name not in failed]:
+        say(f"Passed: {', '.join(passed)}")
+    if names := [*failed, "pytest"] if status else [*failed]:
+        say(f"Failed: {', '.join(names)}")
+    return int(bool(names))
 
 
 def ship(what: str) -> int:
-    """In an environment without the development tools, so that none of them is shipped."""
+    """Builds in an environment without the development tools, so that none of them is shipped."""
     builder = Environment(ROOT / "build" / "venv")
     builder.install_pins(PACKAGE_PINS)
     system_packages.ensure_qt_libraries()
@@ -131,7 +137,7 @@ def lock_openstack() -> int:
     command += ["--no-header", "--no-annotate"]
     wanted = "\n".join(OPENSTACK_SERVERS)
     # Away from pyproject.toml, whose constraints are the product's.
-    return subprocess.run(command, input=wanted, text=True, cwd=tempfile.gettempdir()).returncode
+    return subprocess.run(command, input=wanted.encode(), cwd=tempfile.gettempdir()).returncode
 
 
 def main(words: list[str]) -> int:
@@ -146,8 +152,10 @@ def main(words: list[str]) -> int:
         print(__doc__)
         return 0 if name in ("-h", "--help") else 2
     set_up(development=name in ("test", "bench", "screenshots"))
+    if name in ("test", "bench", "screenshots") and "--quick" not in arguments:
+        system_packages.ensure_test_servers(SERVERS)
     if name == "test":
-        if sys.platform == "linux":
+        if sys.platform == "linux" and "--quick" not in arguments:
             set_up_openstack()
         return test(arguments)
     if name in ("bench", "screenshots"):

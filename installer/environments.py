@@ -21,6 +21,8 @@ def digest(inputs: list[Path]) -> str:
 
 
 class Environment:
+    """A virtual environment, which need not exist yet."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.bin = folder / ("Scripts" if sys.platform == "win32" else "bin")
@@ -34,6 +36,12 @@ class Environment:
         return subprocess.call(
             [str(word) for word in command], cwd=cwd, env={**os.environ, "PATH": path}
         )
+
+    def complaint(self, *command: object) -> str:
+        """Runs a checker. Returns what it printed if it failed, and otherwise nothing."""
+        done = subprocess.run([str(word) for word in command], cwd=ROOT, capture_output=True)
+        printed = (done.stdout + done.stderr).decode(errors="replace").strip()
+        return f"{printed}\n(exit status {done.returncode})" if done.returncode else ""
 
     def create(self) -> None:
         if self.python.exists() and shutil.which("pip", path=self.bin):
@@ -52,11 +60,11 @@ class Environment:
             )
 
     def install_once(self, stamp: str, inputs: list[Path], what: str, *arguments: object) -> None:
-        """Again only when one of the inputs has changed."""
+        """Installs, unless that was done before with the same inputs."""
         marker = self.folder / f"{stamp}.done"
-        if not (marker.exists() and marker.read_text() == digest(inputs)):
+        if not (marker.exists() and marker.read_text(encoding="utf-8") == digest(inputs)):
             self.install(what, *arguments)
-            marker.write_text(digest(inputs))
+            marker.write_text(digest(inputs), encoding="utf-8")
 
     def install_pins(self, pins: Path) -> None:
         self.create()

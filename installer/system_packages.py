@@ -70,7 +70,7 @@ CONDA_SERVERS = {
 
 
 class SetupError(Exception):
-    pass
+    """Setting up cannot go on. The message says what to do."""
 
 
 def say(text: str) -> None:
@@ -78,7 +78,7 @@ def say(text: str) -> None:
 
 
 def ensure_venv_module() -> None:
-    """Debian ships Python without it."""
+    """Installs Python's venv module, which Debian ships apart."""
     if not importlib.util.find_spec("ensurepip"):
         package = "python{}.{}-venv".format(*sys.version_info[:2])
         if not _apt_install([package]):
@@ -101,7 +101,7 @@ def ensure_qt_libraries() -> None:
 
 
 def ensure_programs(packages: dict[str, str]) -> None:
-    """By program, the name of its package in Debian and Fedora alike."""
+    """Installs the missing programs. Each maps to its package in Debian and Fedora alike."""
     missing = sorted({package for name, package in packages.items() if not shutil.which(name)})
     if not missing or _apt_install(missing):
         return
@@ -110,23 +110,39 @@ def ensure_programs(packages: dict[str, str]) -> None:
 
 
 def ensure_test_servers(folder: Path) -> None:
-    """The servers run in network namespaces, so only root has any use for them."""
-    if sys.platform != "linux" or os.geteuid() != 0:
-        say("Not root on Linux: the tests that need real servers will be skipped.")
+    """Installs the programs that the tests run, and names each one that it cannot install."""
+    if sys.platform != "linux":
+        say("The tests that need real servers run only on Linux, and will be skipped.")
         return
-    if shutil.which("dpkg-query"):
-        missing = [name for name in DEBIAN_TEST_PACKAGES if not _is_installed(name)]
-        if missing and not _apt_install(missing):
-            say(f"Could not install {' '.join(missing)}: the tests that need them will be skipped.")
+    root = os.geteuid() == 0
+    if not root:
+        say("The lab's network namespaces need root, so its tests will be skipped.")
+    debian = shutil.which("dpkg-query")
+    missing = [name for name in DEBIAN_TEST_PACKAGES if not (debian and _is_installed(name))]
+    if missing and not (root and _apt_install(missing)):
+        say(f"Tests will be skipped without these packages (Debian's names): {' '.join(missing)}")
     for name, packages in CONDA_SERVERS.items():
-        if (folder / name / "ready").exists():
-            continue
-        say(f"Installing {' '.join(packages)} from conda-forge...")
-        create = ["micromamba", "create", "-y", "-q", "-p", str(folder / name), "-c", "conda-forge"]
-        if shutil.which("micromamba") and not subprocess.call([*create, *packages]):
-            (folder / name / "ready").touch()
-        else:
-            say("That needs a working micromamba: the tests that use it will be skipped.")
+        if root or name == "openssh":  # its client is of use outside the lab too
+            _conda_install(folder / name, packages)
+
+
+def _conda_install(folder: Path, packages: tuple[str, ...]) -> None:
+    if (folder / "ready").exists():
+        return
+    names = " and ".join(packages)
+    program = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if not program:
+        say(
+            f"The tests that need {names} will be skipped. To have that installed from "
+            "conda-forge, put micromamba, mamba or conda on PATH and run this again."
+        )
+        return
+    say(f"Installing {names} from conda-forge...")
+    create = [program, "create", "-y", "-q", "-p", str(folder), "--override-channels"]
+    if subprocess.call([*create, "-c", "conda-forge", *packages]):
+        say(f"{program} could not install {names}: the tests that need that will be skipped.")
+    else:
+        (folder / "ready").touch()
 
 
 def _loads(library: str) -> bool:
@@ -139,7 +155,7 @@ def _loads(library: str) -> bool:
 
 def _is_installed(package: str) -> bool:
     query = ["dpkg-query", "-W", "-f", "${db:Status-Status}", package]
-    return subprocess.run(query, capture_output=True, text=True).stdout == "installed"
+    return subprocess.run(query, capture_output=True).stdout == b"installed"
 
 
 def _apt_install(packages: list[str]) -> bool:

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import signal
@@ -8,8 +9,10 @@ from hypothesis import settings
 
 from tests.lab.kube import kube, kube_server  # noqa: F401
 from tests.lab.openstack.fixtures import openstack, openstack_servers  # noqa: F401
-from tests.support import environment, guard
+from tests.support import environment, guard, skips
 
+# At the default, a worker with moto, Qt and every test loaded spends much of its time collecting.
+gc.set_threshold(50_000)
 environment.isolate()
 # A shell makes its background jobs ignore Ctrl+C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -21,8 +24,27 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+_SERVERS = {"lab", "kube_server", "openstack_servers"}
+
+
+def _is_slow(item):
+    return not _SERVERS.isdisjoint(item.fixturenames) or item.get_closest_marker("slow")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="leave out the slow tests, and those that need servers"
+    )
+
+
 @pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the marks
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    slow = [item for item in items if _is_slow(item)]
+    rest = [item for item in items if not _is_slow(item)]
+    if config.option.quick:
+        config.hook.pytest_deselected(items=slow)
+        slow = []
+    items[:] = slow + rest  # so that no worker is left alone with a long test at the end
     for item in items:
         if "openstack_servers" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("openstack"))
@@ -30,6 +52,21 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.filterwarnings("ignore:Support for InfluxDB"))
         if "kube_server" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("kubernetes"))
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # no later collection looks at the modules and the tests again
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # after the list of failures
+def pytest_terminal_summary(terminalreporter, config):
+    yield
+    lines = skips.summary(terminalreporter.stats.get("skipped", ()))
+    if config.option.quick:
+        lines.append("--quick left out the slow tests, and all that need root or a server.")
+    terminalreporter.section("what did not run")
+    terminalreporter.line("\n".join(lines))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -212,7 +212,7 @@ def test_a_key_is_asked_for_checked_and_unlocked(practice, user, tmp_path):
     usual.with_suffix(".pub").unlink()
     right = usual.rename(tmp_path / "right")
     right.chmod(0o600)
-    subprocess.run(["ssh-keygen", "-qp", "-N", "sesame", "-f", right], check=True)
+    subprocess.run(["ssh-keygen", "-qpa1", "-N", "sesame", "-f", right], check=True)
     make_key(wrong := tmp_path / "keys/wrong")
     practice.reopen()
     user.click("Connect")

@@ -173,7 +173,7 @@ def test_a_jump_host_and_a_key_are_set_without_a_restart(site, user, home):
 
 def test_a_passphrase_is_asked_for_until_it_is_right(site, user):
     subprocess.run(
-        ["ssh-keygen", "-qp", "-N", "open sesame", "-f", site.key_file],
+        ["ssh-keygen", "-qpa1", "-N", "open sesame", "-f", site.key_file],
         check=True,
         capture_output=True,
     )

@@ -17,7 +17,7 @@ def guide(customer, site):
 def test_a_passphrase_and_then_a_bastion(customer, user, site):
     site.cluster(masters=1, public=None, publish="Internal")
     site.bastion()
-    lock = ["ssh-keygen", "-qp", "-N", "open sesame", "-f", site.key_file]
+    lock = ["ssh-keygen", "-qpa1", "-N", "open sesame", "-f", site.key_file]
     subprocess.run(lock, check=True, capture_output=True)
     guide(customer, site)
 

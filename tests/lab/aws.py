@@ -12,6 +12,7 @@ from functools import cached_property
 from urllib.parse import parse_qs
 
 import boto3
+from botocore.loaders import Loader
 from moto.core.base_backend import BackendDict
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -23,6 +24,7 @@ DOMAIN = "demo.example.com"
 KEY_ID = "product"
 SECRET = "canary-aws-secret"
 OWNED = {f"kubernetes.io/cluster/{INFRA_ID}": "owned"}
+_LOADER = Loader()
 _SIGNER = re.compile(r"Credential=([^/]+)/\d+/[^/]+/([^/]+)/")
 _ROUTE53 = {"hostedzonesbyname": "ListHostedZonesByName", "rrset": "ListResourceRecordSets"}
 
@@ -48,10 +50,16 @@ def refusal(action, code, status=403, message="No.", headers=None):
     return Response(f"<ErrorResponse>{error}</ErrorResponse>", status, headers)
 
 
+def share_service_models(monkeypatch):
+    """Parsing EC2's model for each session would be most of a test's time."""
+    monkeypatch.setattr("botocore.session.create_loader", lambda path: _LOADER)
+
+
 @contextmanager
 def moto_account(monkeypatch, cidr="192.0.2.0/24"):
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     monkeypatch.setenv("MOTO_EC2_LOAD_DEFAULT_AMIS", "false")
+    share_service_models(monkeypatch)
     account = Account()
     server = make_server("127.0.0.1", 0, account.serve, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -10,10 +10,10 @@ from contextlib import suppress
 import psutil
 
 from bootmedic.core.practice.pki import SshKeyPair
-from tests.support.environment import ROOT
+from tests.support.servers import OPENSSH
 from tests.support.waiting import wait_until
 
-CURRENT_SSHD = ROOT / ".servers/openssh/bin/sshd"
+CURRENT_SSHD = OPENSSH / "sshd"
 ONE_TIME_CODES = ("755224", "287082", "359152")  # RFC 4226, appendix D
 SYSTEMD = "/lib/systemd"
 
@@ -39,11 +39,13 @@ class LabHost:
         self.authorize(*keys)
         for file, content in _FILES.items():
             (self.root / file).write_text(content)
-        mounts = "".join(f"mount --bind {self.root / file} /etc/{file}; " for file in _FILES)
+        mounts = [f"{self.root / file} /etc/{file} none bind" for file in _FILES]
+        mounts += [f"{name} /run tmpfs defaults", f"{name} /var/log tmpfs defaults"]
+        mounts += [f"{self.root}/home /run/home none bind,X-mount.mkdir"]
+        (self.root / "fstab").write_text("\n".join(mounts) + "\n")
         self.namespace = lab.namespace(
-            f"{mounts}mount -t tmpfs tmpfs /run; mount -t tmpfs tmpfs /var/log; hostname {name}; "
-            f"mkdir -p /run/sshd /run/lab /run/home /var/empty; mount --bind {self.root}/home "
-            "/run/home"
+            f"mount --all --no-mtab --fstab {self.root}/fstab; hostname {name}; "
+            "mkdir -p /run/sshd /run/lab /var/empty"
         )
         lab.plug(self.namespace, *addresses)
         self._program = program

@@ -8,7 +8,7 @@ import http.client
 import json
 import socket
 import ssl
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -21,10 +21,10 @@ from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.practice.directory import kubeconfig
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.sources.data import Data
-from tests.support.environment import ROOT
+from tests.lab.network import Namespace, why_unavailable
+from tests.support.servers import KUBERNETES, skip_without
 from tests.support.waiting import wait_until
 
-PROGRAMS = ROOT / ".servers/kubernetes/bin"
 API_NAME = "api.demo.example.com"
 EXPIRED_NAME = "expired.example.com"  # asked for by this name, it shows an expired certificate
 TOKEN = "canary-api-token-4d5e6f"
@@ -39,12 +39,9 @@ _COLLECTIONS = {
 
 @pytest.fixture(scope="session")
 def kube_server(tmp_path_factory):
-    from tests.lab.network import Namespace, why_unavailable
-
     if reason := why_unavailable():
         pytest.skip(reason)
-    if not (PROGRAMS / "kube-apiserver").exists():
-        pytest.skip("kube-apiserver and etcd are not installed: run `installer/dev.py test`")
+    skip_without(KUBERNETES)
     with closing(Namespace()) as namespace:
         yield KubeServer(namespace, tmp_path_factory.mktemp("kube"))
 
@@ -111,21 +108,23 @@ class KubeServer:
                 self.call("PATCH", f"{collection}/{name}/status", {"status": one["status"]})
 
     def call(self, method, path, body=None, as_user=None):
-        """As an administrator, and without the product's client."""
-        headers = {
-            "Authorization": f"Bearer {TOKEN}",
-            "Content-Type": f"application/{'merge-patch+' * (method == 'PATCH')}json",
-        }
+        """Sends a request as an administrator, and without the product's client."""
+        with self.request(method, path, body, as_user) as response:
+            content = response.read()
+        if response.status >= 300:
+            raise OSError(f"{method} {path}: {response.status} {content.decode()}")
+        return json.loads(content) if content.startswith(b"{") else content
+
+    @contextmanager
+    def request(self, method, path, body=None, as_user=None):
+        kind = "merge-patch+json" if method == "PATCH" else "json"
+        headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": f"application/{kind}"}
         if as_user:
             headers |= {"Impersonate-User": as_user, "Impersonate-Group": "system:masters"}
         with closing(http.client.HTTPConnection(API_NAME)) as connection:
             connection.sock = self._tls.wrap_socket(self._connect(), server_hostname=API_NAME)
             connection.request(method, path, body and json.dumps(body), headers)
-            response = connection.getresponse()
-            content = response.read()
-        if response.status >= 300:
-            raise OSError(f"{method} {path}: {response.status} {content.decode()}")
-        return json.loads(content) if content.startswith(b"{") else content
+            yield connection.getresponse()
 
     def _connect(self):
         stream = socket.socket(socket.AF_UNIX)
@@ -167,8 +166,8 @@ class KubeServer:
         etcd = ["--data-dir", folder / "etcd", "--advertise-client-urls", options["etcd-servers"]]
         etcd += ["--listen-client-urls", options["etcd-servers"]]
         for command in (
-            [PROGRAMS / "etcd", *etcd, "--listen-peer-urls", "http://127.0.0.1:2380"],
-            [PROGRAMS / "kube-apiserver", *(f"--{k}={v}" for k, v in options.items())],
+            [KUBERNETES / "etcd", *etcd, "--listen-peer-urls", "http://127.0.0.1:2380"],
+            [KUBERNETES / "kube-apiserver", *(f"--{k}={v}" for k, v in options.items())],
             ["socat", f"UNIX-LISTEN:{self._socket},fork,backlog=64", "TCP:127.0.0.1:6443,nodelay"],
         ):
             namespace.spawn(*command, log=self._log)

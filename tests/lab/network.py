@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 from tests.support import guard
@@ -25,13 +26,14 @@ _TOOLS = ("unshare", "nsenter", "ip", "nft", "sshd", "ssh", "ssh-keygen", "socat
 _CLONE_NEWNET = 0x40000000
 
 
+@cache
 def why_unavailable():
     if sys.platform != "linux" or os.geteuid() != 0:
-        return "the lab's network namespaces need root on Linux"
+        return "needs root on Linux, for the lab's network namespaces"
     if missing := [tool for tool in _TOOLS if not shutil.which(tool)]:
-        return f"the lab needs {', '.join(missing)}"
+        return f"needs {', '.join(missing)}, for the lab"
     if subprocess.call(["unshare", "--net", "--mount", "true"], stderr=subprocess.DEVNULL):
-        return "this system does not let root create namespaces"
+        return "needs a system that lets root create namespaces: in a container, --privileged"
     return None
 
 
@@ -59,6 +61,11 @@ class Namespace:
         )
         assert not done.returncode, f"{script}\n{done.stderr}"
         return done.stdout
+
+    def ip(self, *commands):
+        """Runs these commands of `ip` in one process, where process ids are the caller's."""
+        batch = ["nsenter", "-t", str(self.pid), "-n", "ip", "-batch", "-"]
+        subprocess.run(batch, input="\n".join(commands), text=True, check=True)
 
     def spawn(self, *words, log):
         with log.open("ab") as output:
@@ -118,6 +125,7 @@ class Lab:
 
     def plug(self, namespace, *addresses):
         """Connect a namespace to the network of each address."""
+        outside, inside = [], []
         for network, cidrs in _NETWORKS.items():
             own = [
                 f"{address}/{net.prefixlen}"
@@ -128,14 +136,12 @@ class Lab:
             if not own:
                 continue
             self._plugs += 1
-            port = f"port{self._plugs}"
-            pair = ["ip", "link", "add", port, "netns", self._edge.pid, "type", "veth"]
-            subprocess.run(
-                [*map(str, pair), "peer", "name", network, "netns", str(namespace.pid)], check=True
-            )
-            self._edge.sh(f"ip link set {port} master {network} up")
-            added = "".join(f"ip addr add {a} dev {network} {'nodad' * (':' in a)}; " for a in own)
-            namespace.sh(f"{added}ip link set {network} up")
+            peer = f"peer name {network} netns {namespace.pid}"
+            outside.append(f"link add port{self._plugs} master {network} up type veth {peer}")
+            inside += (f"addr add {a} dev {network} {'nodad' if ':' in a else ''}" for a in own)
+            inside.append(f"link set {network} up")
+        self._edge.ip(*outside)
+        namespace.ip(*inside)
 
     def connect_vpn(self):
         self.plug(self.laptop, "192.0.2.7")

@@ -18,11 +18,12 @@ from bootmedic.core.net.stream import Failure
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.shells.pod_shell import PodShell
 from bootmedic.core.shells.shell import Stage
-from tests.lab.kube import API_NAME, PROGRAMS
+from tests.lab.kube import API_NAME
 from tests.lab.kubelet import ADDRESS, NODE, RUNNING, Kubelet, PodNamespace
 from tests.lab.network import why_unavailable
 from tests.support.collecting import probe
 from tests.support.program import PROGRAM, bootmedic
+from tests.support.servers import KUBERNETES, skip_without
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.xdist_group("debug pods")
@@ -34,8 +35,7 @@ PATIENT = ("--timeout", "15")
 def started_kubelet(tmp_path_factory):
     if reason := why_unavailable():
         pytest.skip(reason)
-    if not (PROGRAMS / "kube-apiserver").exists():
-        pytest.skip("kube-apiserver and etcd are not installed: run `installer/dev.py test`")
+    skip_without(KUBERNETES)
     folder = tmp_path_factory.mktemp("pods")
     with closing(PodNamespace()) as namespace, closing(Kubelet(namespace, folder)) as kubelet:
         yield kubelet

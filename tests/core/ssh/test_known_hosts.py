@@ -48,7 +48,7 @@ def file(home):
 
 def keygen(*arguments):
     if not shutil.which("ssh-keygen"):
-        pytest.skip("ssh-keygen is not installed")
+        pytest.skip("needs OpenSSH's ssh-keygen")
     return subprocess.run(["ssh-keygen", *arguments], capture_output=True, text=True).stdout
 
 

@@ -11,6 +11,7 @@ from bootmedic.core.ssh.transport import Transport
 from tests.lab.host import CURRENT_SSHD
 from tests.support.cluster_files import write_key
 from tests.support.seen import Seen
+from tests.support.servers import OPENSSH, skip_without
 from tests.support.waiting import wait_until
 
 
@@ -172,8 +173,7 @@ def test_known_hosts_is_read_and_never_written(site):
 
 @pytest.fixture
 def current_openssh(site):
-    if not CURRENT_SSHD.exists():
-        pytest.skip("needs a current OpenSSH from conda-forge")
+    skip_without(OPENSSH)
     site.describe().machine("master-0")
     return site.node("bootstrap", "203.0.113.10", program=CURRENT_SSHD)
 

@@ -17,10 +17,10 @@ from bootmedic.core.ssh import config_network as ssh_config_network
 from bootmedic.core.ssh.config import SshConfig
 from bootmedic.core.ssh.config_lookup import local_user
 from bootmedic.core.ssh.host_config import HostConfig
-from tests.support.environment import ROOT
+from tests.support.servers import OPENSSH, skip_without
 from tests.support.systems import posix_only
 
-CURRENT_SSH = ROOT / ".servers/openssh/bin/ssh"
+CURRENT_SSH = OPENSSH / "ssh"
 SSH = str(CURRENT_SSH) if CURRENT_SSH.exists() else shutil.which("ssh")
 INCLUDED = {
     "port.conf": "Port 7",
@@ -139,7 +139,7 @@ def openssh_reads(home, *arguments, since=9):
         pytest.skip("needs a POSIX system's ssh")
     version = subprocess.run([SSH, "-V"], capture_output=True, text=True).stderr
     if int(re.search(r"\d+", version)[0]) < since:
-        pytest.skip(f"OpenSSH {since} or later is not installed")
+        skip_without(OPENSSH)
     command = [SSH, "-G", "-F", home / ".ssh/config", *arguments]
     output = subprocess.run(command, capture_output=True, check=True).stdout.decode()
     pairs = [line.partition(" ")[::2] for line in output.splitlines()]

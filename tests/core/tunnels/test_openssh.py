@@ -14,10 +14,10 @@ from bootmedic.core.errors import UnusableInput
 from bootmedic.core.practice.pki import SshKeyPair
 from bootmedic.core.tunnels.openssh import save_ssh_config, ssh_command, ssh_config
 from bootmedic.core.tunnels.quoting import Shell
-from tests.lab.host import CURRENT_SSHD
 from tests.support.cluster_files import write_key
+from tests.support.servers import OPENSSH, skip_without
 
-CLIENTS = {"packaged": shutil.which("ssh"), "current": CURRENT_SSHD.with_name("ssh")}
+CLIENTS = {"packaged": shutil.which("ssh"), "current": OPENSSH / "ssh"}
 
 
 class OpenSsh:
@@ -50,8 +50,10 @@ class OpenSsh:
 @pytest.fixture
 def ssh(home, request):
     program = CLIENTS[getattr(request, "param", "packaged")]
-    if not (program and shutil.which(program)):
-        pytest.skip("that OpenSSH client is not installed")
+    if program == CLIENTS["current"]:
+        skip_without(OPENSSH)
+    if not program:
+        pytest.skip("needs OpenSSH's ssh")
     return OpenSsh(home, program)
 
 
