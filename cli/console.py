@@ -8,7 +8,7 @@ import textwrap
 import threading
 from typing import TextIO
 
-from bootmedic.cli.local_terminal import is_terminal
+from bootmedic.cli.local_terminal import echo_restored, is_terminal
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.prompts import Question
 from bootmedic.core.text import printable
@@ -47,7 +47,8 @@ def say(text: str) -> None:
 def ask(question: str, *, secret: bool = False) -> str:
     try:
         if secret:
-            return getpass.getpass(printable(question))
+            with echo_restored():
+                return getpass.getpass(printable(question))
         print(printable(question), end="", file=sys.stderr, flush=True)
         return input()
     except EOFError:

@@ -1,5 +1,6 @@
 """The local terminal in raw mode, so that every key reaches the remote side."""
 
+import atexit
 import codecs
 import os
 import sys
@@ -69,14 +70,18 @@ else:
 
     @contextmanager
     def echo_restored() -> Iterator[None]:
-        """Restore the echo after Ctrl+C, which misses the thread that asks for a password."""
+        """Turn the echo back on if the program exits while a password is being typed."""
         saved = termios.tcgetattr(0) if os.isatty(0) else None
-        try:
-            yield
-        except KeyboardInterrupt:
+
+        def restore() -> None:
             if saved:
                 termios.tcsetattr(0, termios.TCSANOW, saved)
-            raise
+
+        atexit.register(restore)
+        try:
+            yield
+        finally:
+            atexit.unregister(restore)
 
 
 def is_terminal(stream: IO[Any] | None) -> bool:

@@ -1,9 +1,7 @@
 """The entry point. Each command is imported only when it runs, so that the window opens at once."""
 
 import argparse
-import atexit
 import errno
-import gc
 import importlib
 import logging
 import os
@@ -21,17 +19,13 @@ from bootmedic.core.storage.preferences import PreferenceStore
 
 UNUSABLE_INPUT = 2
 INTERNAL_ERROR = 70
-INTERRUPTED = 130
 BROKEN_PIPE = 141
-# Importing makes many objects and no garbage; at the default, looking for it costs a twentieth.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _log = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # paramiko takes it if it can, for an ssh_config reader that is not used; it costs 0.1 s.
+    # paramiko imports `invoke` (0.1 s) for its ssh_config reader, which bootmedic does not use.
     sys.modules.setdefault("invoke", None)  # type: ignore[arg-type]
     streams.prepare()
     arguments = parse(sys.argv[1:] if argv is None else argv)
@@ -53,7 +47,7 @@ def _run_command(arguments: argparse.Namespace) -> int:
             arguments, "error_status", UNUSABLE_INPUT if isinstance(error, UnusableInput) else 1
         )
     except (KeyboardInterrupt, Cancelled):
-        return INTERRUPTED
+        return signals.INTERRUPTED
     except Exception as error:
         if streams.reader_has_left(error):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -71,15 +65,14 @@ def _run_command(arguments: argparse.Namespace) -> int:
 
 
 def run() -> NoReturn:
-    """Leaves without unwinding the daemon threads: one inside RE2 would abort the process."""
+    """Run the program, or one of its worker processes, and exit."""
+    if sys.argv[1:] == ["--worker-process"]:
+        from bootmedic.core.concurrency.workers import serve
+
+        serve()
+    signals.listen()
     streams.hide_warnings()
-    try:
-        with signals.interrupting():
-            status = _main_with_output_flushed()
-    except KeyboardInterrupt:  # before the command began, or after it had ended
-        status = INTERRUPTED
-    atexit._run_exitfuncs()
-    os._exit(status)
+    signals.exit_process(_main_with_output_flushed())
 
 
 def _main_with_output_flushed() -> int:
@@ -87,7 +80,7 @@ def _main_with_output_flushed() -> int:
         status = main()
     except SystemExit as leaving:  # argparse
         status = int(leaving.code or 0)
-    if status != INTERRUPTED:  # it may have been waiting for a reader that does not read
+    if status != signals.INTERRUPTED:  # flushing could wait for a reader that does not read
         for stream in filter(None, (sys.stdout, sys.stderr)):
             with suppress(OSError, ValueError):
                 stream.flush()

@@ -3,13 +3,12 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from bootmedic.cli import console
+from bootmedic.cli import console, signals
 from bootmedic.cli.arguments import options_from
-from bootmedic.cli.local_terminal import echo_restored
 from bootmedic.cli.passphrases import unlock_keys
 from bootmedic.core.case.case import Case
 from bootmedic.core.case.environment import Environment
@@ -31,11 +30,10 @@ def opened(
     warns: bool = True,
     **overrides: bool,
 ) -> Iterator[Case]:
-    """`warns` of trouble in the data folder, for a command whose output has no place for it."""
+    """Open the case that the arguments name. `warns` prints the data folder's warnings."""
     options = replace(options_from(arguments), **overrides)  # type: ignore[arg-type]
     prompter = console.prompt if console.interactive() else None
     with (
-        echo_restored(),
         closing(open_case(arguments.path, options, Environment.real(), None, prompter)) as case,
         case_scope(case.case_id),
     ):
@@ -52,6 +50,7 @@ def opened(
 
 
 def mention_marking(case: Case, host: Host) -> None:
+    """Tell the user if a login may mark this node as accessed."""
     if host.role.is_node and case.mode is Mode.LIVE and not case.node_logins_allowed:
         console.say(
             f"Note: up to OpenShift 4.13 this login may mark {host.name} as `ssh: accessed`."
@@ -59,11 +58,15 @@ def mention_marking(case: Case, host: Host) -> None:
 
 
 def with_progress(work: Callable[[CancelToken], T], describe: Callable[[], str] | None) -> T:
-    with CancelToken().scope() as cancel, closing(console.ProgressLine()) as line:
+    """Run the work on a thread, showing `describe`. A signal cancels it: KeyboardInterrupt."""
+    with (
+        signals.deferred() as interrupted,
+        interrupted.scope() as cancel,
+        closing(console.ProgressLine()) as line,
+    ):
         future = spawn(lambda: work(cancel), "command")
         while not future.done():
-            with suppress(TimeoutError):
-                future.exception(0.25)
+            interrupted.wait_any([future], 0.25)
             if describe and line.wanted and not future.done():
                 line.show(describe())
         return future.result()

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 import paramiko
 
-from bootmedic.cli import local_terminal
+from bootmedic.cli import local_terminal, signals
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.net.stream import send_all
@@ -59,7 +59,7 @@ def join_streams(
     while_waiting: Callable[[], object] = lambda: None,
 ) -> None:
     """Copy the standard streams to and from the channel until the session ends."""
-    with ExitStack() as stack:
+    with signals.deferred() as interrupted, ExitStack() as stack:
         if raw := bool(size) and local_terminal.is_terminal(sys.stdin):
             stack.enter_context(local_terminal.raw_mode())
         spawn(lambda: _send_input(channel, raw=raw), "input")
@@ -68,6 +68,7 @@ def join_streams(
             spawn(lambda: _copy(channel.recv_stderr, 2, None), "errors"),
         ]
         while wait(outputs, 0.2, "FIRST_EXCEPTION").not_done or not channel.status_event.wait(0.2):
+            interrupted.check()
             for finished in (output for output in outputs if output.done()):
                 finished.result()
             while_waiting()

@@ -1,27 +1,25 @@
 """An open case as the window sees it: signals out, changes in, nothing blocking."""
 
-from __future__ import annotations
-
-import gc
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from bootmedic.core.case import opening
+from bootmedic.core.case.case import Case
+from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.options import Options
+from bootmedic.core.case.runner import CaseRunner
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.workers import WorkerPool
 from bootmedic.core.errors import BootmedicError
+from bootmedic.core.model.poll_intervals import PollIntervals
+from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.core.prompts import Prompter
 from bootmedic.gui import background
-
-if TYPE_CHECKING:
-    from bootmedic.core.case.case import Case
-    from bootmedic.core.case.environment import Environment
-    from bootmedic.core.model.poll_intervals import PollIntervals
-    from bootmedic.core.model.snapshot import Diagnosis
 
 T = TypeVar("T")
 
@@ -41,12 +39,7 @@ def open_case(
     prompter: Prompter,
     cancel: CancelToken,
 ) -> Opened:
-    """Slow: run it in the background."""
-    from bootmedic.core.case import opening
-    from bootmedic.core.case import runner as live  # noqa: F401 (spares the GUI thread this import)
-    from bootmedic.core.case.environment import Environment
-    from bootmedic.core.transfers import transfers  # noqa: F401 (and these)
-
+    """Open a case whose logs are scanned by worker processes. Run it in the background."""
     path: str | bytes
     with ExitStack() as resources:
         if isinstance(source, Scenario):
@@ -56,6 +49,8 @@ def open_case(
             path, environment = str(cluster.path), cluster.environment
         else:
             path, environment = source, environment or Environment.real()
+        workers = resources.enter_context(closing(WorkerPool()))
+        environment = replace(environment, run_job=workers.run)
         options = replace(options, ask_before_connecting=True)
         case = resources.enter_context(
             closing(opening.open_case(path, options, environment, cancel, prompter))
@@ -65,28 +60,19 @@ def open_case(
         case.expect_check()
         diagnosis = case.diagnosis()
         cancel.check()
-        _freeze_modules()
         return Opened(case, diagnosis, resources.pop_all(), isinstance(source, Scenario))
-
-
-def _freeze_modules() -> None:
-    """A full garbage collection stops every thread; it need not revisit the loaded libraries."""
-    if not gc.get_freeze_count():
-        gc.freeze()
 
 
 class Session(QObject):
     diagnosed = Signal(object)
 
     def __init__(self, opened: Opened, intervals: PollIntervals | None, parent: QObject) -> None:
-        from bootmedic.core.case.runner import CaseRunner
-
         super().__init__(parent)
         self.case = opened.case
         self.diagnosis = opened.diagnosis
         self.practice = opened.practice
         self._resources = opened.resources
-        self._live = CaseRunner(
+        self._runner = CaseRunner(
             self.case,
             background.on_gui_thread(self, self._take),
             background.on_gui_thread(self, _raise),
@@ -95,10 +81,10 @@ class Session(QObject):
 
     def begin(self) -> None:
         """Start checking. Hundreds of dialling threads would slow down building the pages."""
-        self._live.begin()
+        self._runner.begin()
 
     def check_again(self, host: str | None = None) -> None:
-        self._live.check_again(host)
+        self._runner.check_again(host)
 
     def change(
         self,
@@ -117,7 +103,7 @@ class Session(QObject):
 
     def stop(self) -> Callable[[], None]:
         """Stop at once. Returns the clean-up, which may block."""
-        self._live.stop()
+        self._runner.stop()
         return self._resources.close
 
     def _take(self, diagnosis: Diagnosis) -> None:

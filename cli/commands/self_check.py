@@ -72,6 +72,18 @@ def _rules() -> str:
     return f"{len(book.rules)} compile"
 
 
+def _worker() -> str:
+    from bootmedic.core.concurrency.workers import WorkerPool
+
+    with closing(WorkerPool()) as pool:
+        [rules] = pool.run(_rules_job, CancelToken())
+    return f"it starts; of the rules there, {rules}"
+
+
+def _rules_job(cancel: CancelToken) -> list[str]:
+    return [_rules()]
+
+
 def _keyring() -> str:
     from bootmedic.core.keys.system_keyring import SystemKeyring
 
@@ -172,6 +184,7 @@ def _of_the_window(name: str) -> Callable[[], str]:
 CHECKS: dict[str, Callable[[], str]] = {
     "Modules": _modules,
     "Rules": _rules,
+    "Worker process": _worker,
     "Keyring": _keyring,
     "SSH keys": _ssh_keys,
     "SSH and Kubernetes": _cluster_clients,

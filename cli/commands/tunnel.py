@@ -3,8 +3,9 @@ import sys
 from contextlib import closing, suppress
 from functools import partial
 
-from bootmedic.cli import console
+from bootmedic.cli import console, signals
 from bootmedic.cli.opening import mention_marking, opened, with_progress
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.tunnels.api_tunnel import api_hosts, oc_command, tunnel_to_api
 from bootmedic.core.tunnels.forwarding import parse_target
@@ -24,10 +25,11 @@ def run(arguments: argparse.Namespace) -> int:
             mention = partial(mention_marking, case)
             work = partial(tunnel_to_api, case, hosts, arguments.port, before_login=mention)
         describe = (lambda: "Opening the tunnel…") if sys.stderr.isatty() else None
-        with closing(with_progress(work, describe)) as tunnel, suppress(KeyboardInterrupt):
+        tunnel = with_progress(work, describe)
+        with closing(tunnel), suppress(KeyboardInterrupt), signals.deferred() as interrupted:
             console.say(f"{_route(tunnel)} Ctrl+C closes it.")
             print(tunnel.address if target else oc_command(case, tunnel), flush=True)
-            _report_until_it_ends(tunnel)
+            _report_until_it_ends(tunnel, interrupted)
             return 1
     return 0
 
@@ -36,10 +38,11 @@ def _route(tunnel: Tunnel) -> str:
     return f"{tunnel.address} leads to {tunnel.target}, as seen from {tunnel.host}."
 
 
-def _report_until_it_ends(tunnel: Tunnel) -> None:
+def _report_until_it_ends(tunnel: Tunnel, interrupted: CancelToken) -> None:
     said, ended = "", False
     while not ended:
         ended = tunnel.ended.wait(0.2)
+        interrupted.check()
         if (problem := tunnel.problem) != said:
             console.say(problem or _route(tunnel))
             said = problem

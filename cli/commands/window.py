@@ -1,5 +1,6 @@
 import argparse
 import os
+from contextlib import suppress
 
 from bootmedic.cli import signals
 from bootmedic.cli.arguments import options_from
@@ -30,13 +31,15 @@ def open_window(
     *,
     guided: bool = False,
 ) -> int:
-    told_to_end = signals.only_note()
-    try:
-        from bootmedic.gui.app import run_app
-    except ImportError as error:
-        raise BootmedicError(
-            f"The window cannot start: {error}.",
-            "Install the missing library (in a clone, `python3 installer/dev.py setup` does that), "
-            "or use `bootmedic diagnose PATH`.",
-        ) from error
-    return run_app(options, path, scenario, guided=guided, told_to_end=told_to_end)
+    """Run the window. A signal closes it, which is no failure."""
+    with suppress(KeyboardInterrupt), signals.deferred() as interrupted:
+        try:
+            from bootmedic.gui.app import run_app
+        except ImportError as error:
+            raise BootmedicError(
+                f"The window cannot start: {error}.",
+                "Install the missing library (in a clone, `python3 installer/dev.py setup` does "
+                "that), or use `bootmedic diagnose PATH`.",
+            ) from error
+        return run_app(options, path, scenario, guided=guided, interrupted=interrupted)
+    return 0

@@ -11,6 +11,7 @@ from bootmedic.core.collectors.kube_report import with_cluster_nodes
 from bootmedic.core.collectors.protocol import FileContext
 from bootmedic.core.collectors.snapshot import file_snapshot, replayed
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.workers import run_here
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.fixes.catalogue import with_fixes
 from bootmedic.core.model.observation import HostReachability, State
@@ -41,7 +42,8 @@ def snapshot_of(
     files = files_in(facts)
     directory = files.directory
     for collect in (logs.collect, operators.collect):
-        for fact in collect(FileContext(directory, facts, redactor, rules_folder, now), cancel):
+        context = FileContext(directory, facts, redactor, rules_folder, now, run_here)
+        for fact in collect(context, cancel):
             value = redactor.record(fact.value) if fact.needs_redaction else fact.value
             facts = facts.with_record(fact.kind, fact.key, value)
     hosts = roster(directory.cluster, directory.progress, directory.hosts, (), None)

@@ -149,6 +149,7 @@ class Case:
             redactor=self.redactor,
             rules_folder=options.rules or self.environment.store.rules_folder,
             now=self.environment.now,
+            run_job=self.environment.run_job,
             mode=self.mode,
             timeout=options.timeout,
             hosts=self._planner.hosts,

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.workers import JobRunner, run_here
 from bootmedic.core.keys.agent import agent_keys
 from bootmedic.core.keys.search import KeySources
 from bootmedic.core.keys.vault import user_vault
@@ -46,6 +47,7 @@ class Environment:
     clouds: Providers
     now: Callable[[], datetime] = utc_now
     public_address: Callable[[Dialer, float, CancelToken], str] = look_up
+    run_job: JobRunner = run_here
 
     @classmethod
     def real(cls) -> "Environment":

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bootmedic.core.collectors.facts import Fact, found
 from bootmedic.core.collectors.protocol import FileContext
@@ -43,5 +44,9 @@ def scanned(context: FileContext, file: LogFile, content: bytes) -> Fact:
     """Scan a log whose lines are of today, and return it as a fact."""
     rulebook = context.facts.get(Rulebook) or load_rulebook(context.rules_folder)
     scanner = Scanner(rulebook, context.redactor, context.directory.cluster, context.now())
-    log = scanner.scan(replace(file, size=len(content)), io.BytesIO(content), CancelToken())
+    [log] = context.run_job(partial(_scan, scanner, file, content), CancelToken())
     return found(FetchedLog(log, content), file.id, needs_redaction=False)
+
+
+def _scan(scanner: Scanner, file: LogFile, content: bytes, cancel: CancelToken) -> list[ScannedLog]:
+    return [scanner.scan(replace(file, size=len(content)), io.BytesIO(content), cancel)]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from bootmedic.core.collectors import files
 from bootmedic.core.collectors.facts import Fact, Facts, found, gone
+from bootmedic.core.collectors.forwarded_tree import ForwardedTree
 from bootmedic.core.collectors.protocol import Collector, FileContext
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.kube.dumps import Dump, read_dumps
@@ -16,6 +18,7 @@ from bootmedic.core.signatures.scan import Scanner
 from bootmedic.core.sources import names
 from bootmedic.core.sources.locating.log_sources import find_sources
 from bootmedic.core.sources.logs.omissions import grouped
+from bootmedic.core.sources.logs.reading import StoredLogs
 from bootmedic.core.sources.logs.source import LogSource
 from bootmedic.core.sources.tree import ServerLost
 
@@ -76,7 +79,12 @@ def _scan(
     earlier = context.facts.get(SourceScan, source.id)
     logs: list[ScannedLog] = []
     warnings: list[FileWarning] = []
-    for read in read_source(source, scanner, context.directory.progress.first_line, cancel):
+    directory, portable = context.directory, source
+    if isinstance(source, StoredLogs) and directory.location.remote_folder is not None:
+        where = replace(source.where, tree=ForwardedTree(source.where.tree))
+        portable = replace(source, where=where)
+    job = partial(read_source, portable, scanner, directory.progress.first_line)
+    for read in context.run_job(job, cancel):
         if isinstance(read, FileWarning):
             warnings.append(read)
         elif isinstance(read, ResourceFile):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bootmedic.core.collectors.facts import Fact, Facts
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.workers import JobRunner
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Mode
@@ -32,6 +33,7 @@ class FileContext:
     redactor: Redactor
     rules_folder: Path | None
     now: Callable[[], datetime]
+    run_job: JobRunner  # for heavy work, which may be sent to another process
 
 
 @dataclass(frozen=True)

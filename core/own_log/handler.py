@@ -1,5 +1,6 @@
 """Takes the lines that bootmedic logs, and redacts and writes them on a thread of its own."""
 
+import atexit
 import logging
 import sys
 import threading
@@ -109,12 +110,14 @@ def keeping_log(data_folder: Path, command: str, *, debug: bool = False) -> Iter
     logging.root.addHandler(_SILENCE)
     _logger.addHandler(handler)
     _logger.setLevel(logging.DEBUG if debug else logging.INFO)
+    atexit.register(handler.finish)  # a signal may end the program inside the block
     try:
         yield
     finally:
         _logger.setLevel(logging.NOTSET)
         _logger.removeHandler(handler)
         handler.finish()
+        atexit.unregister(handler.finish)
 
 
 def lines_of_case(case_id: str) -> bytes:

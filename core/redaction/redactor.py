@@ -37,6 +37,10 @@ class Redactor:
         self._lock = threading.Lock()
         self.learn(secrets)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the secrets, for a worker process."""
+        return _knowing, (self._known | self._words,)
+
     def learn(self, secrets: Iterable[str]) -> None:
         # Each as it is in a file, and as it is displayed.
         forms = {form for secret in secrets for form in (secret, printable(secret)) if form.strip()}
@@ -97,6 +101,11 @@ class Redactor:
     def _text(self, text: str) -> str:
         text = self.whole(text)
         return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+
+
+@lru_cache(maxsize=1)
+def _knowing(secrets: frozenset[str]) -> Redactor:
+    return Redactor(secrets)
 
 
 def _is_ordinary(secret: str) -> bool:

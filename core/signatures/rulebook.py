@@ -75,6 +75,10 @@ class Rulebook:
         self._which = which_of(holders)
         self.candidates = any_of(sorted(_words(self.sought)))  # sorted, they share their beginnings
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the user's rules. A worker process compiles them once, with its own."""
+        return _compiled, (tuple(rule for rule in self.rules.values() if not rule.built_in), ())
+
     def tells(self, line: bytes) -> bool:
         """Return whether a line among the `candidates` matches one of the patterns `sought`."""
         return any(_found(self._groups[n][0], line) for n in self._possible(line) & self._telling)

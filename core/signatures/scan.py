@@ -4,7 +4,6 @@ A short log is read record by record. In a long one RE2 finds the lines that mat
 that no rule knows are sought near its end: only those can still be happening.
 """
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,8 +24,6 @@ from bootmedic.core.signatures.rulebook import Rulebook
 from bootmedic.core.sources.records.joining import Record, records
 from bootmedic.core.sources.records.unwrapping import plain_quotes
 
-# An RE2 call drops the interpreter's lock and takes it straight back, which starves the window.
-_LINES_PER_TURN, _PAUSE_SECONDS = 50, 0.00005
 _SHORT = 128 << 10
 _TAIL = 512 << 10
 _HEAD = 4 << 10
@@ -39,16 +36,18 @@ _DIGITS = b"0123456789abcdef"
 
 @dataclass(frozen=True)
 class Scanner:
+    """Reads logs with one case's rules and redactor. It can be pickled for a worker process."""
+
     rulebook: Rulebook
     redactor: Redactor
     cluster: Cluster | None
     now: datetime
-    began: datetime | None = None  # the attempt, which tells the year better than a file's date
+    began: datetime | None = None  # of the attempt; it tells the year better than a file's date
 
     def scan(
         self, file: LogFile, stream: IO[bytes], cancel: CancelToken, first_line: int = 1
     ) -> ScannedLog:
-        """Lines before `first_line` do not count."""
+        """Read the stream to its end. Lines before `first_line` do not count."""
         written = file.modified or self.now
         if self.began:
             written = min(self.began + timedelta(days=90), max(self.now, self.began))
@@ -64,7 +63,8 @@ class Scanner:
                 found = records(block.decode(errors="replace").split("\n")[:-1], lines + 1)
             else:
                 found = self._candidates(block, lines)
-            for record in _paced(found, cancel):
+            for record in found:
+                cancel.check()
                 if record.head.number >= first_line:
                     reading.read(record, suspect=whole and record.reports_error)
             lines += block.count(b"\n")
@@ -101,7 +101,7 @@ class Scanner:
 
 
 def _read_last_errors(reading: LogReading, tail: bytes, lines: int, written: datetime) -> None:
-    """Lines that differ only in their digits are judged once."""
+    """Count the unknown errors in the tail. Lines that differ only in digits are judged once."""
     kinds: dict[bytes, list[int]] = {}
     for start, end in searching.error_lines(tail):
         if start or len(tail) < _TAIL:  # the first line of a tail is cut
@@ -124,14 +124,6 @@ def _plain(block: bytes) -> bytes:
     if block.isascii() or not any(mark in block for mark in _TYPOGRAPHY):
         return block
     return plain_quotes(block.decode(errors="replace")).encode()
-
-
-def _paced(found: Iterable[Record], cancel: CancelToken) -> Iterator[Record]:
-    for seen, record in enumerate(found, 1):
-        if seen % _LINES_PER_TURN == 0:
-            cancel.check()
-            time.sleep(_PAUSE_SECONDS)
-        yield record
 
 
 def _first_time(lines: Iterable[bytes], written: datetime) -> datetime | None:

@@ -22,9 +22,9 @@ from bootmedic.core.model.bundle import Member, Redaction
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.redaction.redactor import MASK
 from bootmedic.core.wording import listing
+from bootmedic.gui.background import Task
 from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import quantity
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.search_bar import SearchBar
 from bootmedic.gui.logs.viewer import LogViewer
 from bootmedic.gui.widgets.buttons import Button
@@ -66,7 +66,7 @@ class FilePane(QWidget):
         super().__init__()
         self.viewer = _Viewer()
         self.search = SearchBar(self.viewer)
-        self._holding = Errand(self)
+        self._holding = Task(self, reads="The file")
         self._marks: list[Mark] = []
         self._place: int | None = None  # in the marks
         self._opening = False
@@ -88,8 +88,8 @@ class FilePane(QWidget):
         self.setLayout(column(self._title, self.search, (card, 1), footer, spacing=6))
         self.viewer.said.connect(self._note.set)
         self.search.said.connect(self._note.set)
-        for errand in (self._holding, self.viewer.excerpt.going, self.viewer.excerpt.extending):
-            errand.failed.connect(self._fail)
+        for task in (self._holding, self.viewer.excerpt.going, self.viewer.excerpt.extending):
+            task.failed.connect(self._fail)
         for key, action in (
             (QKeySequence.StandardKey.Find, self.search.begin),
             (QKeySequence.StandardKey.FindNext, self.search.next),
@@ -110,9 +110,9 @@ class FilePane(QWidget):
                     cancel.check()
                 reader = LogReader(data, index, redactor=None)
                 report(cancel, _Opened(reader, extent, draft.redactions(member.path)))
-                cancel.wait(Future())  # the viewer reads until this is called off
+                cancel.wait(Future())  # the viewer reads until this is cancelled
 
-        self._holding.start(hold, lambda _: None)
+        self._holding.start(hold)
 
     def show_nothing(self, title: str, why: str) -> None:
         self._holding.stop()

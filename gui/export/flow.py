@@ -13,6 +13,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.export.draft import Draft, Written
 from bootmedic.core.model.bundle import Request
 from bootmedic.core.wording import listing
+from bootmedic.gui.background import Task
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.export.choosing import ChoosingStep
 from bootmedic.gui.export.collecting import CollectingStep
@@ -22,7 +23,6 @@ from bootmedic.gui.export.preview import PreviewStep
 from bootmedic.gui.export.saving import Saver
 from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import Notice, Step
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, column, frame, row
@@ -43,7 +43,7 @@ class ExportFlow(QWidget):
         self._collected: Request | None = None  # what the draft holds, once it is whole
         self._stopped = False
         self._proceed: Callable[[], object] = self._go_on
-        self._gathering, self._saver = Errand(self, remote=True), Saver(self)
+        self._gathering, self._saver = Task(self, reads="A log"), Saver(self)
         self.choosing = ChoosingStep(session, folded=folded)
         self.collecting = CollectingStep()
         self.preview = PreviewStep(self._collect)

@@ -10,8 +10,8 @@ from bootmedic.core.export.draft import usual_request
 from bootmedic.core.model.host import Role, natural_order
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import of_reach
+from bootmedic.gui.background import Task
 from bootmedic.gui.export.checklist import Checklist, Entry
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, column, row
@@ -32,7 +32,7 @@ class HostChoice(QWidget):
         self._session = session
         self._follows_usual = True
         self._listed: list[tuple[Role, str]] = []
-        self._asking = Errand(self)
+        self._asking = Task(self)
         self.tree = Checklist("Hosts to collect from", "Host", {"SSH": 19, "Role": 12})
         self.tree.toggled.connect(self._take_over)
         self._tally = label(css_class="muted", scale=0.95)

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 from bootmedic.core.bundle import layout
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
+from bootmedic.gui.background import Task
 from bootmedic.gui.export.checklist import Checklist, Entry
 from bootmedic.gui.export.file_pane import FilePane
 from bootmedic.gui.export.files import Contents, figures
 from bootmedic.gui.export.missing import MissingList
 from bootmedic.gui.export.shared_draft import SharedDraft
 from bootmedic.gui.export.step import Step, quantity
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.search_bar import switch
 from bootmedic.gui.widgets.layout import column, row
 from bootmedic.gui.widgets.text import Prose, label
@@ -33,7 +33,7 @@ class PreviewStep(Step):
         self._contents = Contents({}, [], [])
         self._current = Entry("", ())
         self._direction = 0  # in which the next file is entered
-        self._rewriting = Errand(self)
+        self._rewriting = Task(self, reads="The draft")
         self._outdated = ""  # why the papers cannot be shown, if they lag behind the ticks
         self._tally = Prose(css_class="muted")
         self._shortfall = label(css_class="caution")

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.errors import BootmedicError, Cancelled
+from bootmedic.core.errors import BootmedicError
 from bootmedic.core.export.draft import AlreadyThere, Written
+from bootmedic.gui.background import Task
 from bootmedic.gui.dialogs.files import choose_new_file
 from bootmedic.gui.dialogs.messages import confirm
 from bootmedic.gui.export.shared_draft import SharedDraft
-from bootmedic.gui.logs.errand import Errand
 
 _SUFFIXES = (".tar.gz", ".tgz")
 
@@ -26,8 +26,7 @@ class Saver(QObject):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._parent = parent
-        self._writing = Errand(self)
-        self._interruption = CancelToken()
+        self._writing = Task(self, reads="The draft")
         self._folder = _usual_folder()
 
     def ask(self, shared: SharedDraft, left_out: Collection[str]) -> None:
@@ -43,7 +42,7 @@ class Saver(QObject):
 
     def interrupt(self) -> None:
         """`ended` still follows, as the file may be in place already."""
-        self._interruption.cancel()
+        self._writing.interrupt()
 
     def stop(self) -> None:
         self._writing.stop()
@@ -51,16 +50,9 @@ class Saver(QObject):
     def _write(
         self, shared: SharedDraft, target: Path, left_out: Collection[str], *, replace: bool
     ) -> None:
-        interruption = self._interruption = CancelToken()
-
-        def write(cancel: CancelToken) -> Written | BootmedicError | None:
-            try:
-                with shared.in_use() as draft, cancel.on_cancel(interruption.cancel):
-                    return draft.write(target, left_out, interruption, replace=replace)
-            except Cancelled:
-                return None
-            except BootmedicError as error:
-                return error
+        def write(cancel: CancelToken) -> Written:
+            with shared.in_use() as draft:
+                return draft.write(target, left_out, cancel, replace=replace)
 
         def ended(result: Written | BootmedicError | None) -> None:
             if isinstance(result, AlreadyThere) and not replace:
@@ -70,7 +62,7 @@ class Saver(QObject):
             else:
                 self.ended.emit(result)
 
-        self._writing.start(write, ended)
+        self._writing.start(write, ended, ended, partial(ended, None))
         self.began.emit()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -12,26 +13,21 @@ from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.catalogue import FIXES
 from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo, PlanOutdated
 from bootmedic.core.keys.private import WrongPassphrase
-from bootmedic.core.model.fix import (
-    FixPlan,
-    FixQuestion,
-    FixRequest,
-    FixRun,
-    QuestionKind,
-    RunState,
-)
+from bootmedic.core.model.fix import QuestionKind, FixPlan, FixQuestion, FixRequest, FixRun, RunState
+from bootmedic.gui.background import Task
 from bootmedic.gui.fixes.outcome import outcome_parts, verdict
 from bootmedic.gui.fixes.panel import Panel, progress
 from bootmedic.gui.fixes.plan import is_risky, notice, plan_parts
 from bootmedic.gui.fixes.question import Question
 from bootmedic.gui.fixes.steps import Shortcuts
-from bootmedic.gui.fixes.work import FixWork, Say, once_checked
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH
 from bootmedic.gui.widgets.text import Prose
 
-_STOPPING = "Stopping…"
+T = TypeVar("T")
+Say = Callable[[str], object]
+_PAUSE_SECONDS = 0.1
 _Remark = Callable[[], QWidget]  # shown with a plan
 
 
@@ -58,8 +54,8 @@ class FixFlow(Panel):
         self._unlocking: FixQuestion | None = None
         self._earlier_answer = ""
         self._news = Prose()
-        self._work = FixWork(self)
-        self._work.said.connect(self._hear)
+        self._work = Task(self)
+        self._say = self._work.reporter(self._hear)
         if isinstance(start, FixRun):
             self._first = self._request = FixRequest(start.plan.fix, start.plan.host)
             self.title = start.plan.title
@@ -76,15 +72,15 @@ class FixFlow(Panel):
 
     def stop(self) -> None:
         """Call off all work at once. The history says how far it got."""
-        self._work.abandon()
+        self._work.stop()
         if self._busy:
             self._settle()
 
     def interrupt(self) -> bool:
         """Ask the work to stop, to show how far it got. False if there is nothing left to ask."""
-        if not self._busy or self._news.plain == _STOPPING:
+        if not self._busy or self._work.interrupted:
             return False
-        self._news.set(_STOPPING)
+        self._news.set("Stopping…")
         self._work.interrupt()
         return True
 
@@ -96,7 +92,10 @@ class FixFlow(Panel):
         request, leave = self._request, self._leave_button()
         self._show_progress("Working out what to do…", leave)
         self._work.start(
-            once_checked(self._session.case, lambda say, cancel: self._fixes.plan(request)),
+            partial(
+                self._with_progress,
+                self._once_checked(lambda say, cancel: self._fixes.plan(request)),
+            ),
             lambda plan: self._show_plan(plan, remark),
             self._not_planned,
             partial(self._show_trouble, BootmedicError("Planning was interrupted."), self._plan),
@@ -160,7 +159,7 @@ class FixFlow(Panel):
 
     def _apply(self, plan: FixPlan) -> None:
         first_words = "Beginning…" if plan.changes else "Checking again…"
-        work = once_checked(self._session.case, partial(self._fixes.apply, self._request, plan))
+        work = self._once_checked(partial(self._fixes.apply, self._request, plan))
         self._carry_out(first_words, work, partial(self._show_plan, plan), plan)
 
     def _finish(self, run: FixRun) -> None:
@@ -201,8 +200,24 @@ class FixFlow(Panel):
                 self._settle()
 
         self._show_progress(words, Button("Stop", self.interrupt))
-        self._work.start(work, done, failed, interrupted)
+        self._work.start(partial(self._with_progress, work), done, failed, interrupted)
         self._set_busy(True)
+
+    def _with_progress(self, work: Callable[[Say, CancelToken], T], cancel: CancelToken) -> T:
+        return work(partial(self._say, cancel), cancel)
+
+    def _once_checked(
+        self, work: Callable[[Say, CancelToken], T]
+    ) -> Callable[[Say, CancelToken], T]:
+        """Make the work wait for a running check, whose findings are no ground for a plan yet."""
+
+        def wait_and_work(say: Say, cancel: CancelToken) -> T:
+            while self._session.case.scheduler.pending:
+                say("Waiting for the checks to finish…")
+                cancel.sleep(_PAUSE_SECONDS)
+            return work(say, cancel)
+
+        return wait_and_work
 
     def _settle(self) -> None:
         self._session.check_again()

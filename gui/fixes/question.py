@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.model.fix import FixQuestion, QuestionKind
+from bootmedic.core.model.fix import QuestionKind, FixQuestion
+from bootmedic.gui.background import Task
 from bootmedic.gui.dialogs import files
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import add, column, row
 from bootmedic.gui.widgets.text import Prose, label
@@ -30,7 +30,7 @@ class Question(QWidget):
         self._edit.setAccessibleName(question.label)
         self._error = Prose(css_class="error")
         self._error.hide()
-        self._lookup = Errand(self, remote=True)
+        self._lookup = Task(self)
         self._lookup.failed.connect(self.show_error)
         field = row((self._edit, 1))
         entry = column(label(question.label, scale=0.95, bold=True), field, spacing=4)

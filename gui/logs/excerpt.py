@@ -10,7 +10,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.logview.blocks import BLOCK
 from bootmedic.core.logview.index import Extent
 from bootmedic.core.logview.reader import LogReader, ShownLine, Stretch
-from bootmedic.gui.logs.errand import Errand
+from bootmedic.gui.background import Task
 
 Locate = Callable[[LogReader, CancelToken], int]
 
@@ -31,7 +31,7 @@ class Excerpt(QObject):
         self.start = self.end = self.size = self.top = 0
         self.height, self.wrap_at = 1, 0
         self.following = False
-        self.going, self.extending = Errand(self), Errand(self)
+        self.going, self.extending = Task(self, reads="The log"), Task(self, reads="The log")
         self._first_rows = [0]  # of each line, and of the one after the last
         self._indexed = 0
         self._stuck = False  # to the end

@@ -19,8 +19,8 @@ from bootmedic.core.logview.outline import host_named
 from bootmedic.core.logview.reader import LogReader
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.wording import size_label
+from bootmedic.gui.background import Task
 from bootmedic.gui.dialogs.access import AccessDialogs
-from bootmedic.gui.logs.errand import Errand
 from bootmedic.gui.logs.excerpt import Excerpt
 from bootmedic.gui.logs.search_bar import SearchBar, switch
 from bootmedic.gui.logs.viewer import LogViewer
@@ -47,7 +47,8 @@ class LogPane(QWidget):
         self.viewer = LogViewer()
         self.search = SearchBar(self.viewer)
         self._excerpt = excerpt = self.viewer.excerpt
-        self._watching, self._streaming = Errand(self, remote=True), Errand(self, remote=True)
+        self._watching = Task(self, reads="The log")
+        self._streaming = Task(self, reads="The log")
         self._place: Callable[[Excerpt], object] = _to_start
         self._build()
         excerpt.changed.connect(self._show_state)
@@ -56,8 +57,8 @@ class LogPane(QWidget):
         self._watching.failed.connect(self._fail)
         self._streaming.failed.connect(self._stream_ended)
         reading = excerpt.going, excerpt.extending, self.search.finding, self.search.counting
-        for errand in (*reading, self.viewer.copying):
-            errand.failed.connect(self._fail)
+        for task in (*reading, self.viewer.copying):
+            task.failed.connect(self._fail)
 
     def open(self, file: LogFile, place: Callable[[Excerpt], object] | None = None) -> None:
         """`place` moves to a line, which no filter may then hide."""
@@ -85,7 +86,7 @@ class LogPane(QWidget):
                     if extent.complete:
                         cancel.sleep(_WATCH_SECONDS)
 
-        self._watching.start(watch, _ignore)
+        self._watching.start(watch)
 
     def show_nothing(self, why: str) -> None:
         self._watching.stop()
@@ -254,7 +255,3 @@ class LogPane(QWidget):
 
 def _to_start(excerpt: Excerpt) -> None:
     excerpt.go_to_offset(0)
-
-
-def _ignore(_: object) -> None:
-    """Watching ends only by failing or being called off."""

@@ -12,7 +12,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.logview.query import Query
 from bootmedic.core.logview.reader import MOST_COUNTED, ShownLine, Stretch
-from bootmedic.gui.logs.errand import Errand
+from bootmedic.gui.background import Task
 from bootmedic.gui.logs.viewer import LogViewer
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import restyle, row
@@ -33,7 +33,7 @@ class SearchBar(QWidget):
     def __init__(self, viewer: LogViewer) -> None:
         super().__init__()
         self._viewer = viewer
-        self.finding, self.counting = Errand(self), Errand(self)
+        self.finding, self.counting = Task(self, reads="The log"), Task(self, reads="The log")
         self._report = self.counting.reporter(self._show_progress)
         self._matches: list[int] = []
         self._counted = 0  # up to this offset

@@ -16,7 +16,7 @@ from bootmedic.core.model.logs import LogFile
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import SEVERITIES, Status
 from bootmedic.core.wording import count, listing, size_label
-from bootmedic.gui.logs.errand import Errand
+from bootmedic.gui.background import Task
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import CopyButton
 from bootmedic.gui.widgets.layout import column, row
@@ -57,7 +57,7 @@ class TimelineView(QWidget):
         self._files: list[LogFile] = []
         self._read: dict[str, LogEvents] = {}
         self._unreadable: set[LogFile] = set()
-        self._reading = Errand(self, remote=True)
+        self._reading = Task(self)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
         self._redraw.timeout.connect(self._draw)
         self.table = RecordTable("Events", COLUMNS, _identity, "")

@@ -9,7 +9,7 @@ from bootmedic.core.logview.outline import Node, outline
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.logs import LogFile
 from bootmedic.core.model.status import SEVERITIES
-from bootmedic.gui.logs.errand import Errand
+from bootmedic.gui.background import Task
 from bootmedic.gui.widgets import icons
 from bootmedic.gui.widgets.text import tooltip
 
@@ -28,7 +28,7 @@ class LogTree(QTreeWidget):
         self._root = Node("", "")
         self._rows: dict[str, tuple[Node, QTreeWidgetItem]] = {}
         self._opened: dict[str, bool] = {}  # by the user
-        self._arranging = Errand(self)
+        self._arranging = Task(self)
         self.setAccessibleName("Logs")
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)

@@ -23,8 +23,7 @@ from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.logview.query import Query
 from bootmedic.core.logview.reader import MOST_COPIED, Point, ShownLine
 from bootmedic.gui import theme
-from bootmedic.gui.logs.courtesy import right_of_way
-from bootmedic.gui.logs.errand import Errand
+from bootmedic.gui.background import Task
 from bootmedic.gui.logs.excerpt import Excerpt
 from bootmedic.gui.logs.painting import Emphasis, Grid
 from bootmedic.gui.widgets.text import tooltip
@@ -41,7 +40,7 @@ class LogViewer(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.excerpt, self.emphasis, self.grid = Excerpt(self), Emphasis(), Grid()
-        self.copying, self._highlighting = Errand(self), Errand(self)
+        self.copying, self._highlighting = Task(self, reads="The log"), Task(self)
         self._wraps = True
         self._wheel_rest = 0.0
         self._dragged_to: int | None = None
@@ -90,7 +89,7 @@ class LogViewer(QAbstractScrollArea):
         self._set_caret(Point(self.excerpt.size, sys.maxsize), extend=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with right_of_way(), QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme.colour("surface"))
             self.grid.paint(painter, self.viewport().width(), self.excerpt, self.emphasis)
 

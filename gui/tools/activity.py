@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QSizePolicy, QWidget
 
 from bootmedic.core.errors import BootmedicError
+from bootmedic.gui.background import Task
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import PAGE_MARGINS, add, clear, column, frame, restyle, row
@@ -30,6 +31,7 @@ class Row(QFrame):
     def __init__(self, icon: str, title: str) -> None:
         super().__init__()
         self.setProperty("css_class", "card")
+        self._task = Task(self)
         self._glyph = Glyph(icon, "accent")
         self._title, self._detail = Elided(bold=True), Elided(css_class="muted")
         self._bar = QProgressBar(textVisible=False)
@@ -104,6 +106,7 @@ class Row(QFrame):
         self.end(title, "bad", Button("Try again", retry, css_class="quiet"), message=str(error))
 
     def dismiss(self) -> None:
+        self._task.stop()
         self._timer.stop()
         self.hide()
         self.dismissed.emit()

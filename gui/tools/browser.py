@@ -11,7 +11,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.transfers.names import shown
 from bootmedic.core.transfers.transfers import HostFiles, Listing
 from bootmedic.core.wording import size_label
-from bootmedic.gui.tools import work
+from bootmedic.gui import background
 from bootmedic.gui.widgets import icons
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import column, row
@@ -119,7 +119,7 @@ class Browser(QWidget):
                     self._set_path(posixpath.join(result.folder, ""))
                 self._show()
 
-        work.start(self, self._lifetime, lambda c: self._files.list(folder, c), arrived, arrived)
+        background.run(self, lambda: self._files.list(folder, self._lifetime), arrived, arrived)
 
     def _show(self, status: str = "") -> None:
         with QSignalBlocker(self.list):

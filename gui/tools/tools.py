@@ -4,10 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.concurrency import CancelToken
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.session import Session
-from bootmedic.gui.tools import work
 from bootmedic.gui.tools.activity import Activity
 from bootmedic.gui.tools.exports import Exports
 from bootmedic.gui.tools.transfers import Transfers
@@ -18,9 +16,8 @@ class Tools:
     def __init__(self, session: Session, access: AccessDialogs, parent: QWidget) -> None:
         self.activity = Activity(parent)
         self._access = access
-        self._lifetime = CancelToken()
-        self._transfers = Transfers(session.case, self.activity, parent, self._lifetime)
-        self._tunnels = Tunnels(session.case, access, self.activity, parent, self._lifetime)
+        self._transfers = Transfers(session.case, self.activity, parent)
+        self._tunnels = Tunnels(session.case, access, self.activity, parent)
         self._exports = Exports(session, self.activity, parent)
 
     def download(self, host_name: str) -> None:
@@ -44,7 +41,6 @@ class Tools:
     def stop(self) -> None:
         """Ends every transfer and tunnel, and returns at once."""
         self.activity.stop()
-        work.call_off(self._lifetime)
 
     def wait(self) -> None:
         """After `stop`, and off the GUI thread: until transfers have removed their half files."""

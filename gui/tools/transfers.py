@@ -19,7 +19,6 @@ from bootmedic.core.transfers.progress import Progress
 from bootmedic.core.transfers.transfers import HostFiles
 from bootmedic.gui.dialogs.files import choose_file, choose_folder
 from bootmedic.gui.dialogs.form import Form
-from bootmedic.gui.tools import work
 from bootmedic.gui.tools.activity import Activity, Row
 from bootmedic.gui.tools.browser import Browser
 from bootmedic.gui.widgets.buttons import Button
@@ -48,15 +47,14 @@ class _Job:
 
 
 class TransferRow(Row):
-    def __init__(self, job: _Job, lifetime: CancelToken) -> None:
+    def __init__(self, job: _Job) -> None:
         super().__init__(job.verb.lower(), job.subject)
         self._job = job
-        self._lifetime = lifetime
         self._start(IfExists.REFUSE)
 
     def refresh(self) -> None:
         self.set_progress(self._progress.fraction)
-        self.set_detail("Cancelling…" if self._cancel.cancelled else self._progress.describe())
+        self.set_detail("Cancelling…" if self._task.interrupted else self._progress.describe())
 
     def _start(self, if_exists: IfExists) -> None:
         job, progress = self._job, Progress()
@@ -70,10 +68,8 @@ class TransferRow(Row):
                 job.files.close()
 
         self._progress = progress
-        self._cancel = work.start(
-            self, self._lifetime, run, self._done, self._failed, self._cancelled
-        )
-        cancel = Button("Cancel", lambda: work.call_off(self._cancel), css_class="quiet")
+        self._task.start(run, self._done, self._failed, self._cancelled)
+        cancel = Button("Cancel", self._task.interrupt, css_class="quiet")
         self.begin(job.verb.lower(), job.subject, cancel)
 
     def _done(self, copied: Copied) -> None:
@@ -108,13 +104,10 @@ class TransferRow(Row):
 
 
 class Transfers:
-    def __init__(
-        self, case: Case, activity: Activity, parent: QWidget, lifetime: CancelToken
-    ) -> None:
+    def __init__(self, case: Case, activity: Activity, parent: QWidget) -> None:
         self._case = case
         self._activity = activity
         self._parent = parent
-        self._lifetime = lifetime
         self._used: WeakSet[HostFiles] = WeakSet()
         self._downloads = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DownloadLocation
@@ -174,7 +167,7 @@ class Transfers:
         if job.source and job.folder:
             form.accept()
             self._used.add(job.files)
-            self._activity.add(TransferRow(job, self._lifetime))
+            self._activity.add(TransferRow(job))
         else:
             form.show_error(UnusableInput("Fill in both paths."))
 

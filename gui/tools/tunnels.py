@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.case.case import Case
-from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.host import Host
 from bootmedic.core.tunnels.api_tunnel import api_hosts, oc_command, tunnel_to_api
@@ -15,7 +15,6 @@ from bootmedic.core.tunnels.tunnels import Tunnel, forward_port
 from bootmedic.core.wording import count
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.dialogs.form import Form
-from bootmedic.gui.tools import work
 from bootmedic.gui.tools.activity import Activity, Row
 from bootmedic.gui.widgets.buttons import Button, CopyButton
 from bootmedic.gui.widgets.layout import add, frame, row
@@ -26,7 +25,6 @@ class TunnelRow(Row):
     def __init__(
         self,
         title: str,
-        lifetime: CancelToken,
         open_tunnel: Callable[[CancelToken], Tunnel],
         retry: Callable[[], object],
         command: Callable[[Tunnel], str] | None = None,
@@ -39,13 +37,16 @@ class TunnelRow(Row):
         self._command = command
         self._command_line: QWidget | None = None
 
-        def run(cancel: CancelToken) -> Tunnel:
-            tunnel = open_tunnel(cancel)
-            spawn(partial(_close_with, tunnel, cancel, lifetime), "tunnel")
-            return tunnel
+        opened = self._task.reporter(self._opened)
 
-        self._cancel = work.start(self, lifetime, run, self._opened, self._failed, self.dismiss)
-        self.begin("tunnel", title, Button("Cancel", self._close, css_class="quiet"))
+        def run(cancel: CancelToken) -> None:
+            tunnel = open_tunnel(cancel)
+            with cancel.on_cancel(tunnel.close):
+                opened(cancel, tunnel)
+                tunnel.ended.wait()
+
+        self._task.start(run, failed=self._failed, aborted=self.dismiss)
+        self.begin("tunnel", title, Button("Cancel", self.dismiss, css_class="quiet"))
 
     def refresh(self) -> None:
         if (tunnel := self.tunnel) is None:
@@ -61,7 +62,7 @@ class TunnelRow(Row):
 
     def _opened(self, tunnel: Tunnel) -> None:
         self.tunnel = tunnel
-        close = Button("Close tunnel", self._close, css_class="quiet")
+        close = Button("Close tunnel", self.dismiss, css_class="quiet")
         self.set_buttons(CopyButton("address", lambda: tunnel.address), close)
         if self._command:
             command = self._command(tunnel)
@@ -80,10 +81,6 @@ class TunnelRow(Row):
             self._command_line.hide()
         self.fail(f"{self._name} {'has closed' if self.tunnel else 'did not open'}", error, again)
 
-    def _close(self) -> None:
-        work.call_off(self._cancel)
-        self.dismiss()
-
 
 class Tunnels:
     def __init__(
@@ -92,13 +89,11 @@ class Tunnels:
         access: AccessDialogs,
         activity: Activity,
         parent: QWidget,
-        lifetime: CancelToken,
     ) -> None:
         self._case = case
         self._access = access
         self._activity = activity
         self._parent = parent
-        self._lifetime = lifetime
 
     def forward_port(self, host: str) -> None:
         form = Form(
@@ -119,7 +114,7 @@ class Tunnels:
             form.accept()
             opener = partial(forward_port, self._case, host, target, port)
             retry = partial(self.forward_port, host)
-            self._activity.add(TunnelRow("Tunnel", self._lifetime, opener, retry))
+            self._activity.add(TunnelRow("Tunnel", opener, retry))
 
         form.offer("Open tunnel", start)
 
@@ -156,9 +151,4 @@ class Tunnels:
             self._access.before_login(withheld if nodes_may_help else [], self.to_api)
 
         command = partial(oc_command, case)
-        self._activity.add(TunnelRow("API tunnel", self._lifetime, opener, again, command))
-
-
-def _close_with(tunnel: Tunnel, own: CancelToken, lifetime: CancelToken) -> None:
-    with own.on_cancel(tunnel.close), lifetime.on_cancel(tunnel.close):
-        tunnel.ended.wait()
+        self._activity.add(TunnelRow("API tunnel", opener, again, command))

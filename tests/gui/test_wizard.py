@@ -223,10 +223,9 @@ def test_the_smallest_start_page_shows_guide_me_and_every_practice_cluster(user)
 def test_the_command_line_starts_it(monkeypatch, words, wanted):
     started = []
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    monkeypatch.setattr("bootmedic.cli.signals.only_note", lambda: None)
     monkeypatch.setattr(
         "bootmedic.gui.app.run_app",
-        lambda options, *source, guided, told_to_end: started.append((*source, guided)) or 0,
+        lambda options, *source, guided, interrupted: started.append((*source, guided)) or 0,
     )
 
     assert (main(words), started) == (0, [wanted])

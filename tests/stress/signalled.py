@@ -7,6 +7,7 @@ FUNCTION, and `c_return` comes back to it from C. CALLER is a file or function o
 import os
 import signal
 import sys
+import time
 from traceback import walk_stack
 
 from bootmedic.cli.main import run
@@ -24,11 +25,12 @@ def is_under_caller(frame):
 def watch(frame, event, _):
     if [event, frame.f_code.co_qualname] != wanted or not is_under_caller(frame):
         return
-    if not callable(handler := signal.getsignal(signal.SIGTERM)):
+    if not callable(signal.getsignal(signal.SIGTERM)):
         return
     sys.setprofile(None)
     print("signalled", file=sys.stderr, flush=True)
-    handler(signal.SIGTERM, frame)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.1)  # so that it is answered while this thread is still here
 
 
 sys.setprofile(watch)

@@ -20,9 +20,9 @@ COMMAND, WINDOW = (*DEMO, "--text"), DEMO
     ("words", "place", "status"),
     [
         pytest.param(
-            COMMAND, "c_return Condition._release_save spawn", 130, id="starting a thread"
+            COMMAND, "c_return Condition._release_save with_progress", 130, id="starting a thread"
         ),
-        pytest.param(COMMAND, "c_return Condition.wait spawn", 130, id="about to wait"),
+        pytest.param(COMMAND, "c_return Condition.wait with_progress", 130, id="about to wait"),
         pytest.param(
             COMMAND, "c_return _get_module_lock.<locals>.cb core/case", 130, id="importing"
         ),
@@ -50,36 +50,70 @@ def test_a_signal_at_an_awkward_place(tmp_path, words, place, status):
     ],
 )
 def test_a_signal_ends_what_would_never_return(work):
-    done = _interrupting(f"threading.Timer(0.1, os.kill, (os.getpid(), 15)).start(); {work}")
+    done = _listening(f"threading.Timer(0.1, send, [15]).start(); {work}")
 
-    assert done.stdout == "interrupted\n"
-
-
-def test_a_signal_that_a_finalizer_swallows_comes_again():
-    done = _interrupting("weakref.finalize(set(), handler, 15, None); threading.Event().wait()")
-
-    assert done.stdout == "interrupted\n"
+    assert (done.returncode, done.stdout) == (130, "exit functions\n")
 
 
 def test_a_second_signal_does_not_cut_the_tidying_short():
-    done = _interrupting("handler(15, None)", tidying="handler(1, None); print('tidied')")
+    done = _listening(_TIDYING.format("send(1); time.sleep(0.2); print('tidied')"))
 
-    assert done.stdout == "tidied\ninterrupted\n"
+    assert done.stdout == "tidied\nexit functions\n"
 
 
-def _interrupting(work, tidying="pass"):
+def test_a_later_signal_ends_tidying_that_is_stuck():
+    done = _listening(_TIDYING.format("while True: send(2); time.sleep(0.1)"))
+
+    assert (done.returncode, done.stdout) == (130, "exit functions\n")
+
+
+def test_no_work_begins_after_a_signal():
+    done = _listening(
+        _TIDYING.format("with suppress(KeyboardInterrupt), signals.deferred(): print('began')")
+    )
+
+    assert done.stdout == "exit functions\n"
+
+
+def test_a_signal_at_a_password_prompt_leaves_the_echo_on():
+    import termios
+
+    ours, theirs = os.openpty()
+    script = (
+        "from bootmedic.cli import console, signals; signals.listen(); "
+        "console.ask('Word', secret=True)"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=theirs, stderr=theirs, start_new_session=True
+    ) as process:
+        assert os.read(ours, 100) == b"Word"
+        assert not termios.tcgetattr(theirs)[3] & termios.ECHO
+        process.terminate()
+
+    assert process.returncode == 130 and termios.tcgetattr(theirs)[3] & termios.ECHO
+    os.close(ours)
+    os.close(theirs)
+
+
+_TIDYING = """
+with suppress(KeyboardInterrupt), signals.deferred() as interrupted:
+    send(15)
+    interrupted.sleep(60)
+{}
+"""
+
+
+def _listening(work):
     script = f"""
-import os, signal, threading, weakref
+import atexit, os, threading, time
+from contextlib import suppress
+from functools import partial
 from bootmedic.cli import signals
-try:
-    with signals.interrupting():
-        handler = signal.getsignal(signal.SIGTERM)
-        try:
-            {work}
-        finally:
-            {tidying}
-except KeyboardInterrupt:
-    print("interrupted")
+send = partial(os.kill, os.getpid())
+atexit.register(print, "exit functions", flush=True)
+signals.listen()
+{work}
+signals.exit_process(0)
 """
     return _python("-c", script)
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.terminal.rows import Point, Row
 from bootmedic.core.terminal.search import Found, matches, nearest
-from bootmedic.gui import background
+from bootmedic.gui.background import Task
 from bootmedic.gui.terminal.widget.canvas import PADDING, Canvas
 from bootmedic.gui.terminal.widget.keyboard import Command, interpret
 from bootmedic.gui.widgets.buttons import Button
@@ -19,7 +19,7 @@ class FindBar(QFrame):
     def __init__(self, parent: QWidget, canvas: Canvas) -> None:
         super().__init__(parent)
         self._canvas, self._viewport = canvas, canvas.viewport
-        self._search = CancelToken()
+        self._search = Task(self)
         self.setProperty("css_class", "card")
         self.field = QLineEdit(placeholderText="Find", maxLength=500)
         self.field.setAccessibleName("Find in the terminal")
@@ -54,7 +54,7 @@ class FindBar(QFrame):
         self.field.setFocus()
 
     def dismiss(self) -> None:
-        self._search.cancel()
+        self._search.stop()
         self._viewport.wanted, self._viewport.match = "", None
         self._canvas.setFocus()
         self._canvas.refresh()
@@ -96,27 +96,25 @@ class FindBar(QFrame):
         self.previous()
 
     def _find(self, *, backwards: bool) -> None:
-        self._search.cancel()
-        search = self._search = CancelToken()
         viewport, emulator = self._viewport, self._canvas.emulator
         wanted, first, epoch = viewport.wanted, emulator.engine.first, emulator.epoch
         rows = emulator.engine.rows(first, emulator.end)
         edge = Point(viewport.top + emulator.rows, 0) if backwards else Point(viewport.top, -1)
         origin = viewport.match.start if viewport.match else edge
 
-        def unless_cancelled(each: Row) -> Row:
-            search.check()
-            return each
+        def work(cancel: CancelToken) -> Found | None:
+            def unless_cancelled(each: Row) -> Row:
+                cancel.check()
+                return each
 
-        def work() -> Found | None:
             regions = matches(map(unless_cancelled, rows), first, wanted)
             return nearest(regions, origin, backwards=backwards)
 
         def done(found: Found | None) -> None:
-            if not search.cancelled and epoch == emulator.epoch:
+            if epoch == emulator.epoch:
                 self._show(found)
 
-        background.run(self, work, done)
+        self._search.start(work, done)
 
     def _show(self, found: Found | None) -> None:
         self._viewport.match = found.region if found else None
