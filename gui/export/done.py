@@ -11,11 +11,12 @@ from bootmedic.core.export.draft import Written
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import listing, size_label
 from bootmedic.gui import background
-from bootmedic.gui.export.step import Notice, Step
+from bootmedic.gui.export.step import Step
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.command import command_box
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import STRETCH, Item, add, column, frame, row, scrolling
+from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.text import Elided, Prose
 
 

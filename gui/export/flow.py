@@ -22,10 +22,11 @@ from bootmedic.gui.export.files import Contents
 from bootmedic.gui.export.preview import PreviewStep
 from bootmedic.gui.export.saving import Saver
 from bootmedic.gui.export.shared_draft import SharedDraft
-from bootmedic.gui.export.step import Notice, Step
+from bootmedic.gui.export.step import Step
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, column, frame, row
+from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.text import label
 
 _STEPS = 4

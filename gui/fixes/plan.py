@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bootmedic.core.model.fix import FixPlan, Instruction, Risk
-from bootmedic.gui.export.step import Notice
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import STRETCH, TOP, add, column, frame, row
+from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.text import Prose, label, section
 
 

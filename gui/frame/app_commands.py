@@ -8,31 +8,36 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
-from bootmedic.core.practice.scenarios import SCENARIOS
+from bootmedic.core.practice.scenarios import SCENARIOS, Scenario
 from bootmedic.gui import background
 from bootmedic.gui.dialogs import files, messages
 from bootmedic.gui.dialogs.picker import Choice, Picker
-from bootmedic.gui.dialogs.preferences import PreferencesDialog
+from bootmedic.gui.frame.base_window import BaseWindow
+from bootmedic.gui.frame.desktop import Desktop
 from bootmedic.gui.frame.palette import show_palette
+from bootmedic.gui.frame.preferences import PreferencesDialog
 from bootmedic.gui.help.about import show_about
 from bootmedic.gui.help.library import SHORTCUTS
 from bootmedic.gui.help.window import show_help
 
 if TYPE_CHECKING:
     from bootmedic.core.storage.formats import RecentCase
-    from bootmedic.gui.frame.window import Window
+
+Open = Callable[[str | bytes | Scenario], object]
 
 
-def app_commands(window: Window) -> dict[str, Callable[[], object]]:
-    chosen = window.open_beside
+def app_commands(
+    window: BaseWindow, desktop: Desktop, chosen: Open
+) -> dict[str, Callable[[], object]]:
+    """Return the commands by name. `chosen` opens the case that the user picks."""
     return {
         "open-folder": partial(files.choose_folder, window, "Open an install directory", chosen),
         "open-archive": partial(files.choose_file, window, "Open an archive or log", chosen),
         "open-server": partial(files.choose_on_server, window, chosen),
-        "open-pasted": partial(_open_pasted, window),
-        "open-recent": partial(_open_recent, window),
-        "open-practice": partial(_open_practice, window),
-        "preferences": partial(PreferencesDialog, window),
+        "open-pasted": partial(_open_pasted, window, chosen),
+        "open-recent": partial(_open_recent, window, desktop, chosen),
+        "open-practice": partial(_open_practice, window, chosen),
+        "preferences": partial(PreferencesDialog, window, desktop),
         "palette": partial(show_palette, window),
         "help": lambda: show_help(window, window.views.manual_page if window.views else None),
         "shortcuts": partial(show_help, window, SHORTCUTS),
@@ -40,24 +45,24 @@ def app_commands(window: Window) -> dict[str, Callable[[], object]]:
     }
 
 
-def _open_pasted(window: Window) -> None:
+def _open_pasted(window: BaseWindow, chosen: Open) -> None:
     if data := QApplication.clipboard().text().strip().encode(errors="replace"):
-        window.open_beside(data)
+        chosen(data)
     else:
         messages.tell(window, "There is no text to diagnose", "Copy some lines of a log first.")
 
 
-def _open_recent(window: Window) -> None:
+def _open_recent(window: BaseWindow, desktop: Desktop, chosen: Open) -> None:
     def offer(cases: tuple[RecentCase, ...]) -> None:
-        choices = [Choice(c.title, c.path, partial(window.open_beside, c.path)) for c in cases]
+        choices = [Choice(c.title, c.path, partial(chosen, c.path)) for c in cases]
         if choices:
             Picker(window, "Open a recent case", choices)
         else:
             messages.tell(window, "There are no recent cases", "What you open is listed here.")
 
-    background.run(window, lambda: window.store().recent().value.cases, offer)
+    background.run(window, lambda: desktop.full_store().recent().value.cases, offer)
 
 
-def _open_practice(window: Window) -> None:
-    choices = [Choice(s.title, s.summary, partial(window.open_beside, s)) for s in SCENARIOS]
+def _open_practice(window: BaseWindow, chosen: Open) -> None:
+    choices = [Choice(s.title, s.summary, partial(chosen, s)) for s in SCENARIOS]
     Picker(window, "Open a practice cluster", choices, "It runs on this computer only.")

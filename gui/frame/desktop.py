@@ -14,20 +14,25 @@ from bootmedic.core.case.options import DEFAULT_TIMEOUT, LONGEST_TIMEOUT, Option
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.storage.preferences import Preferences, PreferenceStore
 from bootmedic.gui import theme
+from bootmedic.gui.frame.base_window import BaseWindow
 from bootmedic.gui.widgets import remembered
 
 if TYPE_CHECKING:
-    from bootmedic.gui.frame.window import Window
+    from bootmedic.core.case.environment import Environment
+    from bootmedic.core.storage.store import Store
 
 _CLEAN_UP_SECONDS = 1.5
 
 
 class Desktop:
-    def __init__(self, store: PreferenceStore) -> None:
-        """Reads two small files on the GUI thread: nothing can be drawn without them."""
-        self.store = store
-        self.windows: list[Window] = []
-        self._closed: Window | None = None  # Qt still holds the one that is closing
+    """Holds the open windows, and what they share."""
+
+    def __init__(self, environment: Environment | None) -> None:
+        """This reads two small files on the GUI thread: nothing can be drawn without them."""
+        self.environment = environment
+        self.store = store = environment.store if environment else PreferenceStore.of_user()
+        self.windows: list[BaseWindow] = []
+        self._closed: BaseWindow | None = None  # Qt still holds the one that is closing
         self._clean_ups: list[Future[object]] = []
         self._layout = store.layout()
         remembered.load(self._layout.value)
@@ -35,13 +40,19 @@ class Desktop:
         self.show(self.preferences.value)
 
     @property
-    def front(self) -> Window | None:
+    def front(self) -> BaseWindow | None:
         widget = QApplication.activeWindow()
         while widget and (parent := widget.parentWidget()):
             widget = parent.window()
         return next((each for each in self.windows if each is widget), None) or next(
             reversed(self.windows), None
         )
+
+    def full_store(self) -> Store:
+        """Return the whole data folder. It is slow to import, so call it in the background."""
+        from bootmedic.core.storage.store import Store
+
+        return self.environment.store if self.environment else Store.of_user()
 
     def show(self, preferences: Preferences) -> None:
         self.shown = preferences
@@ -58,7 +69,7 @@ class Desktop:
         self._clean_ups = [each for each in self._clean_ups if not each.done()]
         self._clean_ups.append(spawn(work, "close"))
 
-    def forget(self, window: Window) -> None:
+    def forget(self, window: BaseWindow) -> None:
         if window not in self.windows:
             return
         self.windows.remove(window)
@@ -78,10 +89,10 @@ class Desktop:
         for window in self.windows.copy():
             window.close()
 
-    def _ask_each(self, waiting: Sequence[Window]) -> None:
+    def _ask_each(self, waiting: Sequence[BaseWindow]) -> None:
         waiting = [each for each in waiting if each in self.windows and each.asks_before_leaving]
         if waiting:
             waiting[0].bring_forward()
-            waiting[0].after_leave_is_agreed(partial(self._ask_each, waiting[1:]))
+            waiting[0].confirm_leaving(partial(self._ask_each, waiting[1:]))
         else:
             self.close_all()

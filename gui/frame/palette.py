@@ -7,19 +7,19 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bootmedic.gui.dialogs.picker import Choice, Picker
-from bootmedic.gui.frame.commands import MENUS, plain
+from bootmedic.gui.frame.base_window import BaseWindow
+from bootmedic.gui.menus import MENUS, plain
 
 if TYPE_CHECKING:
-    from bootmedic.gui.frame.window import Window
-    from bootmedic.gui.wizard.views import Views
+    from bootmedic.gui.frame.views import Views
 
 
-def show_palette(window: Window) -> None:
+def show_palette(window: BaseWindow) -> None:
     choices = [*_commands(window), *(_hosts(window.views) if window.views else ())]
     Picker(window, "Run a command", choices, "Type words in any order, such as: terminal master-1")
 
 
-def _commands(window: Window) -> Iterator[Choice]:
+def _commands(window: BaseWindow) -> Iterator[Choice]:
     for menu, commands in MENUS.items():
         for command in filter(None, commands):
             action = window.menus.actions[command.name]

@@ -7,17 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QPoint, QSize, QTimer, Signal
+from PySide6.QtCore import QPoint, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.practice.scenarios import Scenario
-from bootmedic.core.storage.preferences import PreferenceStore
 from bootmedic.gui import background
-from bootmedic.gui.frame.commands import Menus
+from bootmedic.gui.frame.base_window import BaseWindow
 from bootmedic.gui.frame.desktop import Desktop
 from bootmedic.gui.widgets import remembered
 
@@ -25,11 +24,9 @@ if TYPE_CHECKING:
     from bootmedic.core.case.environment import Environment
     from bootmedic.core.model.poll_intervals import PollIntervals
     from bootmedic.core.storage.store import Store
-    from bootmedic.gui.frame.case_view import CaseView
     from bootmedic.gui.session import Opened
     from bootmedic.gui.start.page import StartPage
     from bootmedic.gui.wizard.folder import FolderPage
-    from bootmedic.gui.wizard.views import Views
 
 T = TypeVar("T")
 _SMALLEST = QSize(940, 560)
@@ -37,10 +34,8 @@ _TITLE_BAR = 32
 _CASCADE = QPoint(_TITLE_BAR, _TITLE_BAR)
 
 
-class Window(QMainWindow):
+class Window(BaseWindow):
     """Pages are imported when first shown, so that the first paint waits for none it lacks."""
-
-    recent_changed = Signal(object)
 
     def __init__(
         self,
@@ -49,17 +44,11 @@ class Window(QMainWindow):
         intervals: PollIntervals | None = None,
         desktop: Desktop | None = None,
     ) -> None:
-        super().__init__()
-        self.desktop = desktop or Desktop(
-            environment.store if environment else PreferenceStore.of_user()
-        )
+        self.desktop = desktop or Desktop(environment)
+        super().__init__(self.run_command, self.desktop.windows)
         self.desktop.windows.append(self)
-        self.source: str | bytes | Scenario | None = None  # of the case that is open or opening
-        self.views: Views | None = None
         self._guided = False  # whether the next case opens in the wizard
-        self.menus = Menus(self, self.run_command)
         self._options = options
-        self._environment = environment
         self._intervals = intervals
         self._opening = CancelToken()
         self._after_paint: list[Callable[[], object]] | None = [self._set_icon]
@@ -68,15 +57,6 @@ class Window(QMainWindow):
         self.setMinimumSize(_SMALLEST.width(), min(_SMALLEST.height(), room.height() - _TITLE_BAR))
         self.resize(room.boundedTo(_SMALLEST * 1.43))
         self.restoreGeometry(remembered.state("window"))
-        self.menus.list_windows(self.desktop.windows)
-
-    @property
-    def view(self) -> CaseView | None:
-        return self.views.view if self.views else None
-
-    @property
-    def asks_before_leaving(self) -> bool:
-        return bool(self.views and self.views.asks_before_leaving)
 
     def open_beside(self, source: str | bytes | Scenario) -> None:
         """In a window of its own, unless this one has no case or is guiding the user."""
@@ -85,11 +65,11 @@ class Window(QMainWindow):
                 window.bring_forward()
                 return
         window = self._another() if self.views and not self.views.guided else self
-        window.after_leave_is_agreed(partial(window._open, source))
+        window.confirm_leaving(partial(window._open, source))
         window.show()
 
     def open_path(self, path: str) -> None:
-        self.after_leave_is_agreed(partial(self._open, path))
+        self.confirm_leaving(partial(self._open, path))
 
     def open_guided(self, source: str | Scenario) -> None:
         self._leave_case()
@@ -105,7 +85,9 @@ class Window(QMainWindow):
         page = StartPage(trouble)
         page.resume.connect(self.open_guided)
         page.forget.connect(
-            lambda path: background.run(self, lambda: self.store().note_journey(path, None))
+            lambda path: background.run(
+                self, lambda: self.desktop.full_store().note_journey(path, None)
+            )
         )
         self._show_first(page, guided=False)
         self._read(page, lambda store: store.journeys().value.unfinished, page.show_journeys)
@@ -122,23 +104,17 @@ class Window(QMainWindow):
         from bootmedic.gui.frame.app_commands import app_commands
 
         own: dict[str, Callable[[], object]] = {
-            **app_commands(self),
+            **app_commands(self, self.desktop, self.open_beside),
             "guide-me": self.views.show_wizard if self.views else self.show_guide,
-            "close-case": lambda: self.after_leave_is_agreed(self.show_start),
+            "close-case": lambda: self.confirm_leaving(self.show_start),
             "new-window": self._show_another,
-            "close-window": lambda: self.after_leave_is_agreed(self.close),
+            "close-window": lambda: self.confirm_leaving(self.close),
             "quit": self.desktop.quit,
         }
         if name in own:
             own[name]()
         elif self.views:
             self.views.run_command(name)
-
-    def bring_forward(self) -> None:
-        if self.isMinimized():
-            self.showNormal()
-        self.raise_()
-        self.activateWindow()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -166,7 +142,7 @@ class Window(QMainWindow):
         super().closeEvent(event)
 
     def _another(self) -> Window:
-        window = Window(self._options, self._environment, self._intervals, self.desktop)
+        window = Window(self._options, intervals=self._intervals, desktop=self.desktop)
         beside = self.normalGeometry().translated(_CASCADE)
         window.setGeometry(beside.intersected(self.screen().availableGeometry()))
         return window
@@ -187,7 +163,9 @@ class Window(QMainWindow):
         self._read(page, lambda store: store.recent().value.cases, page.show_recent)
 
     def _read(self, page: QWidget, read: Callable[[Store], T], show: Callable[[T], object]) -> None:
-        self.once_painted(lambda: background.run(page, lambda: read(self.store()), show))
+        self.once_painted(
+            lambda: background.run(page, lambda: read(self.desktop.full_store()), show)
+        )
 
     def _open(self, source: str | bytes | Scenario) -> None:
         from bootmedic.gui.dialogs.prompts import prompter
@@ -205,7 +183,7 @@ class Window(QMainWindow):
             from bootmedic.gui.session import open_case
 
             return open_case(
-                source, self.desktop.preferred(options), self._environment, ask, cancel
+                source, self.desktop.preferred(options), self.desktop.environment, ask, cancel
             )
 
         def failed(error: BootmedicError) -> None:
@@ -217,8 +195,8 @@ class Window(QMainWindow):
         self.once_painted(lambda: background.run(self, work, opened, failed))
 
     def _opened(self, cancel: CancelToken, opened: Opened, *, reopenable: bool) -> None:
-        from bootmedic.gui.frame.case_view import CaseView
-        from bootmedic.gui.wizard.views import Views
+        from bootmedic.gui.case.view import CaseView
+        from bootmedic.gui.frame.views import Views
 
         if cancel.cancelled:
             self.desktop.clean_up(opened.resources.close)
@@ -226,19 +204,13 @@ class Window(QMainWindow):
         view = CaseView(opened, self.menus, self._intervals)
         view.leave.connect(partial(self.run_command, "close-case"))
         views = Views(view, reopenable=reopenable)
-        views.folder_wanted.connect(partial(self.after_leave_is_agreed, self.show_guide))
+        views.folder_wanted.connect(partial(self.confirm_leaving, self.show_guide))
         source = self.source
         self._show(views)
         self.views, self.source = views, source
         self.menus.set_case_open(True, recorded=opened.diagnosis.snapshot.recorded)
         self.setWindowTitle(f"{opened.diagnosis.snapshot.cluster.title} – bootmedic")
         views.begin(guided=self._guided)
-
-    def after_leave_is_agreed(self, leave: Callable[[], object]) -> None:
-        if self.views:
-            self.views.confirm_leaving(leave)
-        else:
-            leave()
 
     def _show(self, page: QWidget) -> None:
         self._leave_case()
@@ -260,12 +232,6 @@ class Window(QMainWindow):
             call()
         else:
             self._after_paint.append(call)
-
-    def store(self) -> Store:
-        """Slow the first time: call it in the background."""
-        from bootmedic.core.storage.store import Store
-
-        return self._environment.store if self._environment else Store.of_user()
 
     def _set_icon(self) -> None:
         from bootmedic.gui.widgets import icons

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bootmedic import resources
 from bootmedic.core.errors import BootmedicError
-from bootmedic.gui.frame.commands import MENUS, plain
+from bootmedic.gui.menus import MENUS, plain
 
 SHORTCUTS = "shortcuts"
 CONTENTS = (

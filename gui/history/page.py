@@ -8,8 +8,8 @@ from bootmedic.core.model.history import Login
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.gui import background
 from bootmedic.gui.fixes.controller import FixController
-from bootmedic.gui.frame.page import Page
 from bootmedic.gui.history.fixes import FixList
+from bootmedic.gui.page import Page
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import CopyButton
 from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, column, frame, row

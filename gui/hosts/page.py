@@ -12,9 +12,9 @@ from bootmedic.core.model.observation import HostReachability, State
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import of_reach
 from bootmedic.gui.dialogs.access import AccessDialogs
-from bootmedic.gui.frame.commands import Menus
-from bootmedic.gui.frame.page import Page
 from bootmedic.gui.hosts.detail import HostDetail
+from bootmedic.gui.menus import Menus
+from bootmedic.gui.page import Page
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets import remembered
 from bootmedic.gui.widgets.buttons import Button

@@ -10,13 +10,13 @@ from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import Status
 from bootmedic.core.text import printable
 from bootmedic.core.wording import count, listing
-from bootmedic.gui.frame.page import Page
 from bootmedic.gui.keys.detail import KeyDetail
 from bootmedic.gui.keys.dialogs import KeyDialogs
-from bootmedic.gui.keys.notice import Notice
+from bootmedic.gui.page import Page
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, column, row
+from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.table import Column, RecordTable
 from bootmedic.gui.widgets.text import label
 
@@ -100,8 +100,8 @@ class KeysPage(Page):
         keys = self._keys()
         self.table.records.set_records(keys)
         self._tally.setText(f"{count(len(keys), 'key')} found" if keys else "")
-        self._cluster.tell(*self._about_cluster(keys))
-        self._keyring.tell(*self._about_keyring())
+        self._cluster.say(*self._about_cluster(keys))
+        self._keyring.say(*self._about_keyring())
         down = self._vault.status.state in (KeyringState.LOCKED, KeyringState.ABSENT)
         self._retry.setVisible(down and not self._answers.asking and self._vault.path is not None)
         self._show_detail()

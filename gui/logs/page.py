@@ -13,12 +13,12 @@ from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import count
 from bootmedic.gui.dialogs.access import AccessDialogs
-from bootmedic.gui.frame.page import Page
 from bootmedic.gui.logs.excerpt import Excerpt
 from bootmedic.gui.logs.pane import LogPane
 from bootmedic.gui.logs.search_bar import switch
 from bootmedic.gui.logs.timeline import TimelineView
 from bootmedic.gui.logs.tree import LogTree
+from bootmedic.gui.page import Page
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets import remembered
 from bootmedic.gui.widgets.buttons import Button

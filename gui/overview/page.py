@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtGui import QResizeEvent
 
 from bootmedic.core.model.snapshot import Diagnosis
-from bootmedic.gui.frame.page import Page
 from bootmedic.gui.overview.banner import VerdictBanner
 from bootmedic.gui.overview.decision import DecisionPanel
 from bootmedic.gui.overview.finding_card import Handlers
@@ -14,6 +13,7 @@ from bootmedic.gui.overview.recording import RecordingCard
 from bootmedic.gui.overview.route_map import RouteMap
 from bootmedic.gui.overview.services import Services
 from bootmedic.gui.overview.stepper import Stepper
+from bootmedic.gui.page import Page
 from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, column, frame, row, scrolling, stack
 
 _NARROW_CHARACTERS = 114

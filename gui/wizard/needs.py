@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from bootmedic.core.model.finding import Action, Finding
 from bootmedic.core.wording import listing
+from bootmedic.gui.case.view import CaseView
 from bootmedic.gui.fixes.panel import Panel
 from bootmedic.gui.fixes.plan import notice
-from bootmedic.gui.frame.case_view import CaseView
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.wizard.page import page, statement
 from bootmedic.gui.wizard.problem import details

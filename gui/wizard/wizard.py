@@ -14,11 +14,10 @@ from bootmedic.core.fixes.wizard.summary import WizardSummary, summarize
 from bootmedic.core.model.finding import Action
 from bootmedic.core.model.fix import FixRequest, FixRun, RunState
 from bootmedic.core.model.wizard_state import WizardState
+from bootmedic.gui.case.view import CaseView
 from bootmedic.gui.export.flow import ExportFlow
 from bootmedic.gui.fixes.flow import FixFlow
-from bootmedic.gui.fixes.prompt import place_at_prompt
 from bootmedic.gui.fixes.steps import Shortcuts
-from bootmedic.gui.frame.case_view import CaseView
 from bootmedic.gui.wizard.checks import ChecksPage
 from bootmedic.gui.wizard.needs import need_page
 from bootmedic.gui.wizard.problem import no_help_page, problem_page
@@ -207,7 +206,7 @@ class Wizard(Shell):
     def _type_on(self, host: str, command: str) -> None:
         self.full_view_wanted.emit()
         self._view.run_command("page-terminals")
-        place_at_prompt(self._view.terminals, host, command)
+        self._view.terminals.place_at_prompt(host, command)
 
     def _fix_is_busy(self, busy: bool) -> None:
         self.allow_leaving(not busy)

@@ -14,8 +14,8 @@ from bootmedic.core.storage.store import Store
 from bootmedic.gui import theme
 from bootmedic.gui.dialogs.messages import show_error
 from bootmedic.gui.dialogs.picker import Picker
-from bootmedic.gui.frame.commands import MENUS
 from bootmedic.gui.hosts.page import COLUMNS
+from bootmedic.gui.menus import MENUS
 from tests.support.cluster_files import ClusterFiles
 
 

@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -237,6 +239,27 @@ def test_strict_checking_is_met_by_reviewing_the_key(site, user):
     user.until(lambda: site.bootstrap.logins == 1)
 
 
+@pytest.mark.parametrize("guided", [False, True])
+def test_a_closed_case_is_freed_with_its_keys(user, guided):
+    user.start().click("SSH hangs up")
+    user.sees("its sshd was replaced while running")
+    for command in ("page-hosts", "page-logs", "page-terminals", "page-keys", "page-history"):
+        user.window.run_command(command)
+    if guided:
+        user.window.run_command("guide-me")
+    case = user.view.session.case
+    held = [weakref.ref(each) for each in (case, case.keys, case.redactor)]
+    del case
+
+    user.window.run_command("close-case")
+
+    def is_freed():
+        gc.collect()
+        return not any(each() for each in held)
+
+    user.until(is_freed)
+
+
 def test_the_first_paint_needs_none_of_the_slow_libraries():
     script = (
         "import sys, bootmedic.cli.main, bootmedic.gui.app, bootmedic.gui.start.page;"
@@ -247,12 +270,12 @@ def test_the_first_paint_needs_none_of_the_slow_libraries():
 
 
 def test_a_case_opens_without_importing_the_pages_that_it_does_not_show():
-    script = "import sys, bootmedic.gui.wizard.views; print(*sys.modules)"
+    script = "import sys, bootmedic.gui.frame.views; print(*sys.modules)"
 
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
     pages = {name for name in loaded if name.startswith("bootmedic.") and name.endswith(".page")}
-    assert pages == {"bootmedic.gui.frame.page", "bootmedic.gui.overview.page"}
+    assert pages == {"bootmedic.gui.page", "bootmedic.gui.overview.page"}
 
 
 def test_long_names_widen_their_column_and_long_words_are_not_clipped(user, files):

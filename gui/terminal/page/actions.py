@@ -16,7 +16,7 @@ from bootmedic.gui.dialogs import messages
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.dialogs.files import choose_new_file
 from bootmedic.gui.dialogs.picker import Choice, Picker
-from bootmedic.gui.frame.commands import Menus
+from bootmedic.gui.menus import Menus
 from bootmedic.gui.session import Session
 from bootmedic.gui.terminal.page.debug_pod import choose_node, confirm_pod
 from bootmedic.gui.terminal.page.launcher import OpenHosts, host_choices
@@ -65,6 +65,22 @@ class Terminals:
             self.page.add_tab([self._pane(host, forward_keys) for host in hosts])
 
         self._access.before_login(hosts, proceed)
+
+    def place_at_prompt(self, host: str, command: str) -> None:
+        """Put a command at the host's prompt. It runs when the user presses Enter there."""
+        tab = self.page.tab
+        if not (tab and tab.current.host == host and tab.current.is_open):
+            self.open([host])
+        if (tab := self.page.tab) is None or tab.current.host != host:
+            return
+        pane, waiting = tab.current, [command]
+
+        def place() -> None:
+            if waiting and pane.is_open:
+                pane.view.place(waiting.pop())
+
+        pane.changed.connect(place)
+        place()
 
     def pick_host(self, title: str, chosen: OpenHosts, *, groups: bool = False) -> None:
         snapshot = self._session.diagnosis.snapshot

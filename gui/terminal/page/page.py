@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from bootmedic.core.model.snapshot import Diagnosis
-from bootmedic.gui.frame.commands import Menus
-from bootmedic.gui.frame.page import Page
+from bootmedic.gui.menus import Menus
+from bootmedic.gui.page import Page
 from bootmedic.gui.terminal.page.launcher import Launcher
 from bootmedic.gui.terminal.page.pane import STATUSES, Pane
 from bootmedic.gui.terminal.page.tab import Tab

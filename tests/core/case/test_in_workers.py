@@ -8,6 +8,7 @@ import pytest
 from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
+from bootmedic.core.collectors.logs import COLLECTOR
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.concurrency.workers import WorkerPool
 from tests.support.cases import REFUSED
@@ -38,9 +39,9 @@ def pool():
 def logs_of(path, environment, **options):
     environment = replace(environment, now=lambda: START)
     with closing(open_case(path, Options(**options), environment)) as case:
-        snapshot = case.check(CancelToken()).snapshot
-    assert not snapshot.failures
-    return [log for log in snapshot.logs if not log.file.live], snapshot.warnings
+        case.refresh([COLLECTOR], CancelToken())
+        snapshot = case.snapshot()
+    return snapshot.logs, snapshot.warnings
 
 
 @pytest.mark.parametrize("form", ["folder", "tar:gz", "zip", "one log", "zipped log", "pasted"])
@@ -76,9 +77,9 @@ def test_a_directory_on_a_server_is_read_over_the_one_login(pool, site):
         server.home / "demo",
         {**FILES, "log-bundle-20990102000000.tar.gz": packed("tar:gz", BUNDLE)},
     )
-    path, here = f"core@{SERVER}:demo", replace(site.environment(), clouds={})
+    path, here = f"core@{SERVER}:demo", site.environment()
 
-    seen = logs_of(path, replace(here, run_job=pool.run), timeout=0.5, login=False)
+    seen = logs_of(path, replace(here, run_job=pool.run))
 
     assert server.logins == 1 and len(seen[0]) == 3
-    assert seen == logs_of(path, here, timeout=0.5, login=False)
+    assert seen == logs_of(path, here)

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from bootmedic.core.text import printable
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import TOP, column, restyle, row
 from bootmedic.gui.widgets.text import Prose
@@ -16,17 +15,22 @@ _ICONS = {
 
 
 class Notice(QFrame):
+    """A card with an icon, a title and a detail. It is hidden while it has nothing to say."""
+
     def __init__(self, *buttons: QWidget) -> None:
         super().__init__()
-        self._glyph = Glyph("status-note")
-        self._title, self._detail = Prose(bold=True), Prose(css_class="muted")
+        self._glyph, self._title, self._detail = Glyph("status-note"), Prose(bold=True), Prose()
         words = column(self._title, (self._detail, 1), spacing=3)
         self.setLayout(
-            row((self._glyph, TOP), (words, 1), *buttons, spacing=12, margins=(14, 12, 14, 12))
+            row((self._glyph, TOP), (words, 1), *buttons, spacing=10, margins=(14, 10, 14, 10))
         )
+        self.hide()
 
-    def tell(self, css_class: str, title: str, detail: str) -> None:
+    def say(self, css_class: str, title: str, detail: str = "") -> None:
         restyle(self, css_class)
         self._glyph.set(*_ICONS[css_class])
-        self._title.set(printable(title))
-        self._detail.set(printable(detail))
+        self._title.set(title)
+        self._detail.set(detail)
+        self._detail.setVisible(bool(detail))
+        self.setAccessibleName(f"{title} {detail}")
+        self.show()

@@ -1,19 +1,14 @@
 """Every menu entry and its shortcut, in one table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-if TYPE_CHECKING:
-    from bootmedic.gui.frame.window import Window
-
 Key, Role = QKeySequence.StandardKey, QAction.MenuRole
+_WindowEntry = tuple[QMainWindow, Callable[[], None]]  # with the call that raises it
 _WINDOWS = "&Window"
 _OF_A_LIVE_CLUSTER = ("&Cluster", "&Terminal")
 
@@ -148,19 +143,19 @@ class Menus:
             for command in filter(None, MENUS[title]):
                 self.actions[command.name].setEnabled(False)
 
-    def list_windows(self, windows: Sequence[Window]) -> None:
-        """`windows` is read each time the menu opens."""
+    def list_windows(self, windows: Callable[[], Sequence[_WindowEntry]]) -> None:
+        """List the windows in their menu. `windows` is called each time that it opens."""
         menu = self._menus[_WINDOWS]
 
         def fill() -> None:
             for action in menu.actions()[len(MENUS[_WINDOWS]) :]:
                 menu.removeAction(action)
                 action.deleteLater()
-            for window in windows:
+            for window, bring_forward in windows():
                 action = menu.addAction(window.windowTitle().replace("&", "&&"))
                 action.setCheckable(True)
                 action.setChecked(window is self._window)
-                action.triggered.connect(window.bring_forward)
+                action.triggered.connect(bring_forward)
 
         menu.aboutToShow.connect(fill)
 

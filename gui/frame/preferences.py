@@ -1,11 +1,9 @@
 """The preferences. Each takes effect, and is saved, as soon as it is changed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -16,12 +14,11 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.storage.preferences import Theme
 from bootmedic.gui import background
 from bootmedic.gui.dialogs.form import Form
+from bootmedic.gui.frame.base_window import BaseWindow
+from bootmedic.gui.frame.desktop import Desktop
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, column, frame, row
 from bootmedic.gui.widgets.text import Prose
-
-if TYPE_CHECKING:
-    from bootmedic.gui.frame.window import Window
 
 _THEMES = {Theme.SYSTEM: "Follow the system", Theme.LIGHT: "Light", Theme.DARK: "Dark"}
 _TEXT_SIZES = {percent: f"{percent}%" for percent in (80, 90, 100, 110, 125, 150, 200)}
@@ -33,9 +30,9 @@ _TIMEOUTS = {
 
 
 class PreferencesDialog(Form):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: BaseWindow, desktop: Desktop) -> None:
         super().__init__(window, "Preferences", "They hold for every cluster on this computer.")
-        self._window, self._desktop = window, window.desktop
+        self._desktop = desktop
         self._changes: dict[str, Any] = {}
         self._choice("Theme", "theme", _THEMES)
         self._choice("Text size in terminals", "terminal_text_percent", _TEXT_SIZES)
@@ -100,7 +97,7 @@ class PreferencesDialog(Form):
 
     def _forget_recent(self) -> None:
         def forget() -> None:
-            self._window.store().recent().update(lambda old: replace(old, cases=()))
+            self._desktop.full_store().recent().update(lambda old: replace(old, cases=()))
 
         def forgotten(_: None) -> None:
             self._forget.setEnabled(False)

@@ -15,17 +15,16 @@ from bootmedic.core.model.fix import Offer
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.wording import count, listing
+from bootmedic.gui.case.sidebar import Sidebar
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.dialogs.cloud import CloudDialogs
 from bootmedic.gui.dialogs.messages import confirm
 from bootmedic.gui.fixes.controller import FixController
-from bootmedic.gui.fixes.prompt import place_at_prompt
 from bootmedic.gui.fixes.read_only import ReadOnlySwitch
-from bootmedic.gui.frame.commands import Menus
-from bootmedic.gui.frame.page import Page
-from bootmedic.gui.frame.sidebar import Sidebar
 from bootmedic.gui.keys.dialogs import KeyDialogs
+from bootmedic.gui.menus import Menus
 from bootmedic.gui.overview.page import OverviewPage
+from bootmedic.gui.page import Page
 from bootmedic.gui.session import Opened, Session
 from bootmedic.gui.tools.tools import Tools
 from bootmedic.gui.widgets.layout import column, row
@@ -268,7 +267,7 @@ class CaseView(QWidget):
         def place() -> None:
             self._show_page("page-terminals")
             self.activateWindow()
-            place_at_prompt(self.terminals, host, command)
+            self.terminals.place_at_prompt(host, command)
 
         self.access.before_login([host], place)
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
+from bootmedic.gui.case.view import CaseView
 from bootmedic.gui.dialogs.messages import confirm
-from bootmedic.gui.frame.case_view import CaseView
 
 if TYPE_CHECKING:
     from bootmedic.gui.wizard.wizard import Wizard
