@@ -1,1 +1,1 @@
-"""The window: thin PySide6 widgets over an open case."""
+"""Shows an open case in a window, with thin PySide6 widgets."""

@@ -1,4 +1,4 @@
-"""Every menu entry and its shortcut, in one table."""
+"""Lists every menu entry with its shortcut, and builds the menus."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _OF_A_LIVE_CLUSTER = ("&Cluster", "&Terminal")
 
 @dataclass(frozen=True)
 class Command:
+    """One menu entry."""
+
     name: str
     text: str
     shortcut: str | QKeySequence.StandardKey = ""
@@ -28,7 +30,7 @@ class Command:
 
 
 def plain(text: str) -> str:
-    """A menu's or an entry's text without its mnemonic."""
+    """Return a menu's or an entry's text without its mnemonic."""
     return text.replace("&", "")
 
 
@@ -117,6 +119,8 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
 
 
 class Menus:
+    """A window's menu bar, with its actions by name."""
+
     def __init__(self, window: QMainWindow, run: Callable[[str], object]) -> None:
         self.actions: dict[str, QAction] = {}
         self._window = window
@@ -160,7 +164,7 @@ class Menus:
         menu.aboutToShow.connect(fill)
 
     def hint(self, name: str) -> str:
-        """The command's name and shortcut, for a button that has only an icon."""
+        """Return a command's name and shortcut, for a button that has only an icon."""
         action = self.actions[name]
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         return action.iconText().rstrip("…") + (f" ({keys})" if keys else "")

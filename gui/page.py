@@ -1,4 +1,4 @@
-"""What every page of an open case has in common."""
+"""Defines what every page of an open case has in common."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -6,13 +6,15 @@ from bootmedic.core.model.snapshot import Diagnosis
 
 
 class Page(QWidget):
+    """One page of the full view."""
+
     manual_page = "diagnosis"  # where F1 leads
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
-        """Called while the page is the visible one."""
+        """Show the latest diagnosis. This is called only while the page is visible."""
 
     def find_text(self) -> bool:
-        """Start a search, if this page has one."""
+        """Start a search, and return whether this page has one."""
         return False
 
     @property
@@ -21,4 +23,4 @@ class Page(QWidget):
         return None
 
     def take_focus(self) -> None:
-        """Called when the user turns to this page."""
+        """Focus the page's main part, when the user turns to it."""

@@ -1,4 +1,4 @@
-"""The window's part of `bootmedic self-check`. None of it needs a display."""
+"""Runs the window's part of `bootmedic self-check`. None of it needs a display."""
 
 import os
 import re

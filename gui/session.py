@@ -1,4 +1,4 @@
-"""An open case as the window sees it: signals out, changes in, nothing blocking."""
+"""Opens a case for the window, and connects it to Qt's signals."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Opened:
+    """A case that has been opened in the background, with what closes it."""
+
     case: Case
     diagnosis: Diagnosis
     resources: ExitStack
@@ -64,6 +66,8 @@ def open_case(
 
 
 class Session(QObject):
+    """An open case as the window sees it. No method blocks."""
+
     diagnosed = Signal(object)
 
     def __init__(self, opened: Opened, intervals: PollIntervals | None, parent: QObject) -> None:
@@ -80,7 +84,7 @@ class Session(QObject):
         )
 
     def begin(self) -> None:
-        """Start checking. Hundreds of dialling threads would slow down building the pages."""
+        """Start checking. Call it once the pages are built, which checking would slow down."""
         self._runner.begin()
 
     def check_again(self, host: str | None = None) -> None:
@@ -102,7 +106,7 @@ class Session(QObject):
         background.run(self, lambda: work(self.case), changed, failed)
 
     def stop(self) -> Callable[[], None]:
-        """Stop at once. Returns the clean-up, which may block."""
+        """Stop at once, and return the clean-up, which may block."""
         self._runner.stop()
         return self._resources.close
 

@@ -1,4 +1,4 @@
-"""Colours and type. Text has a contrast of at least 4.5:1 on its background in both themes."""
+"""Defines colours and fonts. Text has a contrast of at least 4.5:1 in both themes."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -13,6 +13,8 @@ from bootmedic.core.storage.preferences import Preferences, Theme
 
 @dataclass(frozen=True)
 class Colours:
+    """The named colours of one theme."""
+
     canvas: str
     surface: str
     sidebar: str
@@ -70,7 +72,7 @@ def colour(name: str) -> QColor:
 
 
 def font(scale: float = 1, *, bold: bool = False, mono: bool = False) -> QFont:
-    """Sizes derive from the system's, so they follow the user's settings."""
+    """Return a font whose size derives from the system's, to follow the user's settings."""
     base = QApplication.font()
     chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if mono else QFont(base)
     chosen.setPointSizeF(base.pointSizeF() * scale)

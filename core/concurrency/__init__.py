@@ -1,4 +1,4 @@
-"""Cancellation and background threads.
+"""Provides cancellation and background threads.
 
 A blocked thread cannot be killed, so whoever blocks registers the call that wakes it.
 """
@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 class CancelToken:
+    """Tells running work to stop, and wakes whatever it is blocked on."""
+
     def __init__(self) -> None:
         self._event = threading.Event()
         self._lock = threading.Lock()
@@ -59,7 +61,7 @@ class CancelToken:
 
     @contextmanager
     def scope(self) -> Iterator[CancelToken]:
-        """A token that is cancelled with this one, or when the block ends."""
+        """Yield a token that is cancelled with this one, or when the block ends."""
         child = CancelToken()
         with self.on_cancel(child.cancel):
             try:
@@ -68,7 +70,7 @@ class CancelToken:
                 child.cancel()
 
     def wait(self, future: Future[T], timeout: float | None = None) -> T:
-        """The future's result. Raises Cancelled, or TimeoutError after `timeout`."""
+        """Return the future's result. Raises Cancelled, or TimeoutError after `timeout`."""
         woken = threading.Event()
         future.add_done_callback(lambda _: woken.set())
         with self.on_cancel(woken.set):
@@ -90,7 +92,7 @@ class CancelToken:
 
 
 def spawn(work: Callable[[], T], name: str) -> Future[T]:
-    """Run on a daemon thread, so that a stuck system call never delays quitting."""
+    """Run the work on a daemon thread, so that a stuck system call never delays quitting."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""The user's own programs that bootmedic runs. None outlives it, nor does what they started."""
+"""Starts child processes. None outlives bootmedic, nor does what it has started."""
 
 import atexit
 import os
@@ -16,7 +16,7 @@ _leaving = threading.Event()
 
 
 def start(command: str | list[str], **options: Any) -> subprocess.Popen[bytes]:
-    """It can neither prompt on our terminal nor take its signals. Raises OSError."""
+    """Start a process that neither prompts on our terminal nor gets its signals. Raises OSError."""
     with _lock:
         if _leaving.is_set():
             raise OSError("bootmedic is quitting")
@@ -31,7 +31,7 @@ def start(command: str | list[str], **options: Any) -> subprocess.Popen[bytes]:
 
 
 def end(process: subprocess.Popen[bytes]) -> None:
-    """Does not wait. Once a process has been waited for, its id may be another's."""
+    """Kill the process without waiting. One that was waited for is left alone: its id is free."""
     if process.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":
@@ -42,7 +42,7 @@ def end(process: subprocess.Popen[bytes]) -> None:
 
 @atexit.register
 def _end_all() -> None:
-    """Exit does not wait for the threads that would end them."""
+    """Kill every child, since exit does not wait for the threads that would."""
     with _lock:
         _leaving.set()
         for process in _started:

@@ -1,1 +1,1 @@
-"""The full view of an open case: its sidebar, and the pages that it switches between."""
+"""Shows an open case in the full view: a sidebar, and the pages that it switches between."""

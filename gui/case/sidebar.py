@@ -1,4 +1,4 @@
-"""The sidebar: which cluster this is, its pages, and how it is reached."""
+"""Shows the sidebar."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,8 +18,10 @@ _MODES = {Mode.OFFLINE: "Offline", Mode.FILES_ONLY: "Files only", Mode.ARCHIVE: 
 
 
 class Sidebar(QFrame):
+    """Names the cluster, lists its pages, and says how it is reached."""
+
     def __init__(self, pages: Sequence[tuple[str, str, str]], run: Callable[[str], object]) -> None:
-        """Each page is its command, its title and its icon."""
+        """Each of the `pages` is a command, a title and an icon."""
         super().__init__()
         self.setProperty("css_class", "sidebar")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 21 + 40)

@@ -1,4 +1,4 @@
-"""An open case: the sidebar and its pages."""
+"""Shows an open case in the full view."""
 
 from __future__ import annotations
 
@@ -50,7 +50,10 @@ _PAGES = (
 
 
 class CaseView(QWidget):
-    """A page is imported and built when it is first shown: all at once would stall the window."""
+    """The sidebar and the pages of a case, and the commands that act on it.
+
+    A page is imported and built when it is first shown: all at once would stall the window.
+    """
 
     leave = Signal()
     guide = Signal()
@@ -154,7 +157,7 @@ class CaseView(QWidget):
             self.access.ask_to_connect()
 
     def lost_on_leaving(self) -> list[str]:
-        """A sentence for each thing that the user may not want to lose."""
+        """Return a sentence for each thing that closing the case would end."""
         busy = {
             "open terminal": sum(pane.is_open for pane in self._panes),
             "transfer or tunnel": sum(entry.running for entry in self.tools.activity.rows),
@@ -181,7 +184,7 @@ class CaseView(QWidget):
             leave()
 
     def stop(self) -> Callable[[], None]:
-        """Stop at once. Returns the clean-up, which may block."""
+        """Stop at once, and return the clean-up, which may block."""
         self.fixes.stop()
         for export in self._exports.copy():
             export.reject()

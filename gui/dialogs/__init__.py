@@ -1,1 +1,1 @@
-"""Questions for the user. None of them blocks the event loop."""
+"""Asks the user questions, without blocking the event loop."""

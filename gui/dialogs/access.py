@@ -1,4 +1,4 @@
-"""The settings that decide how a cluster is reached. Each takes effect at once."""
+"""Asks for the settings that decide how a cluster is reached."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,6 +17,8 @@ _ROLES = (Role.BOOTSTRAP, Role.MASTER, Role.WORKER)
 
 
 class AccessDialogs:
+    """Opens the dialogs for jumps, hosts, logins and host keys. Each takes effect at once."""
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session = session
         self._parent = parent
@@ -108,14 +110,13 @@ class AccessDialogs:
         addresses = [
             a.address for host in snapshot.hosts if not host.removed for a in host.addresses
         ]
-        cloud = ["your cloud's API"] * self._session.case.cloud.exists
+        cloud = ["your cloud's API"] if self._session.case.cloud.exists else []
         form = Form(
             self._parent,
             "Connect to this cluster?",
             "None of your SSH keys matches it, so it may be somebody else's. Connecting dials "
             f"{listing(cloud + addresses, 4)} from this computer. Your answer is remembered for "
-            "this "
-            "cluster.",
+            "this cluster.",
         )
 
         def answer(connect: bool) -> None:

@@ -1,4 +1,4 @@
-"""The platform's own file dialogs."""
+"""Asks for files and folders, with the platform's own dialogs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -29,7 +29,7 @@ def choose_file(
 def choose_new_file(
     parent: QWidget, title: str, name: str, chosen: Callable[[str], object]
 ) -> None:
-    """The dialog asks before it hands over the name of a file that exists."""
+    """Ask where to save. The dialog confirms before it returns a file that exists."""
     dialog = QFileDialog(parent, title, acceptMode=QFileDialog.AcceptMode.AcceptSave)
     dialog.selectFile(name)
     _open(dialog, chosen)

@@ -1,4 +1,4 @@
-"""The one shape of dialog: a question, perhaps some fields, and room for an error."""
+"""Defines the dialog that every question uses."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -17,6 +17,8 @@ _MOST_IN_A_COLUMN = 4
 
 
 class Form(QDialog):
+    """A dialog with a title, an explanation, optional fields, buttons and room for an error."""
+
     def __init__(self, parent: QWidget, title: str, explanation: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -59,7 +61,7 @@ class Form(QDialog):
         return self.field(name, edit)
 
     def make_compact(self) -> None:
-        """Many fields go into two columns, to fit a small screen."""
+        """Arrange many fields in two columns, to fit a small screen."""
         if self._fields.count() > _MOST_IN_A_COLUMN:
             grid = QGridLayout()
             grid.setSpacing(12)

@@ -1,4 +1,4 @@
-"""Things that the user is only told."""
+"""Shows messages, confirmations and errors."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Choose one of many by typing a few letters."""
+"""Lets the user choose one of many things by typing a few letters."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ _MOST_ROWS = 10
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """One row of a picker, and what choosing it does."""
+
     title: str
     detail: str
     run: Callable[[], object]
@@ -25,6 +27,8 @@ class Choice:
 
 
 class Picker(QDialog):
+    """A dialog that filters a list of choices as the user types. It opens itself."""
+
     def __init__(
         self, parent: QWidget, title: str, choices: Sequence[Choice], hint: str = ""
     ) -> None:

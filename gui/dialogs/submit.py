@@ -12,7 +12,7 @@ from bootmedic.gui.session import Session
 
 
 def submit(session: Session, form: Form, work: Callable[[Case], object]) -> None:
-    """The form closes when the work succeeds, and shows the error when it does not."""
+    """Run the work, then close the form, or show the error in it."""
 
     def done(_: object) -> None:
         if isValid(form):

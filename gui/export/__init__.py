@@ -1,1 +1,1 @@
-"""Exporting a support bundle: choose, collect, preview, save."""
+"""Exports a support bundle in four steps: choose, collect, preview and save."""

@@ -1,4 +1,4 @@
-"""A tree with tick boxes. Only the rows on screen cost anything, so it holds many thousands."""
+"""Provides a tree with check boxes. Only visible rows cost anything, so it holds thousands."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
 @dataclass(eq=False)
 class Entry:
-    """A group if it has children. Its key is unique among the leaves."""
+    """One row, which is a group if it has children. Its key is unique among the leaves."""
 
     key: str
     cells: Sequence[str]
@@ -40,7 +40,7 @@ class Entry:
             child.parent, child.row = self, row
 
     def leaves(self) -> Iterator[Entry]:
-        """Those below it."""
+        """Yield the leaves below this entry."""
         for child in self.children:
             yield from child.leaves() if child.children else (child,)
 
@@ -132,6 +132,8 @@ class _Model(QAbstractItemModel):
 
 
 class Checklist(QTreeView):
+    """A tree whose leaves can be ticked, singly or by group."""
+
     toggled = Signal()  # by the user
     chosen = Signal(object)  # the Entry that became current
 
@@ -173,7 +175,7 @@ class Checklist(QTreeView):
         self.viewport().update()
 
     def relabel(self, entries: Sequence[Entry]) -> None:
-        """Takes the cells of entries that are arranged as its own are."""
+        """Copy the cells from entries that are arranged as this tree's are."""
 
         def copy(own: Sequence[Entry], others: Sequence[Entry]) -> None:
             for entry, other in zip(own, others, strict=True):
@@ -187,13 +189,13 @@ class Checklist(QTreeView):
         return [leaf.key for leaf in self.root.leaves() if bool(leaf.ticked) == ticked]
 
     def select(self, key: str) -> None:
-        """Open the groups that lead to that leaf."""
+        """Make that leaf the current row, opening the groups that lead to it."""
         index = self._model.index_of(next((e for e in self.root.leaves() if e.key == key), None))
         self.setCurrentIndex(index)
         self.scrollTo(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Qt ticks only while the first column is the current one."""
+        """Let Space tick in any column. Qt does so only in the first."""
         index = self.currentIndex().siblingAtColumn(0)
         if event.key() == Qt.Key.Key_Space and index.isValid():
             whole = self._model.entry(index).state == Qt.CheckState.Checked

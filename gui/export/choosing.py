@@ -1,4 +1,4 @@
-"""The first step: what to collect, what to disguise, and what to tell support."""
+"""Shows the export's first step."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -33,6 +33,8 @@ _WHY_NO_HOSTS = {
 
 
 class ChoosingStep(Step):
+    """Asks what to collect, what to disguise, and what to tell support."""
+
     title = "Export a support bundle"
     changed = Signal()
 

@@ -1,4 +1,4 @@
-"""The second step: how far each host has come."""
+"""Shows the export's second step."""
 
 from collections.abc import Callable, Mapping
 
@@ -40,6 +40,8 @@ _COLUMNS: tuple[Column[Row], ...] = (
 
 
 class CollectingStep(Step):
+    """Shows how far the collection from each host has come."""
+
     title = "Collecting"
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The export, in a dialog of its own."""
+"""Shows the export in a dialog."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QWidget
@@ -13,7 +13,7 @@ _MOST_OF_SCREEN = 0.9
 
 
 class ExportDialog(QDialog):
-    """It opens itself, and is accepted if a bundle was saved."""
+    """A dialog that opens itself, and is accepted if a bundle was saved."""
 
     def __init__(self, session: Session, access: AccessDialogs, parent: QWidget) -> None:
         super().__init__(parent)

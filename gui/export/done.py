@@ -1,4 +1,4 @@
-"""The last step: where the bundle is, and what to do with it."""
+"""Shows the export's last step."""
 
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from bootmedic.gui.widgets.text import Elided, Prose
 
 
 class DoneStep(Step):
+    """Says where the bundle is, and what to do with it."""
+
     title = "The bundle is saved"
 
     def __init__(self, written: Written, diagnosis: Diagnosis) -> None:

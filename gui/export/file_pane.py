@@ -1,4 +1,4 @@
-"""One file of a draft, as it will be sent, with its redactions marked."""
+"""Shows one file of a draft as it will be sent."""
 
 import re
 from collections import defaultdict
@@ -24,12 +24,11 @@ from bootmedic.core.redaction.redactor import MASK
 from bootmedic.core.wording import listing
 from bootmedic.gui.background import Task
 from bootmedic.gui.export.shared_draft import SharedDraft
-from bootmedic.gui.export.step import quantity
 from bootmedic.gui.logs.search_bar import SearchBar
 from bootmedic.gui.logs.viewer import LogViewer
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import column, frame, row
-from bootmedic.gui.widgets.text import Elided, label, tooltip
+from bootmedic.gui.widgets.text import Elided, label, quantity, tooltip
 
 _MASK = re.compile(re.escape(MASK))
 
@@ -60,6 +59,8 @@ class _Opened:
 
 
 class FilePane(QWidget):
+    """A viewer for one file, with a search and buttons that step through its redactions."""
+
     ran_out = Signal(int)  # of redactions, going forwards (1) or backwards (-1)
 
     def __init__(self) -> None:
@@ -98,7 +99,7 @@ class FilePane(QWidget):
             QShortcut(QKeySequence(key), self).activated.connect(action)
 
     def open(self, shared: SharedDraft, member: Member, direction: int = 0) -> None:
-        """With a direction, go to the first redaction that way."""
+        """Show a file. With a direction, go to its first redaction in that direction."""
         self.show_nothing(member.path, "Opening…")
         self._opening = True
         report = self._holding.reporter(partial(self._show, member, direction))
@@ -170,7 +171,7 @@ class FilePane(QWidget):
 
 
 def _marks(redactions: Sequence[Redaction]) -> list[Mark]:
-    """One for each line, in order."""
+    """Return one mark for each line that has redactions, in order."""
     kinds: dict[int, set[str]] = defaultdict(set)
     for redaction in redactions:
         kinds[redaction.line].add(redaction.kind)

@@ -1,4 +1,4 @@
-"""A draft's files, arranged in folders."""
+"""Arranges a draft's files in folders."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ from bootmedic.core.model.bundle import Member, Missing
 from bootmedic.core.model.host import natural_order
 from bootmedic.core.wording import size_label
 from bootmedic.gui.export.checklist import Entry
-from bootmedic.gui.export.step import quantity
+from bootmedic.gui.widgets.text import quantity
 
 
 @dataclass(frozen=True)
 class Contents:
+    """The files of a draft, and what it lacks."""
+
     members: dict[str, Member]  # by path
     entries: list[Entry]
     missing: list[Missing]
@@ -33,7 +35,7 @@ def figures(members: Sequence[Member]) -> str:
 
 
 def _entries(members: Sequence[Member], folder: str) -> list[Entry]:
-    """Files first, then folders. `folder` is empty or ends in a slash."""
+    """Return a folder's files and then its folders. `folder` is empty or ends in a slash."""
     entries: list[Entry] = []
     below: dict[str, list[Member]] = defaultdict(list)
     for member in members:

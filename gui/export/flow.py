@@ -1,4 +1,4 @@
-"""The steps of an export, with their buttons. A dialog or the wizard holds it."""
+"""Leads through the steps of an export."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,6 +33,8 @@ _STEPS = 4
 
 
 class ExportFlow(QWidget):
+    """The steps of an export with their buttons, held by a dialog or by the wizard."""
+
     finished = Signal(object)  # with the Written, or None after Cancel
 
     def __init__(self, session: Session, access: AccessDialogs, *, folded: bool = False) -> None:
@@ -67,12 +69,12 @@ class ExportFlow(QWidget):
             self._main.setFocus()
 
     def stop(self) -> None:
-        """Call off all work and close the draft, at once. Nothing is emitted."""
+        """Cancel all work and close the draft, at once. Nothing is emitted."""
         self._stopped = True
         self._discard()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter presses the button in focus, or else the main one, in a dialog or not."""
+        """Let Enter press the focused button, or else the main one, in a dialog or not."""
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             event.ignore()
         elif not event.isAutoRepeat():
@@ -132,7 +134,7 @@ class ExportFlow(QWidget):
         self._main.setEnabled(ready.get(self.step, True))
 
     def _choose(self) -> None:
-        """Going back keeps a finished draft, which serves again if no choice changes."""
+        """Show the first step. A finished draft is kept, and reused if no choice changes."""
         if self._collected is None:
             self._discard()
         self._show(self.choosing, "Collect", self._go_on)

@@ -1,4 +1,4 @@
-"""Which hosts to collect from."""
+"""Asks which hosts to collect from."""
 
 from collections.abc import Collection
 from itertools import groupby
@@ -22,7 +22,7 @@ _ROLES = list(Role)
 
 
 class HostChoice(QWidget):
-    """Until the user ticks something, it follows the usual choice as hosts come and go."""
+    """A checklist of hosts. It follows the usual choice until the user ticks something."""
 
     changed = Signal()
 
@@ -100,7 +100,7 @@ class HostChoice(QWidget):
 
 
 def _entries(listed: list[tuple[Role, str]]) -> list[Entry]:
-    """Many hosts of one role get a row of their own, which ticks them all."""
+    """Return the rows. Many hosts of one role get a group, which ticks them all."""
     entries: list[Entry] = []
     for role, group in groupby(listed, key=lambda each: each[0]):
         hosts = [Entry(name, (name, "", "")) for _, name in group]

@@ -1,4 +1,4 @@
-"""What a bundle lacks, and why."""
+"""Shows what a bundle lacks."""
 
 from collections.abc import Callable, Sequence
 
@@ -28,6 +28,8 @@ _COLUMNS: tuple[Column[Missing], ...] = (
 
 
 class MissingList(QWidget):
+    """A table of the parts that were not collected, with the reason for each."""
+
     def __init__(self, collect_again: Callable[[], object]) -> None:
         super().__init__()
         self.table = RecordTable("What is missing", _COLUMNS, lambda m: m, "Nothing is missing.")

@@ -1,4 +1,4 @@
-"""The third step: everything that would leave this computer."""
+"""Shows the export's third step."""
 
 from collections.abc import Callable
 
@@ -14,16 +14,18 @@ from bootmedic.gui.export.file_pane import FilePane
 from bootmedic.gui.export.files import Contents, figures
 from bootmedic.gui.export.missing import MissingList
 from bootmedic.gui.export.shared_draft import SharedDraft
-from bootmedic.gui.export.step import Step, quantity
+from bootmedic.gui.export.step import Step
 from bootmedic.gui.logs.search_bar import switch
 from bootmedic.gui.widgets.layout import column, row
-from bootmedic.gui.widgets.text import Prose, label
+from bootmedic.gui.widgets.text import Prose, label, quantity
 
 _FEW = 14  # files, so that every folder starts open
 _PAPERS = {layout.REPORT, layout.MANIFEST, *layout.RECORDS}  # they depend on the ticks
 
 
 class PreviewStep(Step):
+    """Shows every file that would leave this computer, and lets the user leave any out."""
+
     title = "Check what will be in the bundle"
     changed = Signal()
 
@@ -67,7 +69,7 @@ class PreviewStep(Step):
         return any(entry.ticked and not entry.required for entry in self.tree.root.leaves())
 
     def show_draft(self, shared: SharedDraft, contents: Contents) -> list[str]:
-        """What was unticked in the draft before stays so. Returns those that are not found."""
+        """Show a draft. Unticked files stay so; return those of them that it does not hold."""
         unticked = set(self.left_out)
         self._shared, self._contents = shared, contents
         self.tree.fill(contents.entries, lambda path: path not in unticked)
@@ -149,7 +151,7 @@ class PreviewStep(Step):
             self.pane.open(self._shared, self._contents.members[entry.key], self._direction)
 
     def _go_to_redacted_file(self, direction: int) -> None:
-        """The next ticked one that way, round the end if need be."""
+        """Go to the next ticked file with redactions, wrapping round at the end."""
         files = list(self.tree.root.leaves())[::direction]
         if self._current.children:
             start = files.index(list(self._current.leaves())[::direction][0])

@@ -20,6 +20,8 @@ _SUFFIXES = (".tar.gz", ".tgz")
 
 
 class Saver(QObject):
+    """Asks for a file name and writes the bundle in the background."""
+
     began = Signal()
     ended = Signal(object)  # with a Written, a BootmedicError, or None if it was stopped
 
@@ -41,7 +43,7 @@ class Saver(QObject):
         choose_new_file(self._parent, "Save the support bundle", suggestion, chosen)
 
     def interrupt(self) -> None:
-        """`ended` still follows, as the file may be in place already."""
+        """Cancel the writing. `ended` still follows, as the file may be in place already."""
         self._writing.interrupt()
 
     def stop(self) -> None:
@@ -67,6 +69,6 @@ class Saver(QObject):
 
 
 def _usual_folder() -> Path:
-    """Not the working directory, which is often the install directory."""
+    """Return Downloads or the home folder: the working directory is often the install's."""
     downloads = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
     return Path(downloads) if downloads and Path(downloads).is_dir() else Path.home()

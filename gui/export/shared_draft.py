@@ -1,4 +1,4 @@
-"""Lends a draft to background work, and closes it once that work has let go."""
+"""Shares a draft between background tasks."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from bootmedic.core.model.bundle import HostProgress
 
 
 class SharedDraft:
-    """The first borrower makes the draft, so that none is left open unused."""
+    """A draft that its first user makes, and that closes once it has ended and is unused."""
 
     def __init__(self, make: Callable[[], Draft]) -> None:
         self._make = make
@@ -43,7 +43,10 @@ class SharedDraft:
             self._close_if_over()
 
     def end(self) -> None:
-        """Never waits. Whoever calls it also calls off the work."""
+        """Close the draft as soon as it is unused, without waiting.
+
+        The caller cancels its users.
+        """
         with self._lock:
             self._ended = True
         self._close_if_over()

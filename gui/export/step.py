@@ -1,4 +1,4 @@
-"""What the steps of an export have in common."""
+"""Defines what the steps of an export have in common."""
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -12,13 +12,11 @@ def titled(name: str, content: QWidget | QLayout) -> QLayout:
     return column(label(name, scale=0.95, bold=True), (content, 1), spacing=4)
 
 
-def quantity(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 class Step(QWidget):
+    """One step of an export."""
+
     title = ""
 
     def take_focus(self) -> bool:
-        """False leaves the focus to the main button."""
+        """Focus a part of the step, or return False to leave the focus to the main button."""
         return False

@@ -1,1 +1,1 @@
-"""Fixes: the plan, the confirmation, the work and its proof."""
+"""Shows fixes: the plan, the confirmation, the work and its proof."""

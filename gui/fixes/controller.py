@@ -1,4 +1,4 @@
-"""Where the window begins, finishes and undoes fixes. One is in hand at a time."""
+"""Begins, finishes and undoes fixes for the window."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class FixController:
+    """Opens the dialog of one fix at a time."""
+
     def __init__(
         self,
         session: Session,
@@ -40,13 +42,13 @@ class FixController:
 
     @property
     def running(self) -> str:
-        """The title of the fix that is at work, if one is."""
+        """The title of the fix that is running, or an empty string."""
         dialog = self.dialog
         return dialog.flow.title if dialog and dialog.flow.busy else ""
 
     @property
     def openings(self) -> list[FixRun]:
-        """Not the case's own debug pods, which go when it closes."""
+        """The temporary openings still in place, except debug pods, which close with the case."""
         left = (run for run in self._runs if not self._session.case.pods.get(run.id))
         return [run for run in left if run.is_open and run.state is not RunState.RUNNING]
 
@@ -71,7 +73,7 @@ class FixController:
         confirm(self._parent, question, run.plan.undo, "Undo it", partial(self.close, [run]))
 
     def close(self, runs: Sequence[FixRun], then: Callable[[], object] | None = None) -> None:
-        """Undoes one after another. One that resists stays on show, and `then` is not called."""
+        """Undo the runs in turn, then call `then`. If one fails, it stays on show instead."""
         if (flow := self.open(runs[0])) is None:
             return
 
@@ -88,14 +90,14 @@ class FixController:
         flow.undo()
 
     def offer_unfinished(self) -> None:
-        """Once, and only what an earlier start left behind."""
+        """Offer, once, to finish a fix that an earlier start of the program left unfinished."""
         waiting, self._unfinished_at_first = self._unfinished_at_first, set()
         runs = [run for run in self._runs if run.id in waiting and run.unfinished]
         if runs and not self.dialog:
             self.open(runs[-1])
 
     def remind(self, losses: Sequence[str], leave: Callable[[], object]) -> None:
-        """Of the openings, before the case is left."""
+        """Ask what to do with the temporary openings before the case is closed."""
         openings = self.openings
         them, title = (
             ("them", "Temporary openings are still in place")
@@ -130,12 +132,12 @@ class FixController:
 
     @property
     def _runs(self) -> tuple[FixRun, ...]:
-        """A recording's belong to another computer."""
+        """The fixes made here. Those in a recording belong to another computer."""
         recorded = self._session.diagnosis.snapshot.recorded
         return () if recorded else self._session.case.fixes.history.runs
 
     def _host_of(self, fix: str, finding: Finding) -> str | None:
-        """A host narrows a fix, so one is named only to tell two findings apart."""
+        """Return a host only if it tells two findings apart, since a host narrows a fix."""
         findings = self._session.diagnosis.findings
         first = next((each for each in findings if fix in (each.id, *each.fixes)), finding)
         return next((host for host in finding.hosts if host not in first.hosts), None)

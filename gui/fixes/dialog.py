@@ -1,4 +1,4 @@
-"""A fix, in a dialog of its own."""
+"""Shows a fix in a dialog."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
@@ -11,7 +11,7 @@ _MOST_OF_WINDOW = 0.92
 
 
 class FixDialog(QDialog):
-    """It opens itself. It is not modal, so that logs and terminals serve while it is open."""
+    """A dialog that opens itself. It is not modal, so logs and terminals stay usable."""
 
     def __init__(self, flow: FixFlow, parent: QWidget) -> None:
         super().__init__(parent)
@@ -29,7 +29,7 @@ class FixDialog(QDialog):
         flow.take_focus()
 
     def reject(self) -> None:
-        """Work in progress is asked to stop first, so that the user sees how far it got."""
+        """Ask running work to stop before closing, so that the user sees how far it got."""
         if not self.flow.interrupt():
             super().reject()
 

@@ -1,4 +1,4 @@
-"""One fix from its plan to its proof. A dialog or the wizard holds it."""
+"""Leads through one fix, from its plan to its proof."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,14 @@ from bootmedic.core.errors import BootmedicError, UnusableInput
 from bootmedic.core.fixes.catalogue import FIXES
 from bootmedic.core.fixes.errors import AnswerNeeded, NothingToDo, PlanOutdated
 from bootmedic.core.keys.private import WrongPassphrase
-from bootmedic.core.model.fix import QuestionKind, FixPlan, FixQuestion, FixRequest, FixRun, RunState
+from bootmedic.core.model.fix import (
+    FixPlan,
+    FixQuestion,
+    FixRequest,
+    FixRun,
+    QuestionKind,
+    RunState,
+)
 from bootmedic.gui.background import Task
 from bootmedic.gui.fixes.outcome import outcome_parts, verdict
 from bootmedic.gui.fixes.panel import Panel, progress
@@ -32,6 +39,8 @@ _Remark = Callable[[], QWidget]  # shown with a plan
 
 
 class FixFlow(Panel):
+    """The steps of one fix, held by a dialog or by the wizard."""
+
     ended = Signal(object)  # with the latest FixRun, or None if nothing was applied
     export_wanted = Signal()
     busy_changed = Signal(bool)
@@ -44,7 +53,7 @@ class FixFlow(Panel):
         folded: bool = False,
         type_on: Callable[[str, str], object] | None = None,
     ) -> None:
-        """A run is offered to be finished or undone. `folded` keeps the details behind a button."""
+        """Plan a request, or offer to finish or undo a run. `folded` hides the details at first."""
         super().__init__()
         self.run = start if isinstance(start, FixRun) else None
         self._session, self._fixes, self._folded = session, session.case.fixes, folded
@@ -67,17 +76,17 @@ class FixFlow(Panel):
 
     @property
     def busy(self) -> bool:
-        """Something is being changed or verified. Planning changes nothing, and does not count."""
+        """Whether something is being changed or verified. Planning does not count."""
         return self._busy
 
     def stop(self) -> None:
-        """Call off all work at once. The history says how far it got."""
+        """Cancel all work at once. The history says how far it got."""
         self._work.stop()
         if self._busy:
             self._settle()
 
     def interrupt(self) -> bool:
-        """Ask the work to stop, to show how far it got. False if there is nothing left to ask."""
+        """Ask the work to stop and show how far it got. Return False if none is left to ask."""
         if not self._busy or self._work.interrupted:
             return False
         self._news.set("Stopping…")
@@ -260,9 +269,9 @@ class FixFlow(Panel):
         buttons = [STRETCH, leave, Button("Try again", again, css_class="primary")]
         self.show_step(self.title, [notice("warn", error.cause, error.next_step)], buttons, leave)
 
-    def _show_progress(self, words: str, way_out: Button) -> None:
+    def _show_progress(self, words: str, leave: Button) -> None:
         self._news = Prose(words)
-        self.show_step(self.title, [progress(self._news)], [STRETCH, way_out], None)
+        self.show_step(self.title, [progress(self._news)], [STRETCH, leave], None)
 
     def _hear(self, words: str) -> None:
         self._news.set(words)

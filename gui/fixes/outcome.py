@@ -1,11 +1,12 @@
-"""What became of a fix."""
+"""Shows what became of a fix."""
 
 from PySide6.QtWidgets import QLayout, QWidget
 
 from bootmedic.core.model.fix import FixEventKind, FixRun, RunState
 from bootmedic.core.model.status import Status
-from bootmedic.gui.fixes.plan import details, fold, notice, warning
+from bootmedic.gui.fixes.plan import details, notice, warning
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
+from bootmedic.gui.widgets.buttons import disclosure
 from bootmedic.gui.widgets.icons import Glyph
 from bootmedic.gui.widgets.layout import TOP, add, column, frame, row
 from bootmedic.gui.widgets.text import Prose, label, section
@@ -61,7 +62,7 @@ def change_rows(run: FixRun) -> list[QLayout]:
 def outcome_parts(
     run: FixRun, shortcuts: Shortcuts, *, folded: bool, reviewing: bool
 ) -> list[QWidget]:
-    """Somebody `reviewing` an earlier run has not just seen its plan."""
+    """Return the widgets that describe a run. Somebody `reviewing` has not just seen its plan."""
     plan, parts = run.plan, [verdict(run, folded=folded)]
     record: list[QWidget] = []
     if plan.changes:
@@ -75,7 +76,7 @@ def outcome_parts(
     if run.state is RunState.VERIFIED and plan.afterwards and not reviewing:
         parts += [section("Next"), numbered(plan.afterwards, shortcuts)]
     if folded and record:
-        parts.append(fold([*record, *details(plan, shortcuts)]))
+        parts.append(disclosure("Details", *record, *details(plan, shortcuts)))
     elif record and (reviewing or run.state is RunState.FAILED):
         parts += details(plan, shortcuts)
     return parts

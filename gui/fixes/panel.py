@@ -1,4 +1,4 @@
-"""The frame of every step of a fix: a title, what it says, and its buttons."""
+"""Defines the layout of every step of a fix or of the wizard."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,8 @@ _SPACING = 12
 
 
 class Panel(QWidget):
+    """A title, a scrolling body and a row of buttons."""
+
     reshaped = Signal()
 
     def __init__(self) -> None:
@@ -35,7 +37,7 @@ class Panel(QWidget):
         self._focus.setFocus()
 
     def height_for(self, width: int) -> int:
-        """At which nothing would scroll."""
+        """Return the height at which nothing would scroll."""
         body = max(self._body.heightForWidth(width), self._body.minimumHeightForWidth(width))
         around = self._title.heightForWidth(width) + self._buttons.sizeHint().height()
         if self._remark.count():
@@ -50,7 +52,7 @@ class Panel(QWidget):
         default: Button | None,
         focus: QWidget | None = None,
     ) -> None:
-        """None among the `buttons` is the gap. Enter presses `default`."""
+        """Replace the content. None among the `buttons` is the gap, and Enter presses `default`."""
         self._area.setFocus()  # or else it would wander out of the panel with the old buttons
         clear(self._body)
         clear(self._remark)
@@ -70,7 +72,7 @@ class Panel(QWidget):
         self.reshaped.emit()
 
     def remark(self, notice: QWidget) -> None:
-        """It stays beside the buttons, however far the step is scrolled."""
+        """Show a notice beside the buttons, where scrolling does not move it."""
         add(self._remark, notice)
         notice.show()
         self.reshaped.emit()

@@ -1,12 +1,12 @@
-"""A plan as it is shown: what will change, and what that means."""
+"""Shows a fix's plan: what will change, and what that means."""
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bootmedic.core.model.fix import FixPlan, Instruction, Risk
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
-from bootmedic.gui.widgets.buttons import Button
+from bootmedic.gui.widgets.buttons import disclosure
 from bootmedic.gui.widgets.icons import Glyph
-from bootmedic.gui.widgets.layout import STRETCH, TOP, add, column, frame, row
+from bootmedic.gui.widgets.layout import TOP, add, column, frame, row
 from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.text import Prose, label, section
 
@@ -37,7 +37,7 @@ def plan_parts(plan: FixPlan, shortcuts: Shortcuts, *, folded: bool) -> list[QWi
     return [
         *parts,
         Prose(f"Nothing is changed until you agree. {promise}".strip(), "muted"),
-        fold(details(plan, shortcuts)),
+        disclosure("Details", *details(plan, shortcuts)),
     ]
 
 
@@ -60,24 +60,13 @@ def details(plan: FixPlan, shortcuts: Shortcuts) -> list[QWidget]:
     parts = _facts(facts)
     several = len(plan.changes) > 1
     by_hand = [
-        Instruction(c.summary * several, c.command, c.host) for c in plan.changes if c.command
+        Instruction(c.summary if several else "", c.command, c.host)
+        for c in plan.changes
+        if c.command
     ]
     if by_hand:
         parts += [section("The same, for somebody with the rights"), numbered(by_hand, shortcuts)]
     return parts
-
-
-def fold(parts: list[QWidget]) -> QWidget:
-    inside = frame(column(*parts, spacing=12))
-    inside.hide()
-
-    def turn() -> None:
-        inside.setVisible(toggle.isChecked())
-        toggle.set_icon("up" if toggle.isChecked() else "down")
-
-    toggle = Button("Details", turn, "down")
-    toggle.setCheckable(True)
-    return frame(column(row(toggle, STRETCH), inside, spacing=12))
 
 
 def _changes(plan: FixPlan, *, folded: bool) -> QWidget:

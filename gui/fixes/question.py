@@ -1,4 +1,4 @@
-"""The one thing that a plan needs to be told."""
+"""Asks for the one value that a plan needs."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.model.fix import QuestionKind, FixQuestion
+from bootmedic.core.model.fix import FixQuestion, QuestionKind
 from bootmedic.gui.background import Task
 from bootmedic.gui.dialogs import files
 from bootmedic.gui.widgets.buttons import Button
@@ -22,6 +22,8 @@ _LOOKUP = "“Look it up” asks checkip.amazonaws.com, which learns that addres
 
 
 class Question(QWidget):
+    """A field for that value, with its explanation and room for an error."""
+
     def __init__(self, case: Case, question: FixQuestion, earlier: str) -> None:
         super().__init__()
         self._case = case

@@ -1,4 +1,4 @@
-"""The menu's switch that turns every fix into instructions."""
+"""Runs the menu's switch that turns every fix into instructions."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from bootmedic.gui.session import Session
 
 
 class ReadOnlySwitch:
-    """It cannot be turned off when the command line or the environment has turned it on."""
+    """Keeps the menu item and the setting in step. It is disabled if the start forced it on."""
 
     def __init__(self, session: Session, action: QAction, parent: QWidget) -> None:
         self._case, self._action, self._parent = session.case, action, parent
@@ -39,7 +39,7 @@ class ReadOnlySwitch:
             self._shown = None
             self.refresh()
             if warning:
-                advice = "Start bootmedic with --read-only instead." * wanted
+                advice = "Start bootmedic with --read-only instead." if wanted else ""
                 explanation = f"{warning.file} could not be written. {advice}".strip()
                 tell(self._parent, "The setting has not changed", explanation)
 

@@ -1,4 +1,4 @@
-"""Numbered steps, with their commands and where to type each."""
+"""Shows numbered steps, with their commands and where to type each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from bootmedic.gui.widgets.text import Elided, Prose, label
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """What the window can do for the person who follows a step."""
+    """The things that the window can do for somebody who follows a step."""
 
     export: Callable[[], object]
     session: Session

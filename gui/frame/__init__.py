@@ -1,1 +1,1 @@
-"""The window itself: menus, sidebar, and the pages of an open case."""
+"""Holds the top-level windows, and the commands and preferences that they share."""

@@ -1,4 +1,4 @@
-"""The commands that need no open case: opening one, preferences and help."""
+"""Defines the commands that need no open case: opening one, preferences and help."""
 
 from __future__ import annotations
 

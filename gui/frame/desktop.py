@@ -1,4 +1,4 @@
-"""What all the windows share: the preferences, the remembered layout, and quitting."""
+"""Manages what all the windows share: the preferences, the remembered layout, and quitting."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Desktop:
         return options
 
     def clean_up(self, work: Callable[[], object]) -> None:
-        """In the background. The last window to close waits a moment for it."""
+        """Run the work in the background. The last window to close waits a moment for it."""
         self._clean_ups = [each for each in self._clean_ups if not each.done()]
         self._clean_ups.append(spawn(work, "close"))
 
@@ -82,7 +82,7 @@ class Desktop:
             wait(self._clean_ups, _CLEAN_UP_SECONDS)
 
     def quit(self) -> None:
-        """No window closes until every one of them has agreed."""
+        """Close all the windows, once the user has agreed for each that has something to lose."""
         self._ask_each(self.windows.copy())
 
     def close_all(self) -> None:

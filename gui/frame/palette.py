@@ -1,4 +1,4 @@
-"""The command palette: every command that can run now, and every host, by a few letters."""
+"""Shows the command palette, which finds any available command or host by a few letters."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The preferences. Each takes effect, and is saved, as soon as it is changed."""
+"""Shows the preferences."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -30,6 +30,8 @@ _TIMEOUTS = {
 
 
 class PreferencesDialog(Form):
+    """The dialog of preferences. Each takes effect, and is saved, as soon as it is changed."""
+
     def __init__(self, window: BaseWindow, desktop: Desktop) -> None:
         super().__init__(window, "Preferences", "They hold for every cluster on this computer.")
         self._desktop = desktop
@@ -72,7 +74,7 @@ class PreferencesDialog(Form):
         background.run(self, save, self._show_stored)
 
     def _stored_read_only(self) -> bool:
-        """Fixes obey the file, so the box must never claim what could not be saved."""
+        """Read the setting back: fixes obey the file, so the box must show what was saved."""
         return self._desktop.store.preferences().value.read_only
 
     def _show_stored(self, read_only: bool) -> None:

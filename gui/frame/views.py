@@ -1,4 +1,4 @@
-"""An open case, in the full view or in the wizard. Both share its one session."""
+"""Switches an open case between the full view and the wizard."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ _IN_EITHER_VIEW = (
 
 
 class Views(QStackedWidget):
+    """Holds the full view and the wizard, which share one session."""
+
     folder_wanted = Signal()
 
     def __init__(self, view: CaseView, *, reopenable: bool) -> None:
@@ -102,13 +104,13 @@ class Views(QStackedWidget):
         self.view.run_command(name)
 
     def stop(self) -> Callable[[], None]:
-        """Stop at once. Returns the clean-up, which may block."""
+        """Stop at once, and return the clean-up, which may block."""
         if self.wizard:
             self.wizard.stop()
         return self.view.stop()
 
     def _leave_wizard(self) -> None:
-        """Whoever has worked in the full view returns there, with the case still open."""
+        """Return to the full view if the user has worked there, or else close the case."""
         if self._full_view_used:
             self.show_full_view()
         else:

@@ -1,4 +1,4 @@
-"""The main window: the start page, the wizard's first page, or one open case."""
+"""Defines the main window."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ _CASCADE = QPoint(_TITLE_BAR, _TITLE_BAR)
 
 
 class Window(BaseWindow):
-    """Pages are imported when first shown, so that the first paint waits for none it lacks."""
+    """Shows the start page, the wizard's first page, or one open case.
+
+    Pages are imported when first shown, so that the first paint does not wait for them.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class Window(BaseWindow):
         self.restoreGeometry(remembered.state("window"))
 
     def open_beside(self, source: str | bytes | Scenario) -> None:
-        """In a window of its own, unless this one has no case or is guiding the user."""
+        """Open a case in a new window, unless this one has none or is guiding the user."""
         for window in self.desktop.windows:
             if window.source == source:
                 window.bring_forward()
@@ -90,14 +93,14 @@ class Window(BaseWindow):
             )
         )
         self._show_first(page, guided=False)
-        self._read(page, lambda store: store.journeys().value.unfinished, page.show_journeys)
+        self._read(page, lambda store: store.journeys().value.unfinished, page.show_unfinished)
 
     def show_guide(self, trouble: BootmedicError | None = None) -> None:
         from bootmedic.gui.wizard.folder import FolderPage
 
         page = FolderPage(trouble)
-        for way_out in (page.back_wanted, page.cancelled, page.full_view_wanted):
-            way_out.connect(self.show_start)
+        for leave in (page.back_wanted, page.cancelled, page.full_view_wanted):
+            leave.connect(self.show_start)
         self._show_first(page, guided=True)
 
     def run_command(self, name: str) -> None:

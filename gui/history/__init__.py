@@ -1,1 +1,1 @@
-"""The History page."""
+"""Shows the History page."""

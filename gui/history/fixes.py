@@ -1,4 +1,4 @@
-"""Every fix that bootmedic made to this cluster, newest first."""
+"""Lists the fixes that bootmedic made to this cluster."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,6 +17,8 @@ _NONE_YET = "No fix has been made. Each finding on the Overview offers its own."
 
 
 class RunCard(QFrame):
+    """A card for one run of a fix."""
+
     def __init__(self, run: FixRun, buttons: Sequence[Button]) -> None:
         super().__init__()
         status = status_of(run)
@@ -24,7 +26,7 @@ class RunCard(QFrame):
         self.setAccessibleName(f"{status.word}: {run.plan.title}")
         facts = (
             status.word,
-            "Still open" * run.is_open,
+            "Still open" if run.is_open else "",
             f"{run.began_at.astimezone():%Y-%m-%d %H:%M:%S}",
             run.plan.account,
         )
@@ -42,6 +44,8 @@ class RunCard(QFrame):
 
 
 class FixList(QWidget):
+    """The runs of fixes, newest first, below those that need attention."""
+
     def __init__(self, controller: FixController) -> None:
         super().__init__()
         self._controller = controller

@@ -1,4 +1,4 @@
-"""Every fix and every login that bootmedic made to this cluster."""
+"""Lays out the History page."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -30,6 +30,8 @@ _ABOUT = (
 
 
 class HistoryPage(Page):
+    """Lists every fix and every login that bootmedic made to this cluster."""
+
     manual_page = "fixes"
 
     def __init__(self, session: Session, controller: FixController) -> None:

@@ -1,1 +1,1 @@
-"""The Hosts page."""
+"""Shows the Hosts page."""

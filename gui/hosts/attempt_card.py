@@ -1,4 +1,4 @@
-"""One attempt, stage by stage."""
+"""Shows one attempt to reach a host."""
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
@@ -10,6 +10,8 @@ from bootmedic.gui.widgets.text import Elided, Prose, label
 
 
 class AttemptCard(QFrame):
+    """A card with the outcome of each stage: name, TCP, banner, host key and login."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("css_class", "card")

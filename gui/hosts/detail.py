@@ -1,4 +1,4 @@
-"""The selected host: its addresses, and a ladder for every address and route tried."""
+"""Shows the selected host."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,6 +20,8 @@ _COLUMNS = 2
 
 
 class HostDetail(QWidget):
+    """A host's addresses and buttons, with a card for each path and each attempt."""
+
     def __init__(
         self, session: Session, access: AccessDialogs, open_terminal: Callable[[str], object]
     ) -> None:

@@ -1,4 +1,4 @@
-"""The live table of hosts, and the selected host's attempts."""
+"""Lays out the Hosts page."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -93,6 +93,8 @@ COLUMNS: tuple[Column[Row], ...] = (
 
 
 class HostsPage(Page):
+    """The live table of hosts, above the selected host's detail."""
+
     manual_page = "reaching-hosts"
 
     def __init__(

@@ -1,4 +1,4 @@
-"""A path through the cloud, step by step, with the broken step marked."""
+"""Shows a path through the cloud."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
@@ -20,6 +20,8 @@ _ICON = 20
 
 
 class PathCard(QFrame):
+    """A card with the steps of one path, on which the broken step is marked."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path

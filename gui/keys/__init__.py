@@ -1,1 +1,1 @@
-"""The Keys page and its dialogs."""
+"""Shows the Keys page and its dialogs."""

@@ -1,4 +1,4 @@
-"""Takes up the keyring's answer whenever it comes, whichever page is showing."""
+"""Listens for the keyring's answer, whichever page is showing."""
 
 from PySide6.QtCore import QObject, Signal
 
@@ -8,6 +8,8 @@ from bootmedic.gui.session import Session
 
 
 class KeyringAnswers(QObject):
+    """Asks the keyring in the background, and signals when its state changes."""
+
     changed = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -29,7 +31,7 @@ class KeyringAnswers(QObject):
         self.changed.emit()
 
     def _take(self, status: KeyringStatus, *, missed: bool = True) -> None:
-        """Logins that went without the keyring's keys are made again."""
+        """Check again if logins had to do without the keyring's keys."""
         kept = any(key.kept for key in self._session.case.keys.found())
         if missed and kept and status.state is KeyringState.READY:
             self._session.check_again()

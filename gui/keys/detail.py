@@ -1,4 +1,4 @@
-"""The selected key, and what can be done with it."""
+"""Shows the selected key."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -24,6 +24,8 @@ _ORIGINS = {
 
 
 class KeyDetail(QFrame):
+    """A card with a key's fingerprint and origin, and the buttons that apply to it."""
+
     def __init__(self, dialogs: KeyDialogs) -> None:
         super().__init__()
         self.setProperty("css_class", "card")
@@ -44,7 +46,7 @@ class KeyDetail(QFrame):
         self.setLayout(column(heading, fingerprint, self._about, spacing=4, margins=16))
 
     def show_key(self, key: FoundKey | None, now: datetime, *, imported: bool) -> None:
-        """`imported`: the vault holds a usable copy of it."""
+        """Show a key. `imported` says that the vault holds a usable copy of it."""
         self._key = key
         self.setVisible(key is not None)
         if key is None:

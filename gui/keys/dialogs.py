@@ -1,4 +1,4 @@
-"""Choosing, unlocking, keeping and removing keys."""
+"""Asks the questions about keys."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,6 +26,8 @@ _ONLY_COPY = (
 
 
 class KeyDialogs:
+    """Opens the dialogs that choose, unlock, import and remove keys."""
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session = session
         self._parent = parent
@@ -45,7 +47,7 @@ class KeyDialogs:
         self._session.change(lambda case: case.keys.forget_file(key.location))
 
     def unlock_key(self) -> None:
-        """The locked key that matters most."""
+        """Ask for the passphrase of the locked key that matters most."""
         locked = [key for key in self._session.case.keys.found() if key.status is KeyStatus.LOCKED]
         if locked:
             self.unlock(

@@ -1,4 +1,4 @@
-"""The keys that were found, which of them opens this cluster, and where each is kept."""
+"""Lays out the Keys page."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -57,6 +57,8 @@ def _row_of(key: FoundKey) -> tuple[str, str | None]:
 
 
 class KeysPage(Page):
+    """Lists the keys that were found, which of them opens this cluster, and where each is."""
+
     manual_page = "reaching-hosts#keys"
 
     def __init__(self, session: Session, dialogs: KeyDialogs) -> None:
@@ -93,7 +95,7 @@ class KeysPage(Page):
             self._answers.ask()
 
     def _keys(self) -> Sequence[FoundKey]:
-        """Not the snapshot's: those are redacted, and a button needs the true path."""
+        """Return the case's keys. The snapshot's are redacted, and a button needs the true path."""
         return self._session.case.keys.found()
 
     def _refresh(self) -> None:

@@ -1,1 +1,1 @@
-"""The Logs page: the tree of logs, the viewer and the timeline."""
+"""Shows the Logs page: the tree of logs, the viewer and the timeline."""

@@ -1,4 +1,4 @@
-"""The few hundred lines around the screen. Painting reads these, and never the log."""
+"""Holds the few hundred lines around the screen. Painting reads these, never the log."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ _KEPT = 600
 
 
 class Excerpt(QObject):
-    """A row is a line, or with wrapping one piece of it. `top` counts rows."""
+    """The loaded part of a log. A row is a line, or a piece of a wrapped one; `top` is a row."""
 
     changed = Signal()
     arrived = Signal(object)  # at the line that `go` was asked to reveal
@@ -61,7 +61,7 @@ class Excerpt(QObject):
         return self.at_row(self.top)[0].offset if self.lines else self.start
 
     def at_row(self, row: int) -> tuple[ShownLine, int]:
-        """The line there, and the column at which the row begins."""
+        """Return the line in that row, and the column at which the row begins."""
         row = max(min(row, self.rows - 1), 0)
         position = bisect_right(self._first_rows, row) - 1
         return self.lines[position], (row - self._first_rows[position]) * self.wrap_at
@@ -70,14 +70,14 @@ class Excerpt(QObject):
         return map(self.at_row, range(self.top, min(self.top + self.height + 1, self.rows)))
 
     def position_of(self, offset: int) -> int:
-        """Of the line that starts there, or else the one before."""
+        """Return the position of the line that starts there, or else of the one before."""
         return max(bisect_right(self.lines, offset, key=lambda line: line.offset) - 1, 0)
 
     def shows(self, offset: int) -> bool:
         return any(line.offset == offset for line, _ in list(self.on_screen())[: self.height])
 
     def read(self, reader: LogReader | None) -> None:
-        """Another log, or another filter. Nothing is shown until `go`."""
+        """Switch to another log or filter. Nothing is shown until `go`."""
         self.going.stop()
         self.extending.stop()
         self.reader, self.start, self.end, self.size, self._indexed = reader, 0, 0, 0, 0
@@ -104,7 +104,8 @@ class Excerpt(QObject):
             self.size = max(self.size, self.end)
             self._set_lines(above.lines + below.lines)
             row = self._first_rows[len(above.lines)]
-            self._move(self.rows if to_end else row - reveal * (self.height // 3))
+            margin = self.height // 3 if reveal else 0
+            self._move(self.rows if to_end else row - margin)
             if reveal and below.lines:
                 self.arrived.emit(below.lines[0])
 
@@ -189,7 +190,7 @@ class Excerpt(QObject):
         self._replace(lines)
 
     def _replace(self, lines: list[ShownLine]) -> None:
-        """The same row stays at the top."""
+        """Replace the lines, keeping the same row at the top."""
         offset = self.top_offset
         within = self.top - self._first_rows[self.position_of(offset)]
         self._set_lines(lines)

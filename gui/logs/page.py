@@ -1,4 +1,4 @@
-"""Every log of the case: a tree beside the viewer, or the timeline."""
+"""Lays out the Logs page."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,6 +32,8 @@ _NO_LOGS = (
 
 
 class LogsPage(Page):
+    """Shows a tree of the case's logs beside the viewer, or the timeline."""
+
     manual_page = "working-on-hosts#read-logs"
 
     def __init__(self, session: Session, access: AccessDialogs) -> None:
@@ -68,7 +70,7 @@ class LogsPage(Page):
         self._turn_to(0)
 
     def show_line(self, log_id: str, line: int | None) -> None:
-        """If that log has not been read yet, it opens when it has."""
+        """Open a log at a line, now or as soon as the log has been read."""
         self._awaited = log_id, line
         self._turn_to(0)
         self.show_diagnosis(self._session.diagnosis)
@@ -143,7 +145,7 @@ class LogsPage(Page):
             self.pane.show_nothing(f"{log_id} is not among this case's logs. Choose another.")
 
     def _open_first(self, diagnosis: Diagnosis) -> None:
-        """At the best finding's evidence; else the installer's log, whose end tells the most."""
+        """Open the best finding's evidence, or else the end of the installer's log."""
         for finding in diagnosis.findings:
             for evidence in finding.evidence:
                 if log_of(evidence) in self._files:

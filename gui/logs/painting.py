@@ -1,4 +1,4 @@
-"""Draws the rows of an excerpt, and knows where each character is."""
+"""Draws the rows of an excerpt."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,6 +23,8 @@ _GAP = 6
 
 @dataclass
 class Emphasis:
+    """What is marked, matched and selected in the viewer."""
+
     marks: Mapping[int | None, Mark] = field(default_factory=dict)  # by line number
     query: Query | None = None
     spans: Mapping[str, list[tuple[int, int]]] = field(default_factory=dict)  # by a line's text
@@ -40,6 +42,8 @@ class Emphasis:
 
 
 class Grid:
+    """Paints rows in a fixed-width font, and knows where each character is."""
+
     def __init__(self) -> None:
         self.font = theme.font(0.92, mono=True)
         self._metrics = QFontMetricsF(self.font)
@@ -56,7 +60,7 @@ class Grid:
         return max(int((width - self.gutter - _GAP) / self.cell), 10)
 
     def column_at(self, text: str, first: int, x: float) -> int:
-        """In a row that begins at the column `first`."""
+        """Return the column under `x`, in a row that begins at the column `first`."""
         column = first + self.left
         while column < len(text) and self._x(text, first, column + 1) - self.cell / 2 < x:
             column += 1

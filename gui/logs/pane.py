@@ -1,4 +1,4 @@
-"""One open log: the viewer, its controls, and what is going on."""
+"""Shows one open log."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -27,7 +27,7 @@ from bootmedic.gui.logs.viewer import LogViewer
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.layout import STRETCH, column, frame, restyle, row
-from bootmedic.gui.widgets.text import Elided, label
+from bootmedic.gui.widgets.text import Elided, label, quantity
 
 _WATCH_SECONDS = 0.25
 _FILTERS = {
@@ -39,6 +39,8 @@ _FILTERS = {
 
 
 class LogPane(QWidget):
+    """The viewer with its controls and its status line."""
+
     def __init__(self, session: Session, access: AccessDialogs) -> None:
         super().__init__()
         self._session, self._access = session, access
@@ -61,7 +63,7 @@ class LogPane(QWidget):
             task.failed.connect(self._fail)
 
     def open(self, file: LogFile, place: Callable[[Excerpt], object] | None = None) -> None:
-        """`place` moves to a line, which no filter may then hide."""
+        """Show a log. `place` moves to a line, and turns off any filter that could hide it."""
         if place:
             self.levels.setCurrentIndex(0)
         if self.file and self.file.id == file.id and self._watching.busy:
@@ -245,7 +247,7 @@ class LogPane(QWidget):
         extent, excerpt = self.extent, self._excerpt
         figures = [size_label(extent.size)]
         if extent.complete:
-            figures.append(f"{extent.lines:,} line{'s' * (extent.lines != 1)}")
+            figures.append(quantity(extent.lines, "line"))
         else:
             figures.append(f"numbering lines, {extent.indexed / extent.size:.0%}")
         if excerpt.following:

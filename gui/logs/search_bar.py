@@ -1,4 +1,4 @@
-"""Searching the open log. Finding the next match never waits for the count."""
+"""Searches the open log."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -28,6 +28,8 @@ def switch(text: str, toggled: Callable[[], object], icon: str, css_class: str =
 
 
 class SearchBar(QWidget):
+    """A search field with a count of matches. Finding the next never waits for the count."""
+
     said = Signal(str)
 
     def __init__(self, viewer: LogViewer) -> None:
@@ -72,7 +74,7 @@ class SearchBar(QWidget):
         self._find(backwards=True)
 
     def count_afresh(self) -> None:
-        """For another log, filter or query."""
+        """Start the count again, for another log, filter or query."""
         self.finding.stop()
         self.counting.stop()
         self._matches, self._counted, self._current = [], 0, None
@@ -162,6 +164,6 @@ class SearchBar(QWidget):
         elif matches[place : place + 1] == [self._current]:
             words = f"{place + 1:,} of {total}"
         else:
-            words = f"{total} line{'s' * (len(matches) != 1)}" if matches else "No matches"
+            words = {0: "No matches", 1: "1 line"}.get(len(matches), f"{total} lines")
         self.status.setText(words)
         restyle(self.status, "error" if words == "No matches" else "muted")

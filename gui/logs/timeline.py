@@ -1,4 +1,4 @@
-"""The timeline: every host's notable lines and the findings, in the order of time."""
+"""Shows every host's notable lines and the findings, in the order of time."""
 
 from contextlib import closing
 from datetime import UTC
@@ -42,12 +42,14 @@ COLUMNS: tuple[Column[Event], ...] = (
     Column("Log", lambda e: e.file.title, 20, muted=True),
     Column("Kind", lambda e: _status(e).word, 11, status=_status),
     Column("What happened", lambda e: e.text),
-    Column("Times", lambda e: f"×{e.count:,}" * (e.count > 1), 6, lambda e: e.count, muted=True),
+    Column(
+        "Times", lambda e: f"×{e.count:,}" if e.count > 1 else "", 6, lambda e: e.count, muted=True
+    ),
 )
 
 
 class TimelineView(QWidget):
-    """It reads only while it is shown, and each log once for each size that it has."""
+    """A table of events. It reads logs only while it is shown, and again only if they change."""
 
     chosen = Signal(object)
 
@@ -85,7 +87,7 @@ class TimelineView(QWidget):
         return [file for file in self._files[: timeline.MOST_LOGS] if file not in self._unreadable]
 
     def _read_next(self) -> None:
-        """Logs that were never read go first, so that one that keeps growing cannot starve them."""
+        """Read the next stale log. Unread ones go first, so a growing one cannot starve them."""
         read = self._read
         stale = [f for f in self._wanted if f.id not in read or read[f.id].file != f]
         if not stale:

@@ -1,4 +1,4 @@
-"""The tree of logs. A folder's rows are made when it opens: a must-gather has thousands."""
+"""Shows the tree of logs."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,6 +18,8 @@ _PATH = Qt.ItemDataRole.UserRole
 
 
 class LogTree(QTreeWidget):
+    """A tree that makes a folder's rows when it opens, since a must-gather has thousands."""
+
     chosen = Signal(object)
 
     def __init__(self) -> None:
@@ -50,7 +52,7 @@ class LogTree(QTreeWidget):
         self._arrange()
 
     def select(self, log_id: str) -> None:
-        """Open the folders that lead to it. Nothing is announced."""
+        """Select a log, opening the folders that lead to it. No signal is emitted."""
         self._selected = log_id
         parts = log_id.split("/")
         with QSignalBlocker(self):

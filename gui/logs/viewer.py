@@ -1,4 +1,4 @@
-"""The widget that shows a log: scrolling, selection and the keyboard."""
+"""Defines the widget that shows a log."""
 
 import re
 import sys
@@ -35,6 +35,8 @@ _Key = QKeySequence.StandardKey
 
 
 class LogViewer(QAbstractScrollArea):
+    """Paints a log, and handles scrolling, selection and the keyboard."""
+
     said = Signal(str)
 
     def __init__(self) -> None:
@@ -76,7 +78,7 @@ class LogViewer(QAbstractScrollArea):
             self.excerpt.go_to_offset(line.offset, reveal=True)
 
     def copy(self) -> None:
-        """The selection, or else the current line."""
+        """Copy the selection, or else the current line."""
         reader, caret = self.excerpt.reader, self.emphasis.caret
         if reader and caret:
             whole_line = Point(caret.offset, 0), Point(caret.offset, sys.maxsize)
@@ -182,7 +184,7 @@ class LogViewer(QAbstractScrollArea):
         return line, Point(line.offset, self.grid.column_at(line.text, first, place.x()))
 
     def _drag(self) -> None:
-        """A selection that leaves the widget scrolls it."""
+        """Scroll while a selection is dragged outside the widget."""
         area, x, y = self.viewport().rect(), self._pointer.x(), self._pointer.y()
         if self.excerpt.lines and not area.contains(self._pointer.toPoint()):
             self._scroll(int((y - max(min(y, area.height()), 0)) / 8))
@@ -249,7 +251,7 @@ class LogViewer(QAbstractScrollArea):
             self._catch_up_with_bar()
 
     def _catch_up_with_bar(self) -> None:
-        """One jump ends before the next begins, or a quick drag would show nothing."""
+        """Jump to the dragged bar once the last jump has ended, or a drag would show nothing."""
         excerpt, position = self.excerpt, self._dragged_to
         if position is not None and not excerpt.going.busy:
             self._dragged_to = None
@@ -273,7 +275,7 @@ class LogViewer(QAbstractScrollArea):
         area.update()
 
     def _highlight(self) -> None:
-        """RE2 gives up the interpreter's lock at every match, which painting cannot afford."""
+        """Find the matches in the background: RE2 gives up the interpreter's lock at each one."""
         query, known = self.emphasis.query, self.emphasis.spans
         if not query or self._highlighting.busy:
             return
@@ -294,7 +296,7 @@ class LogViewer(QAbstractScrollArea):
             self._highlighting.start(work, done)
 
     def _place_bar(self) -> None:
-        """It counts rows if all are at hand, and otherwise bytes, which need no index."""
+        """Set the scroll bar: in rows if all are loaded, or else in bytes, which need no index."""
         bar, excerpt = self.verticalScrollBar(), self.excerpt
         if excerpt.whole:
             most, page, value = excerpt.lowest_top, excerpt.height, excerpt.top

@@ -1,1 +1,1 @@
-"""The Overview page."""
+"""Shows the Overview page."""

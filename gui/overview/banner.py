@@ -1,4 +1,4 @@
-"""The verdict."""
+"""Shows the verdict."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +21,8 @@ _STYLES = {  # icon, its colour, and the frame's look
 
 
 class VerdictBanner(QFrame):
+    """The verdict's headline and detail, with the main buttons."""
+
     def __init__(self, run: Callable[[str], object]) -> None:
         super().__init__()
         self.glyph = Glyph("status-busy", size=34)

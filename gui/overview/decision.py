@@ -1,4 +1,4 @@
-"""The one decision on what to do about the install, with its steps on request."""
+"""Shows what to do about the install."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,6 +11,8 @@ from bootmedic.gui.widgets.text import Prose
 
 
 class DecisionPanel(QWidget):
+    """The case's one decision, with its steps on request."""
+
     def __init__(self) -> None:
         super().__init__()
         self._decision: Decision | None = None

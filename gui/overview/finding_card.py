@@ -1,4 +1,4 @@
-"""One finding: what it is, what to do, what proves it, and what follows from it."""
+"""Shows one finding."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,6 +17,8 @@ from bootmedic.gui.widgets.text import Elided, Prose, Verbatim
 
 
 class Handlers(RemedyHandlers, Protocol):
+    """What the buttons and links of a finding call."""
+
     def show_evidence(self, evidence: Evidence) -> None: ...
 
     def has_log_of(self, evidence: Evidence) -> bool: ...
@@ -24,17 +26,19 @@ class Handlers(RemedyHandlers, Protocol):
 
 _MOST_EVIDENCE = 6
 _MOST_CONSEQUENCES = 6
-_MENDED = Status("status-good", "good", "Done")
+_RESOLVED = Status("status-good", "good", "Done")
 
 
 class FindingCard(QFrame):
+    """A finding with its evidence, its next step and its consequences."""
+
     def __init__(
         self, finding: Finding, consequences: Sequence[Finding], handlers: Handlers
     ) -> None:
         super().__init__()
         self.finding = finding
         self.setProperty("css_class", "good" if finding.resolved else "card")
-        status = _MENDED if finding.resolved else SEVERITIES[finding.severity]
+        status = _RESOLVED if finding.resolved else SEVERITIES[finding.severity]
         self.setAccessibleName(f"{status.word}: {finding.title}")
         heading = row(
             (Glyph(status.icon, status.colour, 20), TOP),

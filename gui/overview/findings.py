@@ -1,4 +1,4 @@
-"""The findings in two columns, since they answer two questions."""
+"""Lays out the findings."""
 
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
@@ -50,6 +50,8 @@ class _Column(QWidget):
 
 
 class Findings(QWidget):
+    """Two columns of cards: why the install failed, and why hosts cannot be reached."""
+
     def __init__(self, handlers: Handlers) -> None:
         super().__init__()
         self._columns = {concern: _Column(handlers) for concern in Concern}

@@ -1,4 +1,4 @@
-"""The verdict, the install's progress, the map of routes and the findings."""
+"""Lays out the Overview page."""
 
 from collections.abc import Callable
 
@@ -20,6 +20,8 @@ _NARROW_CHARACTERS = 114
 
 
 class OverviewPage(Page):
+    """Shows the verdict, the install's progress, the map of routes and the findings."""
+
     def __init__(
         self, handlers: Handlers, show_host: Callable[[str], object], run: Callable[[str], object]
     ) -> None:

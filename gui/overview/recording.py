@@ -1,4 +1,4 @@
-"""Says that the case is a bundle's recording, and what its sender wrote."""
+"""Says that the case is a bundle's recording."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -16,6 +16,8 @@ _MOST_MISSING = 4
 
 
 class RecordingCard(QFrame):
+    """Says when the bundle was made, what its sender wrote, and what it lacks."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("css_class", "card")

@@ -1,4 +1,4 @@
-"""The ways on from a finding: one button, and the rest in a menu."""
+"""Offers the fixes and actions for a finding."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +30,8 @@ _ACTIONS = {
 
 
 class RemedyHandlers(Protocol):
+    """What choosing a remedy calls."""
+
     def act_on(self, finding: Finding, action: Action) -> None: ...
 
     def offers(self, finding: Finding) -> list[Offer]: ...
@@ -39,16 +41,18 @@ class RemedyHandlers(Protocol):
 
 @dataclass(frozen=True)
 class Remedy:
+    """A fix or an action that the user can choose."""
+
     text: str
     icon: str
     run: Callable[[], object] = field(compare=False)
-    automatic: bool = False  # by itself
+    automatic: bool = False
 
 
 def remedies_for(
     finding: Finding, consequences: Sequence[Finding], handlers: RemedyHandlers
 ) -> list[Remedy]:
-    """The best first."""
+    """Return the remedies for a finding and its consequences, the best first."""
 
     def fixes(of: Finding) -> list[Remedy]:
         return [_of_offer(offer, partial(handlers.fix, of, offer)) for offer in handlers.offers(of)]
@@ -71,6 +75,8 @@ def _of_offer(offer: Offer, run: Callable[[], object]) -> Remedy:
 
 
 class RemedyButtons(QWidget):
+    """A button for the best remedy, and a menu of the others."""
+
     def __init__(self) -> None:
         super().__init__()
         self.remedies: Sequence[Remedy] = ()
@@ -89,7 +95,7 @@ class RemedyButtons(QWidget):
         if not remedies:
             return
         best, *others = remedies
-        buttons = [Button(best.text, best.run, best.icon, "primary" * best.automatic)]
+        buttons = [Button(best.text, best.run, best.icon, "primary" if best.automatic else "")]
         if others:
             buttons.append(Button("Other ways", lambda: self._pop_up(others, buttons[1]), "down"))
         add(self._row, *buttons, STRETCH)

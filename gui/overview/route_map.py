@@ -1,4 +1,4 @@
-"""The live map of routes, with the broken link marked."""
+"""Draws the live map of routes."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
@@ -19,6 +19,8 @@ _EDGES = {
 
 
 class RouteMap(QWidget):
+    """The tree of routes from this computer to the hosts, with the broken link marked."""
+
     host_chosen = Signal(str)
 
     def __init__(self) -> None:
@@ -41,7 +43,7 @@ class RouteMap(QWidget):
         self.update()
 
     def boxes(self) -> list[tuple[Node, QRectF, QRectF | None]]:
-        """Each node, its box and its parent's."""
+        """Return each node with its box and its parent's box."""
         if self.root is None:
             return []
 

@@ -1,4 +1,4 @@
-"""The cluster's HTTPS endpoints."""
+"""Shows the cluster's HTTPS endpoints."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -13,6 +13,8 @@ _UNBOUNDED = 2**24 - 1
 
 
 class Services(QFrame):
+    """A card with the state of each endpoint."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("css_class", "card")
@@ -22,7 +24,7 @@ class Services(QFrame):
         self.set_narrow(False)
 
     def set_narrow(self, narrow: bool) -> None:
-        """On a narrow page they lie in a line below the map."""
+        """Lay the endpoints out in a line for a narrow page, or else in a column."""
         width = self.fontMetrics().horizontalAdvance("0") * 31 + 40
         self.setMinimumWidth(width)
         self.setMaximumWidth(_UNBOUNDED if narrow else width)

@@ -1,4 +1,4 @@
-"""The install's phases in a line."""
+"""Draws the install's progress."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
@@ -13,6 +13,8 @@ _ICON, _GAP = 20, 7
 
 
 class Stepper(QWidget):
+    """The install's phases in a line, each with its state."""
+
     def __init__(self) -> None:
         super().__init__()
         self._progress = Progress()

@@ -1,1 +1,1 @@
-"""What the window shows while no case is open."""
+"""Fills the window while no case is open."""

@@ -1,4 +1,4 @@
-"""What the start page and the wizard's first page both offer."""
+"""Builds the cards that the start page and the wizard's first page share."""
 
 from __future__ import annotations
 

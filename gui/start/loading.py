@@ -1,4 +1,4 @@
-"""Shown while a case is being read."""
+"""Shows that a case is being read."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,8 @@ from bootmedic.gui.widgets.text import Elided, label
 
 
 class LoadingPage(QWidget):
+    """A progress bar with a Cancel button."""
+
     def __init__(self, title: str, detail: str, cancel: Callable[[], object]) -> None:
         super().__init__()
         centre = Qt.AlignmentFlag.AlignHCenter

@@ -1,4 +1,4 @@
-"""The start page: be guided, open a directory, return to a recent one, or practise."""
+"""Lays out the start page."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ _WAYS_TO_OPEN = (
 
 
 class StartPage(QWidget):
+    """Offers to guide the user, open a directory, return to a recent one, or practise."""
+
     command = Signal(str)
     open_path = Signal(str)
     open_practice = Signal(object)
@@ -39,7 +41,7 @@ class StartPage(QWidget):
     def __init__(self, trouble: BootmedicError | None) -> None:
         super().__init__()
         QShortcut(QKeySequence.StandardKey.Paste, self, partial(self.command.emit, "open-pasted"))
-        self._journey, self._recent = column(), column(spacing=6)
+        self._unfinished, self._recent = column(), column(spacing=6)
         title = column(
             label("bootmedic", scale=1.9, bold=True),
             label("Finds out why an OpenShift or OKD install failed.", "muted", 1.05),
@@ -67,22 +69,22 @@ class StartPage(QWidget):
             tiles = recent_card(cases[:_MOST_RECENT], self.open_path.emit)
             add(self._recent, section("Recent"), tiles)
 
-    def show_journeys(self, journeys: tuple[WizardState, ...]) -> None:
-        """The latest one is offered."""
-        clear(self._journey)
-        if not journeys:
+    def show_unfinished(self, states: tuple[WizardState, ...]) -> None:
+        """Offer to continue the latest unfinished run of the wizard."""
+        clear(self._unfinished)
+        if not states:
             return
-        latest = journeys[0]
+        latest = states[0]
 
         def forget() -> None:
             self.forget.emit(latest.path)
             self._guide.setFocus()
-            self.show_journeys(journeys[1:])
+            self.show_unfinished(states[1:])
 
         where, go_on = f"{latest.title}  ·  {latest.path}", partial(self.resume.emit, latest.path)
         tile = Tile("history", "Continue where you left off", where, go_on)
         dismiss = Button("Forget where I left off", forget, "close", "quiet")
-        add(self._journey, frame(row((tile, 1), dismiss, margins=(2, 2, 6, 2)), "card"))
+        add(self._unfinished, frame(row((tile, 1), dismiss, margins=(2, 2, 6, 2)), "card"))
 
     def take_focus(self) -> None:
         self._guide.setFocus()
@@ -105,7 +107,7 @@ class StartPage(QWidget):
             spacing=3,
         )
         offer = row((words, 1), self._guide, spacing=16)
-        return frame(column(offer, self._journey, spacing=12, margins=18), "invitation")
+        return frame(column(offer, self._unfinished, spacing=12, margins=18), "invitation")
 
     def _drop_zone(self) -> QWidget:
         ways = QGridLayout()

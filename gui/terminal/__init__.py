@@ -1,1 +1,1 @@
-"""Terminals: the widget that draws one, and the page that holds them."""
+"""Shows terminals: the widget that draws one, and the page that holds them."""

@@ -1,1 +1,1 @@
-"""File transfers, tunnels and the export to OpenSSH."""
+"""Runs file transfers, tunnels and the export to OpenSSH."""

@@ -1,4 +1,4 @@
-"""The strip below the pages: a row for each transfer, tunnel and notice."""
+"""Shows the strip below the pages, with a row for each transfer, tunnel and notice."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -26,6 +26,8 @@ _RESULT_ICONS = {
 
 
 class Row(QFrame):
+    """One activity, with its progress and buttons. Dismissing it cancels its task."""
+
     dismissed = Signal()
 
     def __init__(self, icon: str, title: str) -> None:
@@ -66,7 +68,7 @@ class Row(QFrame):
         self.refresh()
 
     def refresh(self) -> None:
-        """Called regularly between `begin` and `end`."""
+        """Update the row. This is called regularly between `begin` and `end`."""
 
     def set_title(self, title: str) -> None:
         self._title.set(title)
@@ -83,7 +85,7 @@ class Row(QFrame):
         restyle(self, colour if colour in ("bad", "warn") else "card")
 
     def set_progress(self, fraction: float | None) -> None:
-        """None for work whose end is not known."""
+        """Show the progress bar. None is for work whose end is not known."""
         self._bar.setRange(0, 0 if fraction is None else _STEPS)
         self._bar.setValue(round((fraction or 0) * _STEPS))
         self._bar.show()
@@ -120,7 +122,7 @@ R = TypeVar("R", bound=Row)
 
 
 class Activity(QScrollArea):
-    """As tall as its rows, up to a limit, and hidden while it has none."""
+    """The strip of rows. It is as tall as they are, up to a limit, and hidden when empty."""
 
     stopping = Signal()
 
@@ -137,7 +139,7 @@ class Activity(QScrollArea):
         self.hide()
 
     def add(self, new: R) -> R:
-        """Newest first, so that it is in view."""
+        """Put a row at the top, where it is in view."""
         self.rows.insert(0, new)
         self._column.insertWidget(0, new)
         new.dismissed.connect(lambda: self._forget(new))

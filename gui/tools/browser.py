@@ -1,4 +1,4 @@
-"""A path on a host, with the folder that it lies in listed below it."""
+"""Lets the user choose a path on a host."""
 
 import posixpath
 
@@ -22,7 +22,7 @@ _MOST_SHOWN = 500
 
 
 class Browser(QWidget):
-    """Typing narrows the list, and a path that ends in a slash opens that folder."""
+    """A path field above a listing. Typing narrows the list, and a final slash opens a folder."""
 
     file_chosen = Signal()
 
@@ -57,7 +57,7 @@ class Browser(QWidget):
 
     @property
     def path(self) -> str:
-        """A name that is not UTF-8 cannot pass through the field."""
+        """The chosen path. It is kept apart, since a name that is not UTF-8 cannot be typed."""
         text = self.edit.text()
         return self._picked if text == shown(self._picked) else text
 
@@ -101,7 +101,7 @@ class Browser(QWidget):
             self._show()
 
     def _load(self) -> None:
-        """One request at a time; the answer to one that is outdated asks for the latest."""
+        """List the wanted folder, one request at a time. An outdated answer asks again."""
         if self._busy:
             return
         self._busy, folder = True, self._wanted or ""

@@ -1,4 +1,4 @@
-"""Hands the routes to OpenSSH: as a command on the clipboard, or as an ssh_config."""
+"""Hands the routes to OpenSSH."""
 
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,8 @@ _PRACTICE = "The practice hosts exist only inside bootmedic, so ssh cannot reach
 
 
 class Exports:
+    """Copies an ssh command to the clipboard, or shows and saves an ssh_config."""
+
     def __init__(self, session: Session, activity: Activity, parent: QWidget) -> None:
         self._session = session
         self._activity = activity
@@ -80,7 +82,7 @@ class Exports:
         return _PRACTICE if self._session.practice else "\n".join(export.notes[:_MOST_NOTES])
 
     def _tell(self, title: str, detail: str, notes: str) -> None:
-        """A notice goes by itself, unless there is something to read in it."""
+        """Show a notice, which goes by itself unless it has notes to read."""
         notice = self._activity.add(Row("copy", title))
         notice.end(title, "warn" if notes else "good", message=notes)
         notice.set_detail(detail)

@@ -1,4 +1,4 @@
-"""What the window's menus and buttons call."""
+"""Gathers the tools that the window's menus and buttons call."""
 
 from functools import partial
 
@@ -13,6 +13,8 @@ from bootmedic.gui.tools.tunnels import Tunnels
 
 
 class Tools:
+    """Starts transfers, tunnels and exports, after any consent that a login needs."""
+
     def __init__(self, session: Session, access: AccessDialogs, parent: QWidget) -> None:
         self.activity = Activity(parent)
         self._access = access
@@ -39,9 +41,9 @@ class Tools:
         self._exports.export_config()
 
     def stop(self) -> None:
-        """Ends every transfer and tunnel, and returns at once."""
+        """End every transfer and tunnel, and return at once."""
         self.activity.stop()
 
     def wait(self) -> None:
-        """After `stop`, and off the GUI thread: until transfers have removed their half files."""
+        """Block, after `stop`, until the transfers have removed their unfinished files."""
         self._transfers.wait()

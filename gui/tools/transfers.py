@@ -1,4 +1,4 @@
-"""Downloads and uploads: the dialog that starts one, and the row that follows it."""
+"""Starts and follows downloads and uploads."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -47,6 +47,8 @@ class _Job:
 
 
 class TransferRow(Row):
+    """Runs one transfer, and shows its progress and result."""
+
     def __init__(self, job: _Job) -> None:
         super().__init__(job.verb.lower(), job.subject)
         self._job = job
@@ -104,6 +106,8 @@ class TransferRow(Row):
 
 
 class Transfers:
+    """Opens the dialogs that start a transfer."""
+
     def __init__(self, case: Case, activity: Activity, parent: QWidget) -> None:
         self._case = case
         self._activity = activity
@@ -152,7 +156,7 @@ class Transfers:
     def _browser(
         self, form: Form, host: str, name: str, *, folders_only: bool = False
     ) -> tuple[HostFiles, Browser]:
-        """Its login serves the transfer too."""
+        """Add a browser of the host's files to the form. The transfer reuses its login."""
         files, browsing = HostFiles(self._case, host), CancelToken()
 
         def hang_up() -> None:

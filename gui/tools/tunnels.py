@@ -1,4 +1,4 @@
-"""Tunnels: the dialog that opens one, and the row that shows it."""
+"""Opens and shows tunnels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +22,8 @@ from bootmedic.gui.widgets.text import Verbatim
 
 
 class TunnelRow(Row):
+    """Opens one tunnel, and shows it until it closes."""
+
     def __init__(
         self,
         title: str,
@@ -83,6 +85,8 @@ class TunnelRow(Row):
 
 
 class Tunnels:
+    """Opens the dialogs that start a tunnel."""
+
     def __init__(
         self,
         case: Case,
@@ -119,7 +123,7 @@ class Tunnels:
         form.offer("Open tunnel", start)
 
     def to_api(self) -> None:
-        """Nodes are asked about only when no other host serves."""
+        """Open a tunnel to the API. Ask about logins to nodes only if no other host serves."""
         rows = (row for row in self._activity.rows if isinstance(row, TunnelRow) and row.is_api)
         for earlier in list(rows):
             if earlier.running:

@@ -1,1 +1,1 @@
-"""Building blocks shared by every area of the window."""
+"""Provides the building blocks that every part of the window shares."""

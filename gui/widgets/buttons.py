@@ -1,17 +1,17 @@
-"""Buttons."""
+"""Defines the buttons."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QApplication, QPushButton, QSizePolicy, QWidget
 
 from bootmedic.gui.widgets import icons
-from bootmedic.gui.widgets.layout import column, row
+from bootmedic.gui.widgets.layout import STRETCH, Item, column, frame, row
 from bootmedic.gui.widgets.text import Elided, tooltip
 
 
 class Button(QPushButton):
-    """With an icon and the `quiet` look, the text is only its tooltip and accessible name."""
+    """A push button. With an icon and the class `quiet`, its text is only a tooltip and a name."""
 
     def __init__(
         self, text: str, clicked: Callable[[], object], icon: str = "", css_class: str = ""
@@ -23,9 +23,8 @@ class Button(QPushButton):
         if icon and css_class == "quiet":
             self.setToolTip(tooltip(text))
         else:
-            self.setText(
-                ("  " if css_class == "nav" else " " * bool(icon)) + text.replace("&", "&&")
-            )
+            gap = "  " if css_class == "nav" else " " if icon else ""
+            self.setText(gap + text.replace("&", "&&"))
         self.setAutoDefault(False)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -49,6 +48,8 @@ class Button(QPushButton):
 
 
 class CopyButton(Button):
+    """An icon button that copies some text."""
+
     def __init__(self, what: str, text: Callable[[], str]) -> None:
         super().__init__(f"Copy {what}", self._copy, "copy", "quiet")
         self._text = text
@@ -94,3 +95,17 @@ class Tile(Button):
 
     def minimumSizeHint(self) -> QSize:
         return self._layout.minimumSize()
+
+
+def disclosure(title: str, *items: Item) -> QWidget:
+    """Return a button that shows and hides the items below it."""
+    inside = frame(column(*items, spacing=12))
+    inside.hide()
+
+    def turn() -> None:
+        inside.setVisible(toggle.isChecked())
+        toggle.set_icon("up" if toggle.isChecked() else "down")
+
+    toggle = Button(title, turn, "down")
+    toggle.setCheckable(True)
+    return frame(column(row(toggle, STRETCH), inside, spacing=12))

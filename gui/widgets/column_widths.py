@@ -1,4 +1,4 @@
-"""In a narrow table, columns give the room that their text does not need to the flexible ones."""
+"""Fits a table's columns to its width."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -13,7 +13,7 @@ _FLEXIBLE_WANTS, _FLEXIBLE_KEEPS = 26, 14
 
 
 class ColumnWidths(QObject):
-    """A column that the user has dragged is left as it is."""
+    """Gives unneeded room to the flexible columns, and leaves dragged columns alone."""
 
     dragged = Signal()
 
@@ -30,7 +30,10 @@ class ColumnWidths(QObject):
         header.sectionResized.connect(self._resized)
 
     def fit(self, room: int, texts: Sequence[int]) -> None:
-        """`texts` are pixels. The widest so far counts, so that live columns do not jitter."""
+        """Fit to the texts' widths in pixels.
+
+        The widest so far counts, so columns do not jitter.
+        """
         for at, pixels in enumerate(texts):
             self._texts[at] = max(self._texts[at], pixels + _PADDING)
         ours = self._undragged()
@@ -48,7 +51,7 @@ class ColumnWidths(QObject):
         self._arrange(chosen | kept if scrolls else chosen)
 
     def state(self) -> QByteArray:
-        """As in a wide table, so that only the user's own widths are kept."""
+        """Return the header's state as in a wide table, so only the user's own widths are kept."""
         dragged = self._usual.keys() - self._undragged().keys()
         now = {at: width for at, width in self._set.items() if at not in dragged}
         self._arrange(self._undragged())
@@ -68,7 +71,7 @@ class ColumnWidths(QObject):
         return characters * self.header.fontMetrics().horizontalAdvance("0") + _PADDING
 
     def _arrange(self, widths: Mapping[int, int]) -> None:
-        """A flexible column that is not named stretches."""
+        """Set the widths. A flexible column that is not named stretches."""
         if widths == self._set and self._set:
             return
         self._arranging, mode = True, QHeaderView.ResizeMode

@@ -1,4 +1,4 @@
-"""A command to copy."""
+"""Shows a command with a button that copies it."""
 
 from PySide6.QtWidgets import QFrame, QWidget
 

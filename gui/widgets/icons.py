@@ -1,4 +1,4 @@
-"""Icons, coloured by the theme."""
+"""Draws icons in the theme's colours."""
 
 from functools import lru_cache
 
@@ -38,11 +38,13 @@ def _icon(name: str, colour: str, colours: theme.Colours) -> QIcon:
 
 
 def icon(name: str, colour: str = "muted") -> QIcon:
-    """In the current theme: ask again when that changes."""
+    """Return an icon in the current theme. Ask again when that changes."""
     return _icon(name, colour, theme.colours())
 
 
 class Glyph(QWidget):
+    """A widget that shows one icon."""
+
     def __init__(self, name: str, colour: str = "muted", size: int = 18) -> None:
         super().__init__()
         self.name, self._colour = name, colour

@@ -1,4 +1,4 @@
-"""Short ways to lay widgets out."""
+"""Provides short ways to lay widgets out."""
 
 from collections.abc import Iterable
 
@@ -53,7 +53,7 @@ def restyle(widget: QWidget, css_class: str) -> None:
 
 
 def stack(layout: QBoxLayout, *, upright: bool) -> None:
-    """For a row that becomes a column where it would not fit."""
+    """Turn a row into a column where it would not fit, or back."""
     directions = QBoxLayout.Direction
     layout.setDirection(directions.TopToBottom if upright else directions.LeftToRight)
 

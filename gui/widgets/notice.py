@@ -1,4 +1,4 @@
-"""A sentence with an icon, in a coloured card."""
+"""Shows a message in a coloured card."""
 
 from PySide6.QtWidgets import QFrame, QWidget
 

@@ -1,4 +1,4 @@
-"""Sizes that the user dragged into place, kept for the next window and the next start."""
+"""Keeps the sizes that the user dragged into place, for the next window and the next start."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def load(layout: Layout) -> None:
 
 
 def merged_into(layout: Layout) -> Layout:
-    """Only what changed here, so that another running bootmedic's changes stay."""
+    """Apply only this program's changes, so that another running bootmedic's stay."""
     parts = {part.name: part.state for part in layout.parts} | _changed
     return Layout(tuple(LayoutPart(name, state) for name, state in parts.items()))
 
@@ -33,7 +33,7 @@ def has_changed() -> bool:
 
 
 def state(name: str) -> QByteArray:
-    """Empty when there is none. Qt ignores a state that it cannot use."""
+    """Return a saved state, or an empty one. Qt ignores a state that it cannot use."""
     return QByteArray.fromBase64(
         (_changed.get(name) or _stored.get(name, "")).encode("ascii", "ignore")
     )

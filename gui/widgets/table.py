@@ -1,4 +1,4 @@
-"""A sortable, filterable table of records that updates in place."""
+"""Provides a sortable, filterable table of records that updates in place."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -40,6 +40,8 @@ _DISPLAY, _DECORATION, _TOOLTIP, _FOREGROUND = (
 
 @dataclass(frozen=True)
 class Column(Generic[T]):
+    """Says how one column shows and sorts a record."""
+
     title: str
     text: Callable[[T], str]
     width: int = 0  # in characters; 0 shares what is left
@@ -49,7 +51,7 @@ class Column(Generic[T]):
 
 
 class RecordModel(QAbstractTableModel, Generic[T]):
-    """It sorts and filters in Python: Qt's proxy would call back here for every comparison."""
+    """A model that sorts and filters in Python. Qt's proxy would call back for each comparison."""
 
     def __init__(self, columns: Sequence[Column[T]], key: Callable[[T], Hashable]) -> None:
         super().__init__()
@@ -146,7 +148,7 @@ class _Names(QStyledItemDelegate):
 
 
 class RecordTable(QTableView, Generic[T]):
-    """The selection stays with its record, whatever happens to the rows."""
+    """A table whose selection stays with its record, whatever happens to the rows."""
 
     def __init__(
         self, name: str, columns: Sequence[Column[T]], key: Callable[[T], Hashable], empty: str
@@ -185,7 +187,7 @@ class RecordTable(QTableView, Generic[T]):
         return self.records.shown[index.row()] if index.isValid() else None
 
     def select(self, key: Hashable) -> None:
-        """The record with that key, or else the first."""
+        """Select the record with that key, or else the first."""
         keys = list(map(self.records.key, self.records.shown))
         if keys:
             self.setCurrentIndex(self.records.index(keys.index(key) if key in keys else 0, 0))
@@ -217,7 +219,7 @@ class RecordTable(QTableView, Generic[T]):
         def widest(column: Column[T]) -> int:
             texts = {column.title, *map(column.text, in_sight)}
             pixels = max(measure(text[:_MEASURED_CHARACTERS]) for text in texts)
-            return pixels + _ICON * bool(column.status)
+            return pixels + _ICON if column.status else pixels
 
         self.widths.fit(self.viewport().width(), list(map(widest, self.records.columns)))
 
@@ -227,6 +229,8 @@ class RecordTable(QTableView, Generic[T]):
 
 
 class FilterBox(QLineEdit):
+    """A field that filters a table."""
+
     def __init__(self, table: RecordTable[Any]) -> None:
         super().__init__(placeholderText="Filter", clearButtonEnabled=True)
         self.setAccessibleName(f"Filter the {table.accessibleName().lower()}")

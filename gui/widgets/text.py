@@ -1,4 +1,4 @@
-"""Text widgets. Whatever a file or a host said is shown as text, never as markup."""
+"""Defines the text widgets. What a file or a host said is shown as text, never as markup."""
 
 import html
 import math
@@ -16,8 +16,13 @@ _CODE_IS_WIDER = 1.1
 _LONG_WORD = re.compile(r"\S{20,}")
 
 
+def quantity(number: int, noun: str) -> str:
+    """Return a count with its thousands marked, such as "1,200 lines"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is markup, so it always is, escaped."""
+    """Return the text as escaped markup, since Qt guesses whether a tooltip is markup."""
     return f"<p style='white-space:pre-wrap'>{html.escape(printable(text))}</p>" if text else ""
 
 
@@ -63,14 +68,14 @@ class Prose(QLabel):
         self.setText(_CODE.sub(r"<code>\1</code>", html.escape(text).replace("\n", "<br>")))
 
     def _breakable(self, match: re.Match[str]) -> str:
-        """A label breaks only between words. One that fits stays whole, to be copied exactly."""
+        """Let a word break if it is too wide. One that fits stays whole, to be copied exactly."""
         word = match[0]
         fits = self.fontMetrics().horizontalAdvance(word) * _CODE_IS_WIDER < self.width()
         return word if fits else "\u200b".join(word[at : at + 8] for at in range(0, len(word), 8))
 
 
 class Elided(QLabel):
-    """One line that gives way when space is short. The tooltip has all of it."""
+    """One line that is shortened when space is short. The tooltip has all of it."""
 
     def __init__(
         self, text: str = "", css_class: str = "", scale: float = 1, *, bold: bool = False

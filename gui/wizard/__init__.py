@@ -1,1 +1,1 @@
-"""Guide me: one decision a page, from choosing the folder to saving the bundle."""
+"""Guides the user, one decision a page, from choosing the folder to saving the bundle."""

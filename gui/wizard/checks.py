@@ -1,4 +1,4 @@
-"""The checks, as they happen."""
+"""Shows the checks as they happen."""
 
 from collections.abc import Callable, Iterator
 
@@ -25,6 +25,8 @@ _TROUBLE, _UNKNOWN = ("status-warning", "warn"), ("status-unknown", "muted")
 
 
 class ChecksPage(Panel):
+    """A line for each check, with its state."""
+
     def __init__(self, go_on: Callable[[], object], export: Callable[[], object]) -> None:
         super().__init__()
         self._go_on, self._export = go_on, export
@@ -33,7 +35,7 @@ class ChecksPage(Panel):
         self._busy: bool | None = None
 
     def show_diagnosis(self, diagnosis: Diagnosis, *, stale: bool) -> None:
-        """A `stale` diagnosis is from before the latest change."""
+        """Update the lines. A `stale` diagnosis is from before the latest change."""
         snapshot = diagnosis.snapshot
         if (busy := stale or is_checking(snapshot)) != self._busy:
             self._busy = busy

@@ -1,4 +1,4 @@
-"""The first page, before any case is open: which install is it?"""
+"""Shows the wizard's first page, before any case is open."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from PySide6.QtCore import Signal
 
 from bootmedic.core.errors import BootmedicError
 from bootmedic.gui.start.lists import practice_lists, recent_card, tile_card, trouble_card
-from bootmedic.gui.widgets.buttons import Button, Tile
+from bootmedic.gui.widgets.buttons import Button, Tile, disclosure
 from bootmedic.gui.widgets.layout import add, column, frame
 from bootmedic.gui.widgets.text import section
-from bootmedic.gui.wizard.page import folded, lead, page
-from bootmedic.gui.wizard.shell import Shell, Step
+from bootmedic.gui.wizard.page import lead, page
+from bootmedic.gui.wizard.shell import Shell, Stage
 
 if TYPE_CHECKING:
     from bootmedic.core.storage.formats import RecentCase
@@ -27,6 +27,8 @@ _MOST_RECENT = 3
 
 
 class FolderPage(Shell):
+    """Asks which install went wrong."""
+
     command = Signal(str)
     open_path = Signal(str)
     open_practice = Signal(object)
@@ -55,15 +57,15 @@ class FolderPage(Shell):
                 which,
                 promise,
                 frame(self._recent),
-                folded("I have no such folder", other_ways),
+                disclosure("I have no such folder", other_ways),
             ]
-        practice = folded(
+        practice = disclosure(
             "Practise on a simulated cluster", practice_lists(self.open_practice.emit)
         )
         verb = "Choose another folder…" if trouble else "Choose the folder…"
         choose = Button(verb, partial(self.command.emit, "open-folder"), "folder", "primary")
         self._shows_recent = trouble is None
-        self.show_page(page("Which install went wrong?", [*parts, practice], choose), Step.FOLDER)
+        self.show_page(page("Which install went wrong?", [*parts, practice], choose), Stage.FOLDER)
 
     def show_recent(self, cases: tuple[RecentCase, ...]) -> None:
         if cases and self._shows_recent:

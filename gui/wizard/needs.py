@@ -1,4 +1,4 @@
-"""The pages that ask for one thing: a key, a bastion, a cloud login, or a yes."""
+"""Builds the pages that ask for one thing: a key, a bastion, a cloud login, or a yes."""
 
 from collections.abc import Callable
 from functools import partial
@@ -108,7 +108,7 @@ def need_page(
     if action is Action.CONNECT:
         why = "None of your SSH keys matches this cluster, so it may be somebody else's."
         hosts = (host for host in session.diagnosis.snapshot.hosts if not host.removed)
-        dialled = ["your cloud's API"] * session.case.cloud.exists
+        dialled = ["your cloud's API"] if session.case.cloud.exists else []
         dialled += (each.address for host in hosts for each in host.addresses)
         more = f"This computer would contact {listing(dialled)}." if dialled else ""
     parts = [

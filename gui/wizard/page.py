@@ -1,4 +1,4 @@
-"""The shape of the wizard's own pages, and the pieces that they are made of."""
+"""Builds the wizard's own pages, and the pieces that they are made of."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from bootmedic.gui.widgets.text import Prose, section
 def page(
     title: str, parts: Sequence[QWidget], *buttons: Button, default: Button | None = None
 ) -> Panel:
-    """Enter presses the last of the buttons, unless another is the `default`."""
+    """Return a page. Enter presses the last of the buttons, unless another is the `default`."""
     panel = Panel()
     panel.show_step(title, parts, [STRETCH, *buttons], default or buttons[-1])
     return panel
@@ -42,16 +42,3 @@ def line(icon: str, colour: str, title: str, detail: str, *beside: Item) -> QWid
     if detail:
         add(words, Prose(detail, "muted"))
     return frame(row((Glyph(icon, colour, 20), TOP), (words, 1), *beside, spacing=12))
-
-
-def folded(title: str, *items: Item) -> QWidget:
-    inside = frame(column(*items, spacing=10))
-    inside.hide()
-
-    def turn() -> None:
-        inside.setVisible(not inside.isVisible())
-        toggle.set_icon("up" if inside.isVisible() else "down")
-
-    toggle = Button(title, turn, "down")
-    toggle.setCheckable(True)
-    return frame(column(row(toggle, STRETCH), inside))

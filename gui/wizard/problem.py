@@ -1,4 +1,4 @@
-"""The pages about one problem: what is wrong, and what to do."""
+"""Builds the pages about one problem: what is wrong, and what to do."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,10 +11,10 @@ from bootmedic.core.model.fix import FixRequest, FixRun, Offer
 from bootmedic.core.model.status import SEVERITIES
 from bootmedic.gui.fixes.panel import Panel
 from bootmedic.gui.fixes.plan import notice
-from bootmedic.gui.widgets.buttons import Button
+from bootmedic.gui.widgets.buttons import Button, disclosure
 from bootmedic.gui.widgets.layout import STRETCH, Item, column, frame, row
 from bootmedic.gui.widgets.text import Elided, Prose, Verbatim, section
-from bootmedic.gui.wizard.page import folded, page, statement
+from bootmedic.gui.wizard.page import page, statement
 
 Start = Callable[[FixRequest | FixRun], object]
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
@@ -29,7 +29,7 @@ def problem_page(
     start: Start,
     skip: Callable[[], object],
 ) -> Panel:
-    """The first of the offers is the one that is proposed."""
+    """Return the page that proposes the first of the offers."""
     offer, *others = offers
     if offer.automatic:
         advice = f"{offer.title}."
@@ -78,7 +78,7 @@ def details(finding: Finding, *more: Item) -> QWidget:
     ]
     evidence = [frame(column(*quotes, margins=10), "inset")] if quotes else []
     words = Prose(f"{finding.explanation} {finding.next_step}")
-    return folded("Details", words, *evidence, *more)
+    return disclosure("Details", words, *evidence, *more)
 
 
 def _what_is_wrong(finding: Finding) -> QWidget:

@@ -1,4 +1,4 @@
-"""The pages at the end: where things stand, and what is left to do once the bundle is saved."""
+"""Builds the pages at the end: where things stand, and what is left to do."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,11 +11,11 @@ from bootmedic.core.model.decision import Course
 from bootmedic.core.model.fix import FixRun
 from bootmedic.gui.fixes.panel import Panel
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
-from bootmedic.gui.widgets.buttons import Button
+from bootmedic.gui.widgets.buttons import Button, disclosure
 from bootmedic.gui.widgets.command import command_box
 from bootmedic.gui.widgets.layout import TOP, column
 from bootmedic.gui.widgets.text import Prose, section
-from bootmedic.gui.wizard.page import card, folded, lead, line, page
+from bootmedic.gui.wizard.page import card, lead, line, page
 
 Call = Callable[[], object]
 _MOST_LEADS = 6
@@ -24,7 +24,10 @@ _MOST_LEADS = 6
 def result_page(
     recap: WizardSummary, shortcuts: Shortcuts, look_again: Call | None, *, is_bundle: bool
 ) -> Panel:
-    """`look_again` returns to what was skipped. What `is_bundle` needs no exporting."""
+    """Return the summary. `look_again` goes back to what was skipped.
+
+    A case that `is_bundle` already needs no exporting.
+    """
     lines = [line("status-good", "good", run.plan.title, run.detail) for run in recap.fixed]
     lines += (line("status-warning", "warn", each.title, each.why) for each in recap.left)
     parts: list[QWidget] = [lead(recap.verdict.detail)]
@@ -33,7 +36,7 @@ def result_page(
     parts += _going_on(recap, shortcuts)
     if leads := recap.leads[:_MOST_LEADS]:
         seen = (line("status-note", "accent", each.title, each.next_step) for each in leads)
-        parts.append(folded("What else bootmedic saw", card(*seen)))
+        parts.append(disclosure("What else bootmedic saw", card(*seen)))
     buttons = [Button("Return to what I skipped", look_again)] if look_again else []
     verb, icon = ("Continue", "") if is_bundle else ("Make the support bundle", "export")
     bundle = Button(verb, shortcuts.export, icon, "primary")

@@ -1,4 +1,4 @@
-"""Keeps the journey on disk, so that the wizard can go on after a restart."""
+"""Keeps the wizard's state on disk, so that it can go on after a restart."""
 
 import threading
 from collections.abc import Callable
@@ -11,12 +11,14 @@ from bootmedic.gui import background
 
 
 class SavedState(QObject):
+    """The wizard's state for one case, which is written in the background."""
+
     def __init__(self, case: Case, parent: QObject, *, lasting: bool) -> None:
-        """Pasted text cannot be opened again, so its journey is not `lasting`."""
+        """Nothing is saved unless the case is `lasting`, which pasted text is not."""
         super().__init__(parent)
         directory, self._store = case.directory, case.environment.store
         title = case.redactor.text(directory.cluster.title)
-        self.journey = WizardState(
+        self.state = WizardState(
             directory.location.label, directory.key, title, case.environment.now()
         )
         self._lasting = lasting
@@ -24,8 +26,8 @@ class SavedState(QObject):
         self._turn = threading.Lock()
 
     def recall(self, done: Callable[[bool], object]) -> None:
-        """`done` learns whether an earlier journey goes on."""
-        fresh = self.journey
+        """Load an earlier state, and tell `done` whether there was one."""
+        fresh = self.state
 
         def choose(stored: tuple[WizardState, ...]) -> None:
             earlier = [j for j in stored if (j.path, j.cluster) == (fresh.path, fresh.cluster)]
@@ -34,20 +36,20 @@ class SavedState(QObject):
 
         background.run(self, lambda: self._store.journeys().value.unfinished, choose)
 
-    def keep(self, journey: WizardState) -> None:
-        self.journey = journey
-        self._write(journey)
+    def keep(self, state: WizardState) -> None:
+        self.state = state
+        self._write(state)
 
     def forget(self) -> None:
-        """It has reached its end: from now on there is nothing to continue."""
+        """Delete the saved state for good, because the wizard has reached its end."""
         self._write(None)
         self._lasting = False
 
-    def _write(self, journey: WizardState | None) -> None:
+    def _write(self, state: WizardState | None) -> None:
         def write_latest() -> None:
             with self._turn:
-                self._store.note_journey(self.journey.path, self._to_write)
+                self._store.note_journey(self.state.path, self._to_write)
 
         if self._lasting:
-            self._to_write = journey
+            self._to_write = state
             background.run(self, write_latest)

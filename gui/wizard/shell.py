@@ -1,4 +1,4 @@
-"""What stays while the wizard's pages change: the steps, and the ways out."""
+"""Defines what stays while the wizard's pages change."""
 
 from enum import Enum
 
@@ -16,7 +16,9 @@ _READABLE, _WIDE = 96, 150  # characters
 _USUAL_LINES = 28
 
 
-class Step(Enum):
+class Stage(Enum):
+    """The stages that the indicator shows."""
+
     FOLDER = "Folder"
     CHECKS = "Checks"
     ACCESS = "Access"
@@ -25,11 +27,13 @@ class Step(Enum):
     BUNDLE = "Bundle"
 
 
-class StepIndicator(QWidget):
+class StageIndicator(QWidget):
+    """The stages in a line, with the current one marked."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Steps")
-        self._marks = [(Glyph("status-unknown", size=16), label(step.value)) for step in Step]
+        self._marks = [(Glyph("status-unknown", size=16), label(stage.value)) for stage in Stage]
         layout = row(spacing=6)
         for position, (glyph, name) in enumerate(self._marks):
             if position:
@@ -41,18 +45,20 @@ class StepIndicator(QWidget):
             add(layout, glyph, name)
         self.setLayout(layout)
 
-    def show_step(self, step: Step) -> None:
-        current = list(Step).index(step)
+    def show_step(self, stage: Stage) -> None:
+        current = list(Stage).index(stage)
         for position, (glyph, name) in enumerate(self._marks):
             if position == current:
                 glyph.set("step-current", "accent")
             else:
                 glyph.set("status-good" if position < current else "step-ahead", "muted")
             restyle(name, "step-current" if position == current else "muted")
-        self.setAccessibleDescription(f"Step {current + 1} of {len(Step)}: {step.value}")
+        self.setAccessibleDescription(f"Step {current + 1} of {len(Stage)}: {stage.value}")
 
 
 class Shell(QWidget):
+    """Holds one page, below the indicator and the Back and Cancel buttons."""
+
     back_wanted = Signal()
     cancelled = Signal()
     full_view_wanted = Signal()
@@ -60,7 +66,7 @@ class Shell(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.page = QWidget()
-        self.steps = StepIndicator()
+        self.steps = StageIndicator()
         self._back = Button("Back", self.back_wanted.emit, "back", "bar")
         self._cancel = Button("Cancel", self.cancelled.emit, css_class="bar")
         self._full_view = Button(
@@ -84,9 +90,9 @@ class Shell(QWidget):
         back.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def show_page(
-        self, page: QWidget, step: Step, *, wide: bool = False, own_exits: bool = False
+        self, page: QWidget, stage: Stage, *, wide: bool = False, own_exits: bool = False
     ) -> None:
-        """A page with `own_exits` brings its own Back and Cancel."""
+        """Replace the page. One with `own_exits` brings its own Back and Cancel."""
         clear(self._pages)
         self.page = page
         if isinstance(page, Panel):
@@ -98,7 +104,7 @@ class Shell(QWidget):
         self._holder.setMaximumWidth(self._characters(_WIDE if wide else _READABLE))
         self._gap.setMaximumHeight(16 if wide else 56)
         self._fit()
-        self.steps.show_step(step)
+        self.steps.show_step(stage)
         self.allow_leaving(True)
         for button in (self._back, self._cancel):
             button.setVisible(not own_exits)
@@ -124,7 +130,7 @@ class Shell(QWidget):
             event.ignore()
 
     def _fit(self) -> None:
-        """The buttons stay near what they answer, and in one place for most pages."""
+        """Limit the page's height, so that the buttons stay near the text and rarely move."""
         if isinstance(self.page, Panel):
             needed = self.page.height_for(self._holder.maximumWidth() - self._characters(3))
             self.page.setMaximumHeight(max(needed, self.fontMetrics().height() * _USUAL_LINES))

@@ -1,4 +1,4 @@
-"""Leads through an open case. The itinerary decides which page is next; this shows it."""
+"""Leads through an open case."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,12 +23,14 @@ from bootmedic.gui.wizard.needs import need_page
 from bootmedic.gui.wizard.problem import no_help_page, problem_page
 from bootmedic.gui.wizard.result import last_page, result_page
 from bootmedic.gui.wizard.saved_state import SavedState
-from bootmedic.gui.wizard.shell import Shell, Step
+from bootmedic.gui.wizard.shell import Shell, Stage
 
 _CHECKS = WizardStep(Kind.CHECKS)
 
 
 class Wizard(Shell):
+    """Shows the page for whichever step the engine says is next."""
+
     folder_wanted = Signal()
     finished = Signal()
 
@@ -38,46 +40,46 @@ class Wizard(Shell):
         self._saved = SavedState(view.session.case, self, lasting=lasting)
         self._recalled = False
         self._checks_seen = False  # the first ones wait for Continue, and later ones do not
-        self._stop: WizardStep | None = None  # None while a page does not follow the diagnosis
-        self._gist: object = None
+        self._step: WizardStep | None = None  # None while a page does not follow the diagnosis
+        self._identity: object = None
         self._rechecked = ""  # the subject whose page the latest checks interrupted
         self._changed_at = view.session.diagnosis.snapshot.taken_at
         self._go_back: Callable[[], object] = self._advance
         self._shortcuts = Shortcuts(self.export, view.session)
         self.back_wanted.connect(lambda: self._go_back())
         self._session.diagnosed.connect(self.follow)
-        self._show_stop(_CHECKS)
+        self._show_step(_CHECKS)
         self._saved.recall(self._begin)
 
     @property
     def busy(self) -> bool:
-        """A fix is being made or verified."""
+        """Whether a fix is being made or verified."""
         return isinstance(self.page, FixFlow) and self.page.busy
 
     @property
     def loss(self) -> str:
-        """What leaving the case now would cut short, if anything."""
+        """A sentence on what closing the case now would cut short, or an empty string."""
         if isinstance(self.page, FixFlow) and self.page.busy:
             return f"“{self.page.title}” is stopped where it is. You can finish or undo it later."
         unsaved = isinstance(self.page, ExportFlow) and not self.page.written
-        return "The support bundle has not been saved." * unsaved
+        return "The support bundle has not been saved." if unsaved else ""
 
     def stop(self) -> None:
-        """Call off the page's work at once."""
-        self._stop = None
+        """Cancel the page's work at once."""
+        self._step = None
         if isinstance(self.page, FixFlow | ExportFlow):
             self.page.stop()
 
     def follow(self) -> None:
         """Turn the page if the diagnosis has outdated it."""
-        if self._stop is None or self.isHidden():
+        if self._step is None or self.isHidden():
             return
-        stop = self._next_stop()
-        if _gist(stop, self._recap) == self._gist:
+        step = self._next_step()
+        if _identity(step, self._recap) == self._identity:
             if isinstance(self.page, ChecksPage):
                 self.page.show_diagnosis(self._session.diagnosis, stale=self._is_stale)
             return
-        if self._stop.kind is Kind.NEED and stop.kind is not Kind.CHECKS:
+        if self._step.kind is Kind.NEED and step.kind is not Kind.CHECKS:
             # What was supplied shows before anything has been checked with it.
             self._session.check_again()
             self._await_fresh_diagnosis()
@@ -87,10 +89,10 @@ class Wizard(Shell):
         if self.busy or isinstance(self.page, ExportFlow):
             return
         if self._session.diagnosis.snapshot.recorded:
-            self._end_with(Path(self._journey.path))
+            self._end_with(Path(self._state.path))
             return
         flow = ExportFlow(self._session, self._view.access, folded=True)
-        is_the_end = self._stop is not None and not self._stop.subject
+        is_the_end = self._step is not None and not self._step.subject
 
         def leave(_: Written | None = None) -> None:
             if flow.written and is_the_end:
@@ -99,36 +101,36 @@ class Wizard(Shell):
                 self._advance()
 
         flow.finished.connect(leave)
-        self._turn_to(flow, Step.BUNDLE, leave, wide=True)
+        self._turn_to(flow, Stage.BUNDLE, leave, wide=True)
 
     @property
-    def _journey(self) -> WizardState:
-        return self._saved.journey
+    def _state(self) -> WizardState:
+        return self._saved.state
 
     @property
     def _is_stale(self) -> bool:
         return not self._recalled or self._session.diagnosis.snapshot.taken_at < self._changed_at
 
     def _recap(self) -> WizardSummary:
-        return summarize(self._session.diagnosis, self._journey)
+        return summarize(self._session.diagnosis, self._state)
 
     def _begin(self, resumed: bool) -> None:
         self._recalled, self._checks_seen = True, resumed
         self.follow()
 
-    def _next_stop(self) -> WizardStep:
-        stop = next_step(self._session.diagnosis, self._journey)
-        its_time = self._checks_seen or stop.action is Action.CONNECT
-        return stop if its_time and not self._is_stale else _CHECKS
+    def _next_step(self) -> WizardStep:
+        step = next_step(self._session.diagnosis, self._state)
+        its_time = self._checks_seen or step.action is Action.CONNECT
+        return step if its_time and not self._is_stale else _CHECKS
 
     def _advance(self) -> None:
-        self._show_stop(self._next_stop())
+        self._show_step(self._next_step())
 
     def _skip(self, *subjects: str) -> None:
-        journey = self._journey
+        state = self._state
         for subject in filter(None, subjects):
-            journey = journey.skipping(subject)
-        self._saved.keep(journey)
+            state = state.skipping(subject)
+        self._saved.keep(state)
         self._advance()
 
     def _leave_checks(self) -> None:
@@ -136,16 +138,16 @@ class Wizard(Shell):
         self._advance()
 
     def _look_again(self) -> None:
-        self._saved.keep(replace(self._journey, skipped=()))
+        self._saved.keep(replace(self._state, skipped=()))
         self._advance()
 
     def _retreat(self, shown: WizardStep) -> None:
-        """To the latest page that was skipped and still applies. It never undoes a fix."""
-        journey, on_checks = self._journey, shown.kind is Kind.CHECKS
-        for subject in reversed(journey.skipped):
-            earlier = journey.reopening(subject)
-            stop = next_step(self._session.diagnosis, earlier)
-            if stop.subject == subject and on_checks == (stop.action is Action.CONNECT):
+        """Go back to the latest page that was skipped and still applies. No fix is undone."""
+        state, on_checks = self._state, shown.kind is Kind.CHECKS
+        for subject in reversed(state.skipped):
+            earlier = state.reopening(subject)
+            step = next_step(self._session.diagnosis, earlier)
+            if step.subject == subject and on_checks == (step.action is Action.CONNECT):
                 self._saved.keep(earlier)
                 self._advance()
                 return
@@ -153,37 +155,37 @@ class Wizard(Shell):
             self.folder_wanted.emit()
         else:
             self._checks_seen = False
-            self._show_stop(_CHECKS)
+            self._show_step(_CHECKS)
 
-    def _show_stop(self, stop: WizardStep) -> None:
-        if stop.kind is Kind.UNFINISHED and stop.run:
-            self._fix(stop.subject, stop.run, partial(self._retreat, stop))
+    def _show_step(self, step: WizardStep) -> None:
+        if step.kind is Kind.UNFINISHED and step.run:
+            self._fix(step.subject, step.run, partial(self._retreat, step))
             return
-        again = stop.subject == self._rechecked
-        self._rechecked = self._stop.subject if self._stop and stop.kind is Kind.CHECKS else ""
-        page, step = self._page_of(stop, again=again)
-        self._turn_to(page, step, partial(self._retreat, stop))
-        self._stop, self._gist = stop, _gist(stop, self._recap)
+        again = step.subject == self._rechecked
+        self._rechecked = self._step.subject if self._step and step.kind is Kind.CHECKS else ""
+        page, stage = self._page_of(step, again=again)
+        self._turn_to(page, stage, partial(self._retreat, step))
+        self._step, self._identity = step, _identity(step, self._recap)
 
-    def _page_of(self, stop: WizardStep, *, again: bool) -> tuple[QWidget, Step]:
-        finding, skip = stop.finding, partial(self._skip, stop.subject)
-        start = partial(self._fix, stop.subject, back=self._advance)
-        if stop.kind is Kind.CHECKS:
+    def _page_of(self, step: WizardStep, *, again: bool) -> tuple[QWidget, Stage]:
+        finding, skip = step.finding, partial(self._skip, step.subject)
+        start = partial(self._fix, step.subject, back=self._advance)
+        if step.kind is Kind.CHECKS:
             checks = ChecksPage(self._leave_checks, self.export)
             checks.show_diagnosis(self._session.diagnosis, stale=self._is_stale)
-            return checks, Step.CHECKS
+            return checks, Stage.CHECKS
         if finding is None:
-            unskipped = next_step(self._session.diagnosis, replace(self._journey, skipped=()))
+            unskipped = next_step(self._session.diagnosis, replace(self._state, skipped=()))
             look_again = self._look_again if unskipped.subject else None
             recorded = self._session.diagnosis.snapshot.recorded
             page = result_page(self._recap(), self._shortcuts, look_again, is_bundle=recorded)
-            return page, Step.RESULT
-        if stop.action:
-            return need_page(self._view, finding, stop.action, skip, again=again), Step.ACCESS
-        if stop.kind is Kind.NO_HELP and stop.run:
-            return no_help_page(finding, stop.run, start, skip), Step.FIX
-        offers = sorted(self._session.case.fixes.offers(finding), key=lambda o: o.fix != stop.fix)
-        return problem_page(finding, offers, stop.host, stop.run, start, skip), Step.FIX
+            return page, Stage.RESULT
+        if step.action:
+            return need_page(self._view, finding, step.action, skip, again=again), Stage.ACCESS
+        if step.kind is Kind.NO_HELP and step.run:
+            return no_help_page(finding, step.run, start, skip), Stage.FIX
+        offers = sorted(self._session.case.fixes.offers(finding), key=lambda o: o.fix != step.fix)
+        return problem_page(finding, offers, step.host, step.run, start, skip), Stage.FIX
 
     def _fix(self, subject: str, start: FixRequest | FixRun, back: Callable[[], object]) -> None:
         def ended(run: FixRun | None) -> None:
@@ -194,7 +196,7 @@ class Wizard(Shell):
             else:
                 self._skip(subject)
 
-        self._turn_to(self._flow(start, ended), Step.FIX, back)
+        self._turn_to(self._flow(start, ended), Stage.FIX, back)
 
     def _flow(self, start: FixRequest | FixRun, ended: Callable[..., object]) -> FixFlow:
         flow = FixFlow(self._session, start, folded=True, type_on=self._type_on)
@@ -226,22 +228,22 @@ class Wizard(Shell):
         come_back = partial(self._show_last, bundle)
 
         def close(run: FixRun) -> None:
-            self._turn_to(self._flow(run, come_back), Step.BUNDLE, come_back)
+            self._turn_to(self._flow(run, come_back), Stage.BUNDLE, come_back)
 
         openings, finish = self._view.fixes.openings, self.finished.emit
         page = last_page(self._recap(), bundle, openings, close, self._shortcuts, finish)
-        self._turn_to(page, Step.BUNDLE, self._advance)
+        self._turn_to(page, Stage.BUNDLE, self._advance)
 
     def _turn_to(
-        self, page: QWidget, step: Step, back: Callable[[], object], *, wide: bool = False
+        self, page: QWidget, stage: Stage, back: Callable[[], object], *, wide: bool = False
     ) -> None:
         self.stop()
         self._go_back = back
-        self.show_page(page, step, wide=wide, own_exits=isinstance(page, ExportFlow))
+        self.show_page(page, stage, wide=wide, own_exits=isinstance(page, ExportFlow))
 
 
-def _gist(stop: WizardStep, recap_of: Callable[[], WizardSummary]) -> object:
-    """What makes a page another page. Fresh evidence for the same finding does not."""
-    if stop.kind is Kind.SUMMARY:
+def _identity(step: WizardStep, recap_of: Callable[[], WizardSummary]) -> object:
+    """Return what tells one page from another. Fresh evidence for the same finding does not."""
+    if step.kind is Kind.SUMMARY:
         return replace(recap_of(), leads=())
-    return stop.kind, stop.subject, stop.fix, stop.finding and stop.finding.title
+    return step.kind, step.subject, step.fix, step.finding and step.finding.title

@@ -1,1 +1,1 @@
-"""The Terminals page: tabs and splits of shells on the cluster's hosts."""
+"""Shows the Terminals page: tabs and splits of shells on the cluster's hosts."""

@@ -1,4 +1,4 @@
-"""What the Terminal menu does."""
+"""Carries out the commands of the Terminal menu."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -29,6 +29,8 @@ _IN_CONTEXT_MENU = ("split-right", "split-down", "usual-commands", "download", "
 
 
 class Terminals:
+    """Owns the Terminals page, and opens shells on it."""
+
     def __init__(
         self,
         session: Session,
@@ -99,7 +101,7 @@ class Terminals:
         self.page.add_tab([self._with_menu(PodPane(self._session, pod, again))])
 
     def _on_tab(self, act: Callable[[Tab], object]) -> Callable[[], None]:
-        """From another page, the first use only shows what it would act on."""
+        """Return a command for the current tab. From another page, it only shows the tab."""
 
         def run() -> None:
             if (tab := self.page.tab) and self.page.isVisible():
@@ -128,8 +130,7 @@ class Terminals:
                 self._parent,
                 f"Let {hosts[0]} use the cluster's key?",
                 "While this one terminal is open, `ssh` there can log in to the other hosts, and "
-                "so "
-                "can anybody who is root there. The key itself stays on this computer.",
+                "so can anybody who is root there. The key itself stays on this computer.",
                 "Open the terminal",
                 lambda: self.open(hosts, forward_keys=True),
             )

@@ -1,4 +1,4 @@
-"""From choosing a node to a running debug pod, by way of the fix's own dialog."""
+"""Leads from choosing a node to a running debug pod, through the fix's own dialog."""
 
 from collections.abc import Callable
 from functools import partial

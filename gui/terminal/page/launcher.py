@@ -1,4 +1,4 @@
-"""What the Terminals page shows while none is open."""
+"""Offers hosts to open a terminal on."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -52,6 +52,8 @@ def host_choices(snapshot: Snapshot, open_hosts: OpenHosts, *, groups: bool) -> 
 
 
 class Launcher(QWidget):
+    """Fills the Terminals page while no terminal is open."""
+
     def __init__(self, open_hosts: OpenHosts) -> None:
         super().__init__()
         self._open_hosts = open_hosts

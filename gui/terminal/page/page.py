@@ -1,4 +1,4 @@
-"""The tabs of terminals, and their toolbar."""
+"""Lays out the Terminals page."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,6 +31,8 @@ _MORE = (
 
 
 class TerminalsPage(Page):
+    """The tabs of terminals, and their toolbar."""
+
     manual_page = "working-on-hosts#open-a-terminal"
 
     def __init__(self, menus: Menus, open_hosts: Callable[[Sequence[str]], object]) -> None:

@@ -1,4 +1,4 @@
-"""One shell: a line that says where it is, the terminal, and what to do when it has ended."""
+"""Shows one shell."""
 
 from collections.abc import Callable
 
@@ -30,6 +30,8 @@ _ENTER = (b"\r", b"\r\n", b"\x1bOM")
 
 
 class Pane(QFrame):
+    """A terminal, with a heading that names its route and a notice for when it has ended."""
+
     changed = Signal()
     close_asked = Signal()
     _AGAIN, _HOW_AGAIN = "Reconnect", "Press Enter to reconnect."

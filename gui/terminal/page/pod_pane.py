@@ -1,4 +1,4 @@
-"""A terminal through a debug pod. The pod goes with it, so reconnecting means a new plan."""
+"""Shows a shell in a debug pod."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,8 @@ from bootmedic.gui.terminal.page.pane import Pane
 
 
 class PodPane(Pane):
+    """A pane whose pod is removed with it, so that reconnecting needs a new plan."""
+
     _AGAIN, _HOW_AGAIN = "New pod…", "Press Enter for a new one."
 
     def __init__(self, session: Session, pod: DebugPod, ask_again: Callable[[], object]) -> None:

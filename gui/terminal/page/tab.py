@@ -1,4 +1,4 @@
-"""One tab: panes in nested splits, which can share what is typed."""
+"""Shows one tab of terminals."""
 
 import math
 from collections.abc import Sequence
@@ -19,11 +19,13 @@ ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
 class Tab(QWidget):
+    """Panes in nested splits, which can share what is typed."""
+
     changed = Signal()
     emptied = Signal()
 
     def __init__(self, panes: Sequence[Pane]) -> None:
-        """Several panes are laid out as a grid."""
+        """Lay the panes out as a grid."""
         super().__init__()
         self.panes: list[Pane] = []
         self.current = panes[0]

@@ -1,1 +1,1 @@
-"""The terminal widget. It knows nothing of SSH."""
+"""Defines the terminal widget, which knows nothing of SSH."""

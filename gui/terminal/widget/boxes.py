@@ -1,4 +1,4 @@
-"""Box-drawing and block characters, drawn to the cell's own pixels so that they meet.
+"""Draws box and block characters to the cell's own pixels, so that they meet.
 
 Their shapes are read from their Unicode names, such as "BOX DRAWINGS DOWN LIGHT AND LEFT HEAVY".
 """
@@ -36,12 +36,12 @@ _QUADRANTS = {
 
 
 def is_drawn(cell: str) -> bool:
-    """Dashes and diagonals are left to the font: they have nothing to meet."""
+    """Return whether `draw` handles the cell. Dashes and diagonals are left to the font."""
     return len(cell) == 1 and "─" <= cell <= "▟" and cell not in "┄┅┆┇┈┉┊┋╌╍╎╏\u2571\u2572\u2573"
 
 
 def draw(painter: QPainter, char: str, size: QSize, ink: QColor) -> None:
-    """The painter's units must be device pixels."""
+    """Draw one character. The painter's units must be device pixels."""
     colour = QColor(ink)
     colour.setAlpha(_SHADES.get(char, 255))
     name = unicodedata.name(char)
@@ -73,7 +73,7 @@ def _lines(arms: dict[str, int], width: int, height: int) -> QRegion:
     stroke = max(round(width / 9), 1)
 
     def band(side: str, weight: int, crossing: int) -> QRect:
-        """From a side to the far edge of the band that crosses the middle."""
+        """Return the area from a side to the far edge of the band that crosses the middle."""
         upright = side in _SIDES["VERTICAL"]
         along, across = (height, width) if upright else (width, height)
         near = (along - crossing * stroke) // 2

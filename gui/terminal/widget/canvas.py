@@ -1,4 +1,4 @@
-"""Paints a viewport, and knows where its cells are."""
+"""Paints the terminal."""
 
 import math
 import time
@@ -23,6 +23,8 @@ _PAINT_SHARE = 0.12  # of the time, while output keeps coming
 
 
 class Canvas(QWidget):
+    """Paints a viewport, and knows where its cells are."""
+
     resized = Signal(int, int)
     refreshed = Signal()
 
@@ -49,7 +51,7 @@ class Canvas(QWidget):
         self.refreshed.emit()
 
     def refresh_soon(self) -> None:
-        """An echo is shown at once; a flood, only as often as painting can be afforded."""
+        """Schedule a repaint: at once for an echo, and less often during a flood."""
         if not self._frame.isActive():
             self._frame.start(max(round((self._next_frame - time.perf_counter()) * 1000), 0))
 
@@ -62,7 +64,7 @@ class Canvas(QWidget):
         self._restyle()
 
     def cell_at(self, position: QPointF, *, edge: bool = False) -> Point:
-        """The nearest cell in sight, or the nearest edge between two."""
+        """Return the nearest visible cell, or with `edge` the nearest edge between two."""
         column = math.floor((position.x() - PADDING) / self._type.width + edge / 2)
         row = math.floor((position.y() - PADDING) / self._type.height)
         return Point(
@@ -107,7 +109,7 @@ class Canvas(QWidget):
             self.refresh_soon()
 
     def _typeset(self, rows: list[Shown], deadline: float) -> bool:
-        """Draws the rows that are new, starting where the last frame ran out of time."""
+        """Draw the rows that are new, starting where the last frame ran out of time."""
         known, self._pictures = self._pictures, {}
         put_off, drawn = [], 0
         for step in range(len(rows)):
@@ -125,7 +127,7 @@ class Canvas(QWidget):
         return not put_off
 
     def _paint_cursor(self, painter: QPainter) -> None:
-        """Every kind but the block, which is part of its row."""
+        """Paint any cursor but the block, which is part of its row."""
         cursor, modes = self.viewport.cursor, self.emulator.modes
         if cursor.row >= self.emulator.rows:
             return

@@ -1,4 +1,4 @@
-"""Searching the scrollback. The bar floats, so that opening it does not resize the screen."""
+"""Searches the scrollback."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
@@ -16,6 +16,8 @@ from bootmedic.gui.widgets.text import label
 
 
 class FindBar(QFrame):
+    """A search bar that floats, so that opening it does not resize the screen."""
+
     def __init__(self, parent: QWidget, canvas: Canvas) -> None:
         super().__init__(parent)
         self._canvas, self._viewport = canvas, canvas.viewport
@@ -128,7 +130,7 @@ class FindBar(QFrame):
         self._place()
 
     def _place(self) -> None:
-        """In the top corner, or in the bottom one if it would hide the match."""
+        """Move to the top corner, or to the bottom one if the bar would hide the match."""
         room = self._canvas.geometry()
         width = min(self.fontMetrics().horizontalAdvance("0") * 48, room.width() - 2 * PADDING)
         self.resize(width, self.sizeHint().height())

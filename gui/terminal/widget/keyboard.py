@@ -1,4 +1,4 @@
-"""Decides whose a key press is: the host's, the terminal's own, or the window's."""
+"""Decides whether a key press is for the host, the terminal itself, or the window."""
 
 import sys
 from enum import Enum, auto
@@ -12,6 +12,8 @@ _K, _M = Qt.Key, Qt.KeyboardModifier
 
 
 class Command(Enum):
+    """Something that a key asks of the terminal itself."""
+
     COPY = auto()
     PASTE = auto()
     FIND = auto()
@@ -48,7 +50,7 @@ _ARROWS = ("Up", "Down", "Left", "Right")
 
 
 def control_key(platform: str = sys.platform) -> Qt.KeyboardModifier:
-    """The key marked Ctrl. On macOS, Qt calls it Meta, and calls Cmd Control."""
+    """Return the key marked Ctrl. On macOS, Qt calls it Meta, and calls Cmd Control."""
     return _M.MetaModifier if platform == "darwin" else _M.ControlModifier
 
 
@@ -58,7 +60,7 @@ def shortcut_text(command: Command) -> str:
 
 
 def interpret(event: QKeyEvent, platform: str = sys.platform) -> Key | Text | Command | None:
-    """None leaves the key to the window."""
+    """Return what a key press means, or None to leave it to the window."""
     held, text, mac = event.modifiers(), event.text(), platform == "darwin"
     shift = bool(held & _M.ShiftModifier) or event.key() == _K.Key_Backtab
     alt, ctrl = bool(held & _M.AltModifier), bool(held & control_key(platform))
@@ -101,7 +103,7 @@ def _name(event: QKeyEvent) -> str:
 
 
 def _is_the_windows(name: str, shift: bool) -> bool:
-    """For a key pressed with Ctrl."""
+    """Return whether this key, pressed with Ctrl, is a shortcut of the window."""
     if name in ("PageUp", "PageDown") or (len(name) == 1 and "1" <= name <= "9"):
         return True
     return shift and (name in _ARROWS or (len(name) == 1 and name.isalpha()))

@@ -1,4 +1,4 @@
-"""The terminal's colours, and the rule that keeps a host's choices readable in both themes."""
+"""Defines the terminal's colours, and keeps a host's choices readable in both themes."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -23,6 +23,8 @@ _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 
 @dataclass(frozen=True, eq=False)
 class Palette:
+    """The terminal's colours in one theme."""
+
     ink: Rgb
     paper: Rgb
     indexed: tuple[Rgb, ...]
@@ -31,7 +33,7 @@ class Palette:
     current_match: Style
 
     def colours(self, style: Style) -> tuple[Rgb, Rgb, Rgb]:
-        """For a style's text, for its lines and blocks, and for its background."""
+        """Return the colours of a style's text, of its lines and blocks, and of its background."""
         return _colours(self, style)
 
 

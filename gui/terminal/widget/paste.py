@@ -1,4 +1,4 @@
-"""The warning before a paste that could run something."""
+"""Warns before a paste that could run something."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The mouse: it selects and scrolls, unless the host asked for it and Shift is not held."""
+"""Handles the mouse in a terminal."""
 
 import time
 
@@ -22,6 +22,8 @@ _NOTCH = 120
 
 
 class Pointer(QObject):
+    """Selects and scrolls, or reports to a host that asked for the mouse unless Shift is held."""
+
     outgoing = Signal(bytes)
     selected = Signal()
     middle_clicked = Signal()
@@ -96,7 +98,7 @@ class Pointer(QObject):
                 self._canvas.scroll_to(self._viewport.top - steps)
 
     def _steps(self, angle: int, each_notch: int) -> int:
-        """A touchpad sends fractions of a notch, which add up."""
+        """Return the whole steps turned. A touchpad sends fractions of a notch, which add up."""
         self._turned += angle * each_notch / _NOTCH
         steps = int(self._turned)
         self._turned -= steps

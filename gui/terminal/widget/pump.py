@@ -18,6 +18,8 @@ _TURN_SECONDS = 0.004
 
 
 class Pump(QObject):
+    """Feeds the host's output to the emulator in short turns."""
+
     answered = Signal(bytes)
     advanced = Signal()
 
@@ -39,7 +41,7 @@ class Pump(QObject):
         self._inbox.put_call(call)
 
     def close(self) -> None:
-        """A closed terminal waits for a full garbage collection, but its megabytes need not."""
+        """Drop further output, and free the scrollback without waiting for a garbage collection."""
         self._inbox.close()
         self._steps = iter(())
         self._emulator.engine.clear_scrollback()

@@ -1,4 +1,4 @@
-"""The canvas, with a keyboard, an input method and a mouse."""
+"""Adds input to the terminal's canvas."""
 
 from typing import Any
 
@@ -21,6 +21,8 @@ from bootmedic.gui.terminal.widget.viewport import Viewport
 
 
 class Screen(Canvas):
+    """The canvas, with a keyboard, an input method and a mouse."""
+
     typed = Signal(object)
     commanded = Signal(object)
     focus_changed = Signal(bool)

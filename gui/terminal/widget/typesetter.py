@@ -17,7 +17,7 @@ _STRETCHES = re.compile(r"[!-~](?:[ -~]*[!-~])?|[^ -~]")
 
 
 class Typesetter:
-    """For one font, palette and screen density. A cell is a whole number of device pixels."""
+    """Draws rows in one font, palette and density. A cell is a whole number of device pixels."""
 
     def __init__(self, font: QFont, palette: Palette, density: float) -> None:
         self.palette, self.density = palette, density
@@ -76,7 +76,7 @@ class Typesetter:
             painter.fillRect(self._band(start, end, self._strike), colour)
 
     def _glyph(self, cell: str, span: int, ink: Rgb, style: Style) -> QPixmap:
-        """Other fonts may supply these, at any width, so each is fitted to its cells alone."""
+        """Return a glyph fitted to its cells, since a fallback font may supply it at any width."""
         key = cell, span, ink, style.bold, style.italic
         if key not in self._glyphs:
             if len(self._glyphs) >= _MOST_GLYPHS:
@@ -112,7 +112,7 @@ def _outline(cell: str) -> str:
 
 
 def _on_grid(face: QFont, width: float) -> QFont:
-    """Every letter advances by one cell, with no kerning or ligatures."""
+    """Return a font whose letters advance by one cell, with no kerning or ligatures."""
     font = QFont(face)
     font.setKerning(False)
     font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)

@@ -1,4 +1,4 @@
-"""A terminal to put in a window: bytes in through `feed`, bytes out through `outgoing`."""
+"""Assembles the terminal widget."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,8 @@ _CATCH_UP_SECONDS = 1
 
 
 class TerminalView(QWidget):
+    """A terminal to put in a window: bytes come in by `feed`, and go out by `outgoing`."""
+
     outgoing = Signal(bytes)
     """Everything for the host: keys, pastes, mouse reports and answers."""
     typed = Signal(object)
@@ -64,15 +66,15 @@ class TerminalView(QWidget):
         return self._emulator.columns, self._emulator.rows
 
     def feed(self, data: bytes) -> None:
-        """From any thread. Any but the GUI's waits while the terminal is behind."""
+        """Take output from any thread. All but the GUI's wait while the terminal is behind."""
         self._pump.feed(data)
 
     def close_feed(self) -> None:
-        """Releases a waiting `feed`, and drops whatever comes later."""
+        """Release a waiting `feed`, and drop whatever comes later."""
         self._pump.close()
 
     def reset_modes(self) -> None:
-        """For a connection that dropped. It takes effect after the output fed so far."""
+        """Reset the modes after the output fed so far, for a connection that has dropped."""
         self._pump.after_output(self._emulator.reset_modes)
         self._pump.run()
 
@@ -83,18 +85,18 @@ class TerminalView(QWidget):
         self.outgoing.emit(encode(record, self._emulator.modes))
 
     def place(self, text: str) -> None:
-        """Puts a command at the prompt, for the user to run."""
+        """Put a command at the prompt, for the user to run."""
         if command := one_line(text):
             self._type(Paste(command))
 
     def screen_text(self, *, catch_up: bool = True) -> str:
-        """The rows in sight."""
+        """Return the text of the visible rows."""
         if catch_up:
             self._pump.run(_CATCH_UP_SECONDS)
         return self._emulator.screen_text(self._viewport.top)
 
     def all_text(self) -> str:
-        """With the scrollback, and with wrapped lines whole."""
+        """Return all the text, with the scrollback and with wrapped lines whole."""
         self._pump.run(_CATCH_UP_SECONDS)
         return self._emulator.all_text()
 
@@ -123,7 +125,7 @@ class TerminalView(QWidget):
         self.find_bar.start(text)
 
     def zoom(self, step: int) -> None:
-        """Larger or smaller by so many steps; 0 goes back to the usual size."""
+        """Make the text larger or smaller by so many steps. 0 goes back to the usual size."""
         self.display.zoom(step)
 
     def clear_scrollback(self) -> None:

@@ -1,4 +1,4 @@
-"""Which rows are in sight, and what is marked on them."""
+"""Tracks the visible part of a terminal."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,6 +20,8 @@ class Shown(NamedTuple):
 
 
 class Viewport:
+    """Knows which rows are visible, and what is selected or matched on them."""
+
     def __init__(self, emulator: Emulator) -> None:
         self.emulator = emulator
         self.selection: Region | None = None
@@ -35,7 +37,7 @@ class Viewport:
 
     @property
     def cursor(self) -> Point:
-        """Counted from the corner of what is in sight, so perhaps below it."""
+        """The cursor's place, counted from the top visible row. It may lie below the last."""
         engine = self.emulator.engine
         return Point(engine.top - self.top + engine.cursor.row, engine.cursor.column)
 
@@ -51,7 +53,7 @@ class Viewport:
             self.scroll_to(row - self.emulator.rows // 2)
 
     def forget_stale(self) -> None:
-        """After output or a resize: drops marks whose rows have become other rows."""
+        """Drop the marks whose rows have become other rows, after output or a resize."""
         if self._epoch != self.emulator.epoch:
             self._epoch = self.emulator.epoch
             self.selection = self.match = None

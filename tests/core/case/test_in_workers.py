@@ -22,7 +22,7 @@ FILES = {**base(), **BUNDLE, "auth/kubeadmin-password": PASSWORD}
 RULE = """version = 2
 [[rule]]
 id = "corrupt-widget"
-area = "bootstrap"
+area = "operator"
 title = "A widget is corrupt"
 next_step = "Replace it."
 patterns = ["the widget .* is corrupt"]
