@@ -8,6 +8,7 @@ from typing import Any
 import re2  # type: ignore[import-untyped]
 
 from bootmedic.core.errors import UnusableInput
+from bootmedic.core.redaction.found import re2_reason
 from bootmedic.core.redaction.redactor import MASK
 
 # Placeholders for hidden text. If these could match, `key=[a\[]` would test a hidden letter.
@@ -25,9 +26,7 @@ def compile_search(pattern: str, *, literal: bool = False, match_case: bool = Tr
         re2.compile(spelt := re2.escape(spelt) if literal else spelt, options)
         return re2.compile(b"(?m)" + spelt, options)
     except re2.error as error:
-        words = error.args[0]
-        words = words.decode(errors="replace") if isinstance(words, bytes) else words
-        raise UnusableInput(f"That is no regular expression: {words}.") from None
+        raise UnusableInput(f"That is no regular expression: {re2_reason(error)}.") from None
 
 
 class Query:

@@ -35,7 +35,7 @@ _LONGEST_STAMP = 200
 
 # Four letters stand for three bytes, and for ASCII the first three come from these classes. Four
 # such groups in a row are rare in digests, paths and words, and certain in 14 bytes of text.
-_OF_TEXT = rb"(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-]){4}"
+OF_TEXT = rb"(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-]){4}"
 _OF_UTF_16 = rb"(?:[I-Za-f][AQgw][AB][\w+/-]A[C-H][AEIMQUYcgkosw048]A){2}"
 # How a key in DER begins, and how zlib does.
 _OF_BINARY = (
@@ -45,7 +45,7 @@ _SURELY_NOTICED = 14
 _LAYERS_UNTIL_NOTICED = 4  # by then the shortest secret has grown to that length
 
 
-def _cores(data: bytes) -> Iterator[bytes]:
+def base64_cores(data: bytes) -> Iterator[bytes]:
     """Yield, for each alignment, the letters that do not depend on the neighbouring bytes."""
     for before in range(3):
         core = b64encode(bytes(before) + data)[(0, 2, 3)[before] : (before + len(data)) * 4 // 3]
@@ -54,18 +54,18 @@ def _cores(data: bytes) -> Iterator[bytes]:
 
 def _needles(known: Iterable[bytes]) -> set[bytes]:
     """Return the encodings of secrets that are too short, or too odd, to look like encoded text."""
-    needles = {core for flags in b"\0\b" for core in _cores(GZIP + bytes((flags,)))}
-    needles |= {next(_cores(magic)) for magic in OTHER_PACKINGS}
+    needles = {core for flags in b"\0\b" for core in base64_cores(GZIP + bytes((flags,)))}
+    needles |= {next(base64_cores(magic)) for magic in OTHER_PACKINGS}
     layer = set(known)
     for _ in range(_LAYERS_UNTIL_NOTICED):
         unnoticed = (text for text in layer if len(text) < _SURELY_NOTICED or not text.isascii())
-        layer = {core for text in unnoticed for core in _cores(text[:24])}
+        layer = {core for text in unnoticed for core in base64_cores(text[:24])}
         needles |= layer
     return needles
 
 
 def base64_detector(known: Iterable[bytes]) -> Detector:
-    trigger = Trigger(b"|".join((_OF_TEXT, _OF_UTF_16, _OF_BINARY, any_literal(_needles(known)))))
+    trigger = Trigger(b"|".join((OF_TEXT, _OF_UTF_16, _OF_BINARY, any_literal(_needles(known)))))
 
     def scan(place: Place) -> Outcome:
         data, found, done = place.data, [], place.start
@@ -139,7 +139,7 @@ def _judge(place: Place, pieces: list[Span]) -> list[Found]:
         letters = b"".join(place.data[start:end] for start, end in pieces)
         hidden = [
             (offset + math.ceil(found.end * 4 / 3), found.kind)
-            for offset, text in enumerate(_readings(letters))
+            for offset, text in enumerate(base64_readings(letters))
             for found in place.scan_decoded(text)
         ]
     except TooCostly:
@@ -154,7 +154,7 @@ def _judge(place: Place, pieces: list[Span]) -> list[Found]:
     return [Found(pieces[0][0], pieces[-1][1], hidden[0][1], tuple(pieces))]
 
 
-def _readings(letters: bytes) -> Iterator[bytes]:
+def base64_readings(letters: bytes) -> Iterator[bytes]:
     """Decode from each alignment, since a run may start with letters that are not base64."""
     letters = letters.rstrip(b"=").translate(_FROM_URL_SAFE)
     for offset in range(4):

@@ -85,6 +85,11 @@ def re2_options() -> Any:
     return options
 
 
+def re2_reason(error: Exception) -> str:
+    words = error.args[0]
+    return words.decode(errors="replace") if isinstance(words, bytes) else str(words)
+
+
 def any_literal(literals: set[bytes]) -> bytes:
     # Sorted, because RE2 merges the common beginnings of neighbours only.
     spelt = (b"".join(b"\\x%02x" % byte for byte in literal) for literal in sorted(literals))

@@ -7,15 +7,14 @@ from typing import Any
 
 import re2  # type: ignore[import-untyped]
 
+from bootmedic.core.redaction.found import re2_options, re2_reason
+
 _PART = re.compile(r'\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|"|\(\?P<\w+>', re.DOTALL)
 
 
 def _options() -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.never_nl = options.never_capture = True  # named groups capture all the same
-    options.log_errors = False
-    options.max_mem = 64 << 20
+    options = re2_options()  # named groups capture in spite of `never_capture`
+    options.never_nl = True
     return options
 
 
@@ -65,7 +64,4 @@ def _compiled(pattern: bytes) -> Any:
     try:
         return re2.compile(pattern, _options())
     except re2.error as error:
-        words = error.args[0]
-        raise ValueError(
-            words.decode(errors="replace") if isinstance(words, bytes) else words
-        ) from None
+        raise ValueError(re2_reason(error)) from None

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import re2  # type: ignore[import-untyped]
 
+from bootmedic.core.redaction.base64_blobs import OF_TEXT, base64_cores, base64_readings
 from bootmedic.core.redaction.found import MASK, any_literal, re2_options
 
 _LETTER = r"(?:[\w+/-]|%2[BbFf]|\\+/)"
@@ -18,10 +19,7 @@ _LEAD = r"(?:\\+[nrt/]|\\+u00[0-9a-fA-F]{2}|%[0-9a-fA-F]{2})?"  # an escape's le
 _LAST_LINE = r"(?:(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)|(?:[\w+/]{4}){3,})"
 _WRAP = r"(?:\r?\n[ \t]*|(?:\\+r)?\\+n *|%0[Aa])"
 # Text in base64, four letters to three bytes; then the starts of gzip, zlib and DER.
-_SIGNS = (
-    r"(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-]){4}"
-    r"|H4sI|\be[JN][\w+/-]{14}|\bMI[G-I][\w+/-]{40}"
-)
+_SIGNS = OF_TEXT.decode() + r"|H4sI|\be[JN][\w+/-]{14}|\bMI[G-I][\w+/-]{40}"
 _TEXT_IN_HEX = "(?:[2-7][0-9a-f]){14}"  # a digest is hardly ever so
 _DUMP_ROW = r"[0-9a-f]{8}  (?:[0-9a-f]{2} {1,2}){1,16} *\|[ -~]{1,16}\|"
 _ESCAPED_LETTER = r"(?:%|\\+x|\\+u00)(?:3[0-9]|[46][1-9a-f]|[57][0-9a])"
@@ -35,7 +33,6 @@ _LEADS = re.compile(_LEAD.encode())
 _WRAPS = re.compile(f"({_WRAP})".encode())
 _DUMPED = re.compile(rb"[0-9a-f]{8}  ((?:[0-9a-f]{2} {1,2}){1,16})")
 _ESCAPED_DIGITS = re.compile(rb"%(2[BF])|%3D|\\+u003d|[\\=]", re.IGNORECASE)
-_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1a]")
 
 Rewrite = Callable[[bytes], bytes]
@@ -59,7 +56,8 @@ class Encodings:
             for form in (start, start.upper(), start.capitalize())
             if len(form) >= _SHORTEST_NEEDLE
         }
-        in_base64 = any_literal({core for needle in needles for core in _cores(needle)}).decode()
+        cores = {core for needle in needles for core in base64_cores(needle)}
+        in_base64 = any_literal(cores).decode()
         in_hex = any_literal({needle.hex().encode() for needle in needles}).decode()
         kinds = (
             (rf"(?i)[\w.%\\-]*{_ESCAPED_LETTER}[\w.%\\-]*", _from_escapes),
@@ -115,13 +113,6 @@ class _Kind(NamedTuple):
             yield lead.end() if lead else start, end
 
 
-def _cores(data: bytes) -> Iterator[bytes]:
-    """Yield, for each alignment, the base64 letters that do not depend on neighbouring bytes."""
-    for before, skipped in enumerate((0, 2, 3)):
-        for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            yield encode(bytes(before) + data)[skipped : (before + len(data)) * 4 // 3]
-
-
 def _masked(stretch: bytes) -> bytes:
     """Mask each line separately, so that lines keep their numbers."""
     parts = _WRAPS.split(stretch)
@@ -156,10 +147,7 @@ def _from_wrapped(stretch: bytes) -> Iterator[Reading]:
 def _from_base64(stretch: bytes) -> Iterator[Reading]:
     """Decode from each alignment, since a run may start with letters that are not base64."""
     letters = _ESCAPED_DIGITS.sub(lambda found: bytes.fromhex((found[1] or b"").decode()), stretch)
-    letters = letters.translate(_FROM_URL_SAFE)
-    for offset in range(4):
-        digits = letters[offset:]
-        content = binascii.a2b_base64(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==")
+    for offset, content in enumerate(base64_readings(letters)):
         if not offset and _is_text(content):
             yield Reading(content, base64.b64encode)
             return

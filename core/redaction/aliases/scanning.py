@@ -9,6 +9,7 @@ from typing import Any
 import re2  # type: ignore[import-untyped]
 
 from bootmedic.core.redaction.aliases.spelling import ESCAPE, FLAGS, START, either
+from bootmedic.core.redaction.found import re2_options
 
 # A pattern, with no group that captures and no bare `|`, and what replaces a match.
 Shape = tuple[str, Callable[[re.Match[str]], str]]
@@ -47,11 +48,8 @@ class Finder:
     """Finds the stretches of a block that contain a trigger."""
 
     def __init__(self, triggers: Iterable[str]) -> None:
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        options.longest_match = options.never_capture = True
-        options.case_sensitive = options.log_errors = False
-        options.max_mem = 64 << 20
+        options = re2_options()
+        options.longest_match, options.case_sensitive = True, False
         stretch = f"{_NEIGHBOURS}(?:{either(triggers)}{_NEIGHBOURS})+"
         self._pattern: Any = re2.compile(stretch.encode(), options)
 
