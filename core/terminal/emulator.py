@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from bootmedic.core.terminal.engine import new_engine
 from bootmedic.core.terminal.modes import Modes
 from bootmedic.core.terminal.rows import Rgb, Row, lines
 from bootmedic.core.terminal.scanner import Csi, Escape, Osc, Scanner
@@ -27,8 +26,10 @@ class Emulator:
     """Turns a host's output into a screen of rows, and answers the host's queries."""
 
     def __init__(self, columns: int = 80, rows: int = 24, scrollback: int = SCROLLBACK) -> None:
+        from bootmedic.core.terminal.engine import Engine  # pyavt loads when a terminal opens
+
         self.columns, self.rows = max(columns, SMALLEST), max(rows, SMALLEST)
-        self.engine = new_engine(self.columns, self.rows, scrollback)
+        self.engine = Engine(self.columns, self.rows, scrollback)
         self.modes = Modes()
         self.ink: Rgb = (255, 255, 255)
         self.paper: Rgb = (0, 0, 0)
