@@ -3,29 +3,20 @@
 import gzip
 import hashlib
 import json
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bootmedic.core.export.collect.extent import PROGRAM
 from bootmedic.core.export.collect.folder import JOURNAL
 from bootmedic.core.export.collect.frames import marker
-from bootmedic.core.practice.inspection import journal_line
+from bootmedic.core.practice.inspection import CONTAINERS, journal_line
 from bootmedic.core.practice.world import JournalEntry, Machine
 
-_CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in its journal
 _RECORDED = ("release-image", "bootkube")
 
 
-def gather_answer(machine: Machine, command: str) -> bytes | None:
-    """Return the output of the gather script, or None for any other command."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return None
-    if words[3:4] != [PROGRAM]:
-        return None
-    pairs = [word.partition("=")[::2] for word in words[5:]]
+def gather_answer(machine: Machine, arguments: list[str]) -> bytes:
+    """Return the output of the gather script."""
+    pairs = [word.partition("=")[::2] for word in arguments]
     start = marker(dict(pairs).get("token", ""))
     parts = [b"begin gzip 0\n"]
     for path, text in _files(machine, [value for name, value in pairs if name == "unit"]):
@@ -47,10 +38,10 @@ def _files(machine: Machine, units: list[str]) -> Iterator[tuple[str, str]]:
         lines = "".join(journal_line(machine, entry, iso=False) for entry in by_unit[unit])
         yield f"journals/{unit}.log", lines or "-- No entries --\n"
     yield "failed-units.txt", "0 loaded units listed.\n"
-    own = (entry for entry in journal if not entry.unit.startswith(_CONTAINERS))
+    own = (entry for entry in journal if not entry.unit.startswith(CONTAINERS))
     yield JOURNAL, "".join(_with_unit(machine, entry) for entry in own)
     for name, entries in by_unit.items():
-        if name.startswith(_CONTAINERS):
+        if name.startswith(CONTAINERS):
             identity = hashlib.sha256(f"{machine.name}/{name}".encode()).hexdigest()[:13]
             lines = "".join(f"{e.time:%Y-%m-%dT%H:%M:%SZ} {e.message}\n" for e in entries)
             yield f"containers/{name}-{identity}.log", lines

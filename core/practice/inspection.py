@@ -1,6 +1,5 @@
 """Simulates the output of resources/inspect.sh on a practice host."""
 
-import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -9,20 +8,13 @@ from cryptography import x509
 
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.world import INTERNAL_LOAD_BALANCER, JournalEntry, Machine
-from bootmedic.core.ssh.inspection import PROGRAM
 
-_CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in its journal
+CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in its journal
 
 
-def inspection_answer(machine: Machine, command: str) -> str | None:
-    """Return the output of the inspection script, or None for any other command."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return None
-    if words[3:4] != [PROGRAM]:
-        return None
-    parts = _parts(machine, words[5:])
+def inspection_answer(machine: Machine, arguments: list[str]) -> str:
+    """Return the output of the inspection script."""
+    parts = _parts(machine, arguments)
     return "".join(f"{tag}|{line}\n" for tag, text in parts for line in text.splitlines())
 
 
@@ -50,7 +42,7 @@ def _parts(machine: Machine, arguments: list[str]) -> Iterator[tuple[str, str]]:
         elif kind == "registry":
             yield f"registry {value}", "0\nstatus 401"
     for entry in journal:
-        if entry.unit.startswith(_CONTAINERS):
+        if entry.unit.startswith(CONTAINERS):
             yield f"container {entry.unit}", f"{entry.time:%Y-%m-%dT%H:%M:%SZ} {entry.message}"
         elif f"unit={entry.unit}" in arguments or entry.unit == "kernel":
             yield f"journal {entry.unit}", journal_line(machine, entry, iso=True)

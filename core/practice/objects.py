@@ -1,20 +1,12 @@
 """Kubernetes objects in the shapes that OpenShift gives them."""
 
-import base64
-import ipaddress
 import json
 from datetime import datetime
 from typing import Any
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from bootmedic.core.practice.request import Reply
 
 Object = dict[str, Any]
-
-BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"
 
 
 def stamp(time: datetime) -> str:
@@ -29,7 +21,7 @@ def condition(
 
 
 def node(name: str, role: str, address: str, time: datetime, provider_id: str = "") -> Object:
-    made = _object("v1", "Node", name, time)
+    made = new_object("v1", "Node", name, time)
     made["metadata"] |= {"labels": {f"node-role.kubernetes.io/{role}": ""}, "annotations": {}}
     made["spec"] = {"providerID": provider_id}
     made["status"] = {
@@ -44,30 +36,9 @@ def node(name: str, role: str, address: str, time: datetime, provider_id: str = 
     return made
 
 
-def csr(name: str, node_name: str, time: datetime, serving_at: str | None = None) -> Object:
-    """Build a kubelet's request for a client certificate or, with an address, a serving one."""
-    user = f"system:node:{node_name}"
-    builder = x509.CertificateSigningRequestBuilder(
-        x509.Name.from_rfc4514_string(f"CN={user},O=system:nodes")
-    )
-    if serving_at:
-        names = [x509.DNSName(node_name), x509.IPAddress(ipaddress.ip_address(serving_at))]
-        builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
-    request = builder.sign(ec.generate_private_key(ec.SECP256R1()), hashes.SHA256())
-    signer = "kubelet-serving" if serving_at else "kube-apiserver-client-kubelet"
-    made = _object("certificates.k8s.io/v1", "CertificateSigningRequest", name, time)
-    made["spec"] = {
-        "request": base64.b64encode(request.public_bytes(serialization.Encoding.PEM)).decode(),
-        "signerName": f"kubernetes.io/{signer}",
-        "usages": ["digital signature", "server auth" if serving_at else "client auth"],
-        "username": user if serving_at else BOOTSTRAPPER,
-    }
-    return made
-
-
 def operator(name: str, time: datetime, reason: str = "", message: str = "") -> Object:
     """Build a ClusterOperator, which is degraded if there is a reason."""
-    made = _object("config.openshift.io/v1", "ClusterOperator", name, time)
+    made = new_object("config.openshift.io/v1", "ClusterOperator", name, time)
     made["status"]["conditions"] = [
         condition("Available", "True", time),
         condition("Degraded", str(bool(reason)), time, reason, message),
@@ -76,7 +47,7 @@ def operator(name: str, time: datetime, reason: str = "", message: str = "") -> 
 
 
 def cluster_version(version: str, time: datetime, *, completed: bool = False) -> Object:
-    made = _object("config.openshift.io/v1", "ClusterVersion", "version", time)
+    made = new_object("config.openshift.io/v1", "ClusterVersion", "version", time)
     made["status"] = {
         "history": [{"state": "Completed" if completed else "Partial", "version": version}],
         "conditions": [condition("Failing", "False", time)],
@@ -85,7 +56,7 @@ def cluster_version(version: str, time: datetime, *, completed: bool = False) ->
 
 
 def etcd(time: datetime) -> Object:
-    made = _object("operator.openshift.io/v1", "Etcd", "cluster", time)
+    made = new_object("operator.openshift.io/v1", "Etcd", "cluster", time)
     made["spec"] = {"managementState": "Managed"}
     return made
 
@@ -95,6 +66,6 @@ def failure(code: int, message: str) -> Reply:
     return code, json.dumps(status).encode()
 
 
-def _object(api_version: str, kind: str, name: str, time: datetime) -> Object:
+def new_object(api_version: str, kind: str, name: str, time: datetime) -> Object:
     metadata = {"name": name, "creationTimestamp": stamp(time)}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": {}, "status": {}}

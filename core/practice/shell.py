@@ -10,10 +10,12 @@ from itertools import pairwise
 
 import paramiko
 
+from bootmedic.core.export.collect import extent
 from bootmedic.core.model.host import parse_ip
 from bootmedic.core.practice.gather import gather_answer
 from bootmedic.core.practice.inspection import inspection_answer, journal_line
 from bootmedic.core.practice.world import JournalEntry, Machine
+from bootmedic.core.ssh import inspection
 
 _INTERRUPT, _END, _ERASE, _KILL = "\x03", "\x04", "\x7f\b", "\x15"
 _KEY_SEQUENCE = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z~]|O.)?")
@@ -30,6 +32,13 @@ _HELP = """This is a practice host with a scripted shell. It knows:
 class _Exit(Exception):
     def __init__(self, status: int) -> None:
         self.status = status
+
+
+def _split(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:  # an open quote
+        return command.split()
 
 
 class Shell:
@@ -62,12 +71,13 @@ class Shell:
         }
 
     def run(self, line: str) -> int:
-        if (answer := inspection_answer(self._machine, line)) is not None:
-            self._write(answer)
-            return 0
-        if (files := gather_answer(self._machine, line)) is not None:
-            self._channel.sendall(files)
-            return 0
+        match _split(line):
+            case [_, _, _, inspection.PROGRAM, _, *arguments]:
+                self._write(inspection_answer(self._machine, arguments))
+                return 0
+            case [_, _, _, extent.PROGRAM, _, *arguments]:
+                self._channel.sendall(gather_answer(self._machine, arguments))
+                return 0
         try:
             return self._run_line(line)
         except _Exit as end:
@@ -110,10 +120,7 @@ class Shell:
     def _run_line(self, line: str) -> int:
         status = 0
         for command in _SEPARATOR.split(line):
-            try:
-                words = shlex.split(_SUDO.sub("", command.partition("||")[0].strip()))
-            except ValueError:
-                words = command.split()
+            words = _split(_SUDO.sub("", command.partition("||")[0].strip()))
             if not words:
                 continue
             if words[0] in ("exit", "logout"):

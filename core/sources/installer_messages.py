@@ -94,8 +94,8 @@ _MACHINES_LATE = re.compile(
 _LIMIT = re.compile(r"Waiting up to (?:(\d{1,3})h)?(?:(\d{1,4})m)?(?:\d+s)? ")
 
 
-def _any(patterns: dict[str, str], flags: int = 0) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{name}>{each})" for name, each in patterns.items()), flags)
+def _any(patterns: dict[str, str]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{each})" for name, each in patterns.items()))
 
 
 _ANY_MILESTONE = _any({key.name: pattern for key, pattern in _MILESTONES.items()})

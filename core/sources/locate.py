@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.errors import Choice, SeveralCases, UnusableInput, reason
+from bootmedic.core.errors import SeveralCases, UnusableInput, reason
 from bootmedic.core.sources.cases.choosing import split_part
 from bootmedic.core.sources.locating.file import in_file
 from bootmedic.core.sources.locating.folder import in_folder, in_install
@@ -21,15 +21,6 @@ from bootmedic.core.sources.tree import Entry, FileTree, NoFiles, SingleFile, Wi
 
 STANDARD_INPUT = "-"
 LARGEST_PIPED = 512 << 20
-
-
-def cases_in(path: str, cancel: CancelToken) -> list[Choice]:
-    """List the cases at a path, each with a path of its own. Raises UnusableInput if none."""
-    try:
-        label = locate(path, cancel).label
-    except SeveralCases as several:
-        return several.choices
-    return [Choice(label, Path(label).name)]
 
 
 def locate(path: str, cancel: CancelToken) -> Location:

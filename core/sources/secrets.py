@@ -193,10 +193,8 @@ def _documents(written: str) -> Iterator[Data]:
     for part in _NEXT_DOCUMENT.split(_BYTE_LIST.sub(_as_base64, written)):
         document = Data()
         if len(part) <= _LARGEST_YAML and _YAML_START.search(part):
-            try:
+            with suppress(ValueError):
                 document = parse_yaml(part).mapping
-            except ValueError:
-                document = Data()
         yield document or _loose_members(part)
 
 

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bootmedic.core.practice import objects
+from tests.support import csrs
 from tests.support.program import bootmedic
 
 LONG_NAME = f"worker-{'a' * 50}.example.com"
@@ -20,7 +20,7 @@ def gathered(folder, node):
     name = x509.NameAttribute(x509.NameOID.COMMON_NAME, f"system:node:{node}", _validate=False)
     builder = x509.CertificateSigningRequestBuilder().subject_name(x509.Name([name]))
     request = builder.sign(ec.generate_private_key(ec.SECP256R1()), hashes.SHA256())
-    csr = objects.csr("csr-a", "any", datetime(2026, 1, 2, tzinfo=UTC))
+    csr = csrs.csr("csr-a", "any", datetime(2026, 1, 2, tzinfo=UTC))
     pem = request.public_bytes(serialization.Encoding.PEM)
     csr["spec"]["request"] = base64.b64encode(pem).decode()
     (folder / "resources").mkdir()

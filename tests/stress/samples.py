@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from bootmedic.core.practice import objects
 from bootmedic.core.practice.directory import kubeconfig
 from bootmedic.core.practice.pki import CertKey, SshKeyPair
+from tests.support import csrs
 from tests.support import install_dirs as d
 from tests.support import log_bundles as b
 from tests.support.cluster_files import REGISTRY_TOKEN, b64
@@ -45,7 +46,7 @@ FULL_DIRECTORY = {
 }
 CLUSTER_OBJECTS = {
     "resources/nodes.json": {"items": [objects.node("m0", "master", d.MASTER_0, d.START)]},
-    "resources/csr.json": {"items": [objects.csr("csr-1", "w0", d.START, d.MASTER_1)]},
+    "resources/csr.json": {"items": [csrs.csr("csr-1", "w0", d.START, d.MASTER_1)]},
     "resources/clusteroperators.json": {"items": [objects.operator("dns", d.START, "A", "down")]},
     "resources/clusterversion.json": {"items": [objects.cluster_version("4.16.3", d.START)]},
 }

@@ -4,7 +4,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import combinations
+from operator import or_
 
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases.identity import Identity
@@ -74,7 +76,7 @@ def _with_contents(pieces: Sequence[Piece]) -> list[Group]:
     for piece in inside[None]:
         strays = strays_among(inside[piece.path], piece.identity)
         own = [piece, *(each for each in inside[piece.path] if each not in strays)]
-        groups.append(Group(own, _united(each.identity for each in own), strays))
+        groups.append(Group(own, reduce(or_, (each.identity for each in own)), strays))
     return groups
 
 
@@ -104,13 +106,6 @@ def _is_plain_log(piece: Piece) -> bool:
 
 def _any_differ(identities: Iterable[Identity]) -> bool:
     return any(one.differs(other) for one, other in combinations(set(identities), 2))
-
-
-def _united(identities: Iterable[Identity]) -> Identity:
-    united = Identity()
-    for identity in identities:
-        united |= identity
-    return united
 
 
 def _joined(groups: list[Group], parts: list[Group]) -> list[Group]:

@@ -27,6 +27,7 @@ from tests.core.fixes.scene import (
 )
 from tests.lab.kube import API_NAME, KubeServer
 from tests.lab.network import Namespace
+from tests.support import csrs
 from tests.support.collecting import ask_api
 
 NOW = datetime.now(UTC)
@@ -131,7 +132,7 @@ class Joining(OnTheApi):
         self.kube.call("DELETE", CSRS)
         self.kube.call("DELETE", NODES)
         self.kube.add(
-            objects.csr("csr-client", "master-0", NOW), objects.csr("csr-stranger", "intruder", NOW)
+            csrs.csr("csr-client", "master-0", NOW), csrs.csr("csr-stranger", "intruder", NOW)
         )
 
     def approved(self):
@@ -147,7 +148,7 @@ class Joining(OnTheApi):
         if "csr-client" in self.approved() and not self.kube.call("GET", NODES)["items"]:
             self.kube.add(
                 objects.node("master-0", "master", WORKER, NOW),
-                objects.csr("csr-serving", "master-0", NOW, serving_at=self.serving_at),
+                csrs.csr("csr-serving", "master-0", NOW, serving_at=self.serving_at),
             )
 
 
@@ -268,12 +269,12 @@ def test_client_then_serving_and_the_stranger_is_only_shown(site, kube):
 def test_requests_that_only_look_like_a_known_hosts_are_left(site, kube):
     scene = Joining(site, kube)
     kube.add(objects.node("master-0", "master", WORKER, NOW))
-    by_another = objects.csr("csr-by-another", "master-0", NOW, serving_at=WORKER)
+    by_another = csrs.csr("csr-by-another", "master-0", NOW, serving_at=WORKER)
     by_another["spec"]["username"] = "system:node:intruder"
     kube.add(
         by_another,
-        objects.csr("csr-namesake", "ip-192-0-2-30.example.com", NOW),
-        objects.csr("csr-claimant", "intruder", NOW, serving_at=WORKER),
+        csrs.csr("csr-namesake", "ip-192-0-2-30.example.com", NOW),
+        csrs.csr("csr-claimant", "intruder", NOW, serving_at=WORKER),
     )
     case = scene.open()
     scene.look(case)
@@ -297,7 +298,7 @@ def test_a_serving_request_for_another_address_is_refused(site, kube):
 def test_a_request_swapped_under_its_name_is_not_approved(site, kube):
     def swap():
         kube.call("DELETE", f"{CSRS}/csr-client")
-        kube.add(objects.csr("csr-client", "impostor", NOW))
+        kube.add(csrs.csr("csr-client", "impostor", NOW))
 
     scene = Joining(site, kube)
     case = scene.ready()

@@ -12,6 +12,7 @@ from bootmedic.core.model.kube import ACCESSED
 from bootmedic.core.practice import objects
 from bootmedic.core.practice.pki import CertKey
 from tests.lab.kube import EXPIRED_NAME, TOKEN
+from tests.support import csrs
 
 NOW = datetime.now(UTC)
 
@@ -76,7 +77,7 @@ def test_a_custom_resource_takes_the_patch(kube):
 
 
 def test_a_request_is_approved_with_put(kube):
-    kube.add(objects.csr("csr-a", "worker-0", NOW))
+    kube.add(csrs.csr("csr-a", "worker-0", NOW))
     client, path = kube.client(), object_path(paths.CSRS[0], "csr-a")
     approved = {"status": {"conditions": [objects.condition("Approved", "True", NOW)]}}
     client.put(f"{path}/approval", client.get(path).value | approved)

@@ -20,6 +20,7 @@ from bootmedic.core.model.codec import decode, encode
 from bootmedic.core.model.kube import KubeReport, Part
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.practice import objects
+from tests.support import csrs
 from tests.support.cluster_files import REGISTRY_TOKEN, ClusterFiles
 from tests.support.collecting import ask_api, cluster_nodes, take_resource
 
@@ -49,7 +50,7 @@ def take(case, name, content):
 
 
 def test_a_bundle_and_a_must_gather_give_the_same_report(recorded):
-    csr, operator = objects.csr("csr-a", "w2", THEN), objects.operator("dns", THEN, "Down", "no")
+    csr, operator = csrs.csr("csr-a", "w2", THEN), objects.operator("dns", THEN, "Down", "no")
     version = objects.cluster_version("4.18.5", THEN, completed=True)
     files = {"nodes": NODES, "csr": [csr], "clusteroperators": [operator], "cv": [version]}
     for name, items in files.items():

@@ -15,6 +15,7 @@ from bootmedic.core.model.kube import ACCESSED, CsrState
 from bootmedic.core.practice import objects
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
+from tests.support import csrs
 from tests.support.collecting import ask_api, cluster_nodes, take_resource
 
 
@@ -50,7 +51,7 @@ def test_the_marked_node_is_found_and_can_be_cleared(case):
 
 def test_an_old_release_approves_through_v1beta1(cluster, case):
     world, changed = cluster.world, []
-    world.api.add(objects.csr("csr-a", "worker-0", world.began))
+    world.api.add(csrs.csr("csr-a", "worker-0", world.began))
     world.api.reactions.append(changed.append)
     approved = {"status": {"conditions": [{"type": "Approved"}]}}
     states = []

@@ -12,6 +12,7 @@ from bootmedic.core.model.kube import CsrKind, Part
 from bootmedic.core.practice import objects
 from bootmedic.core.practice.pki import CertKey
 from tests.lab.kube import API_NAME, EXPIRED_NAME
+from tests.support import csrs
 from tests.support.collecting import ask_api, cluster_nodes
 
 NOW = datetime.now(UTC)
@@ -39,8 +40,8 @@ def test_directly_with_everything_that_it_holds(site, kube, ask):
     site.cluster(masters=0)
     balancer(site, kube)
     kube.add(
-        objects.csr("csr-a", "worker-b", NOW),
-        objects.csr("csr-b", "worker-a", NOW, serving_at="192.0.2.30"),
+        csrs.csr("csr-a", "worker-b", NOW),
+        csrs.csr("csr-b", "worker-a", NOW, serving_at="192.0.2.30"),
         objects.operator("ingress", NOW, "NoRouters", "one\ntwo"),
         objects.cluster_version("4.18.5", NOW),
     )
@@ -48,7 +49,7 @@ def test_directly_with_everything_that_it_holds(site, kube, ask):
     report = asked.snapshot().kube
     assert (report.route, report.unread, site.bootstrap.logins) == ((), (), 0)
     assert [(c.kind, c.node, c.requester, c.addresses) for c in report.csrs] == [
-        (CsrKind.CLIENT, "worker-b", objects.BOOTSTRAPPER, ()),
+        (CsrKind.CLIENT, "worker-b", csrs.BOOTSTRAPPER, ()),
         (CsrKind.SERVING, "worker-a", "system:node:worker-a", ("192.0.2.30",)),
     ]
     assert status_log(report) == (

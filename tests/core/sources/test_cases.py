@@ -3,15 +3,16 @@
 import gzip
 import re
 from itertools import combinations_with_replacement
+from pathlib import Path
 
 import pytest
 
 from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.errors import SeveralCases, UnusableInput
+from bootmedic.core.errors import Choice, SeveralCases, UnusableInput
 from bootmedic.core.sources.cases import clues, evidence_index
 from bootmedic.core.sources.cases.identity import Identity
 from bootmedic.core.sources.install_dir import read_install_directory
-from bootmedic.core.sources.locate import cases_in, locate, locate_text
+from bootmedic.core.sources.locate import locate, locate_text
 from bootmedic.core.sources.logs import members
 from tests.support import evidence as e
 from tests.support import install_dirs as d
@@ -32,6 +33,15 @@ def queue(request, tmp_path):
         return d.write(tmp_path, {"queue": packed(request.param, files)}) / "queue"
 
     return put
+
+
+def cases_in(path, cancel):
+    """The cases at a path, each with a path of its own."""
+    try:
+        label = locate(path, cancel).label
+    except SeveralCases as several:
+        return several.choices
+    return [Choice(label, Path(label).name)]
 
 
 def read_of(location):
