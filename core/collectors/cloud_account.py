@@ -139,8 +139,9 @@ class CloudAccount:
     def console(self, machine: str, cancel: CancelToken) -> str:
         """Return a machine's console log. Raises BootmedicError."""
         cloud = self.opened()
+        consoles = cloud.consoles if self.can(Ability.CONSOLE) else None
         try:
-            return required(cloud.consoles).console(machine, cancel)
+            return required(consoles).console(machine, cancel)
         finally:
             self.redactor.learn(cloud.secrets())
 

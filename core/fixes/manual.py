@@ -34,16 +34,16 @@ def finding_is_gone(finding_id: str, work: RunContext) -> str:
     raise Unproven(f"It is still so: {still.title}.", "A change can take a minute to show.")
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    if (finding := situation.finding) is None:
+def _plan(planning: PlanContext) -> FixPlan:
+    if (finding := planning.finding) is None:
         raise NothingToDo("That finding is gone.")
     on_host = finding.hosts[0] if finding.hosts and finding.command.startswith("sudo ") else None
     is_cause = finding.severity is Severity.CAUSE and finding.concerns is Concern.INSTALL
-    then = situation.afterwards if is_cause else ()
+    then = planning.afterwards if is_cause else ()
     return FixPlan(
         finding.id,
         finding.title,
-        host=situation.request.host,
+        host=planning.request.host,
         instructions=(Instruction(finding.next_step, finding.command, on_host), *then),
         proof="Everything is checked again.",
     )

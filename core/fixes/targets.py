@@ -24,10 +24,10 @@ def first_host(snapshot: Snapshot, finding: Finding | None) -> Host | None:
     return snapshot.rows[name][0] if name in snapshot.rows else snapshot.bootstrap
 
 
-def named_host(situation: PlanContext) -> Host:
+def named_host(planning: PlanContext) -> Host:
     """Return the requested host, or else the finding's first, or else the bootstrap host."""
-    snapshot, name = situation.snapshot, situation.request.host
-    host = snapshot.rows[name][0] if name else first_host(snapshot, situation.finding)
+    snapshot, name = planning.snapshot, planning.request.host
+    host = snapshot.rows[name][0] if name else first_host(snapshot, planning.finding)
     if host is None:
         raise NotApplicable("It is not clear which host is meant.", "Name it with --host.")
     if host.role is Role.JUMP or host.removed:
@@ -35,20 +35,20 @@ def named_host(situation: PlanContext) -> Host:
     return host
 
 
-def unreachable_host(situation: PlanContext, trouble: str) -> Host:
+def unreachable_host(planning: PlanContext, trouble: str) -> Host:
     """Return the host, or raise if no finding offers this fix, which is for `trouble`."""
-    host = named_host(situation)
-    if situation.finding:
+    host = named_host(planning)
+    if planning.finding:
         return host
-    if situation.snapshot.rows[host.name][1].state.works:
+    if planning.snapshot.rows[host.name][1].state.works:
         raise NothingToDo(f"{host.name} can be reached, so there is nothing to do.")
-    raise wrong_problem(situation, host, trouble)
+    raise wrong_problem(planning, host, trouble)
 
 
-def wrong_problem(situation: PlanContext, host: Host, trouble: str) -> NotApplicable:
+def wrong_problem(planning: PlanContext, host: Host, trouble: str) -> NotApplicable:
     causes = (
         finding.title
-        for finding in situation.diagnosis.findings
+        for finding in planning.diagnosis.findings
         if finding.concerns is Concern.ACCESS and finding.severity is Severity.CAUSE
     )
     instead = f" {title}." if (title := next(causes, None)) else ""

@@ -27,16 +27,16 @@ def _our_record(snapshot: Snapshot, host: str) -> str:
     return f"bootmedic has never logged in to {host} from this computer."
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
+def _plan(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
     nodes = {name_of(snapshot, node): node for node in api_report(snapshot, Part.NODES).nodes}
     marked = {
         host: node.name
         for host, node in nodes.items()
-        if node.marked_accessed and situation.request.host in (None, host)
+        if node.marked_accessed and planning.request.host in (None, host)
     }
     if not marked:
-        raise NothingToDo(f"{situation.request.host or 'Every node'} is without the mark.")
+        raise NothingToDo(f"{planning.request.host or 'Every node'} is without the mark.")
     changes = (
         Change(
             "clear-mark",
@@ -65,7 +65,7 @@ def _plan(situation: PlanContext) -> FixPlan:
 
 
 def _set_mark(change: Change, work: RunContext, value: str | None) -> bool:
-    """False if it was so already, or the node is gone."""
+    """Set or remove the mark. Return False if it was so already, or the node is gone."""
     path = object_path(paths.NODES, change.resource)
     with work.context.api(work.cancel) as api:
         node = api.find(path)

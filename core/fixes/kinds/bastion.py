@@ -46,12 +46,12 @@ def _bastions(snapshot: Snapshot) -> list[Host]:
     return [host for host, reach in snapshot.rows.values() if host.suggested and reach.state.works]
 
 
-def _plan_use(situation: PlanContext) -> FixPlan:
-    snapshot, answer = situation.snapshot, situation.request.answer.strip()
-    host = named_host(situation) if answer else unreachable_host(situation, _TROUBLE)
+def _plan_use(planning: PlanContext) -> FixPlan:
+    snapshot, answer = planning.snapshot, planning.request.answer.strip()
+    host = named_host(planning) if answer else unreachable_host(planning, _TROUBLE)
     if answer:
         parse_jumps(answer)
-        if answer == situation.context.jump and snapshot.rows[host.name][1].state.works:
+        if answer == planning.context.jump and snapshot.rows[host.name][1].state.works:
             raise NothingToDo(f"{host.name} is reached through {answer} already.")
         name, jumps, caution = answer, [answer], "Only bootmedic's own setting changes."
     elif found := _bastions(snapshot):
@@ -71,7 +71,7 @@ def _plan_use(situation: PlanContext) -> FixPlan:
         f"Reach {host.name} through {name}, and remember that way for this cluster",
         "bootmedic's settings",
         shlex.join(["bootmedic", "diagnose", snapshot.path, "--jump", jumps[0]]),
-        parameters(jumps="\n".join(jumps), host=host.name, before=situation.context.jump),
+        parameters(jumps="\n".join(jumps), host=host.name, before=planning.context.jump),
         undoable=True,
     )
     return FixPlan(
@@ -126,8 +126,8 @@ def _public_subnet(facts: CloudFacts, network: str | None) -> str | None:
     return None
 
 
-def _plan_launch(situation: PlanContext) -> FixPlan:
-    snapshot, host = situation.snapshot, unreachable_host(situation, _TROUBLE)
+def _plan_launch(planning: PlanContext) -> FixPlan:
+    snapshot, host = planning.snapshot, unreachable_host(planning, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     subnet = _public_subnet(facts, interface.network)
     external = (r.external_network for r in facts.routers or () if r.external_network)
@@ -162,8 +162,8 @@ def _plan_launch(situation: PlanContext) -> FixPlan:
     )
 
 
-def _plan_shared(situation: PlanContext) -> FixPlan:
-    snapshot, host = situation.snapshot, unreachable_host(situation, _TROUBLE)
+def _plan_shared(planning: PlanContext) -> FixPlan:
+    snapshot, host = planning.snapshot, unreachable_host(planning, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
     path = path_from(snapshot, host, None, 22)
     guides = platform_guides(facts.platform)

@@ -25,7 +25,7 @@ _MOST_NOTES = 8
 
 
 def doubt(snapshot: Snapshot, report: KubeReport, csr: Csr) -> str:
-    """Why a request must be left to a person; empty if it is plainly a known host's."""
+    """Return why a person must judge a request, or nothing if it is plainly a known host's."""
     node = next((each for each in report.nodes if each.name == csr.node), None)
     node_addresses = [each.address for each in node.addresses] if node else []
     # What a request claims never decides whose it is.
@@ -62,10 +62,10 @@ def _offered(snapshot: Snapshot, finding: Finding) -> bool:
     )
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
+def _plan(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
     approvable, doubts = _sorted_out(snapshot, api_report(snapshot, Part.CSRS))
-    if only := situation.request.host:
+    if only := planning.request.host:
         approvable = [
             c for c in approvable if (h := host_called(snapshot.hosts, c.node)) and h.name == only
         ]
@@ -107,7 +107,7 @@ def _plan(situation: PlanContext) -> FixPlan:
         undo="An approval cannot be taken back.",
         notes=(*doubts[:_MOST_NOTES], *more),
         proof="bootmedic waits until each is a node with no request pending.",
-        afterwards=situation.afterwards,
+        afterwards=planning.afterwards,
         expects=tuple(Parameter("node", node) for node in nodes),
     )
 
@@ -119,7 +119,7 @@ def _fresh(work: RunContext, part: Part = Part.CSRS) -> tuple[Snapshot, KubeRepo
 
 
 def _require_plain(name: str, request: Data, work: RunContext) -> None:
-    """A kubelet chooses its request's name, so the one read now may not be the one shown."""
+    """Judge the request again: a kubelet chooses its name, so it may not be the one shown."""
     snapshot = work.context.diagnosis().snapshot
     csr = next(iter(records_of(Part.CSRS, [request])), None)
     why = "it is not the request that the plan showed"

@@ -35,8 +35,8 @@ _OTHER_IMAGE = "Name an image that the node can pull, with `bootmedic debug --im
 _OTHER_NODE = "Try another node, or read this one's kubelet journal."
 
 
-def _node(situation: PlanContext) -> tuple[str, Node]:
-    snapshot, host = situation.snapshot, situation.request.host
+def _node(planning: PlanContext) -> tuple[str, Node]:
+    snapshot, host = planning.snapshot, planning.request.host
     nodes = {name_of(snapshot, node): node for node in api_report(snapshot, Part.NODES).nodes}
     if host is None or host not in nodes:
         raise NotApplicable(
@@ -52,20 +52,20 @@ def _node(situation: PlanContext) -> tuple[str, Node]:
     return host, nodes[host]
 
 
-def _image(situation: PlanContext, node: Node) -> tuple[str, str]:
-    if image := situation.request.answer.strip():
+def _image(planning: PlanContext, node: Node) -> tuple[str, str]:
+    if image := planning.request.answer.strip():
         origin = "the one that you named"
     else:
-        with situation.context.api(CancelToken()) as api:
+        with planning.context.api(CancelToken()) as api:
             image, origin = usual_image(api, node.name)
     if not _IMAGE.fullmatch(image):
         raise UnusableInput(f"{image[:100]!r} is not the name of an image.", _OTHER_IMAGE)
     return image, origin
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    host, node = _node(situation)
-    image, origin = _image(situation, node)
+def _plan(planning: PlanContext) -> FixPlan:
+    host, node = _node(planning)
+    image, origin = _image(planning, node)
     changes = (
         Change(
             "create-namespace",
@@ -89,7 +89,7 @@ def _plan(situation: PlanContext) -> FixPlan:
         "",
         f"Open a debug pod on {host}",
         host=host,
-        account=cluster_account(situation.snapshot),
+        account=cluster_account(planning.snapshot),
         changes=changes,
         risk=Risk.MEDIUM,
         caution="The pod is root on the node, and so is anybody who may run commands in it.",

@@ -45,15 +45,15 @@ def _too_few(snapshot: Snapshot, finding: Finding | None = None) -> bool:
     return (snapshot.cluster.control_plane or 3) < 3 and (release is None or release >= (4, 4))
 
 
-def _plan_override(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
+def _plan_override(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
     if not _too_few(snapshot):
         raise NotApplicable(
             "This override is only for a 4.4 or later cluster that was planned with fewer than "
             "three control-plane nodes.",
             "If three were planned, find out why the others did not join.",
         )
-    if situation.finding is None or snapshot.progress.passed(Phase.BOOTSTRAP):
+    if planning.finding is None or snapshot.progress.passed(Phase.BOOTSTRAP):
         raise NothingToDo("etcd is not waiting for more nodes.")
     patch = json.dumps(_patch(True), separators=(",", ":"))
     change = Change(
@@ -73,7 +73,7 @@ def _plan_override(situation: PlanContext) -> FixPlan:
         "may not upgrade, and it loses all its data with its one node.",
         undo="Undo removes the setting, and etcd waits for three nodes again.",
         proof="bootmedic watches until the etcd operator stops waiting and is available.",
-        afterwards=situation.afterwards,
+        afterwards=planning.afterwards,
         settles=(_THREE_NODES,),
     )
 
@@ -146,7 +146,7 @@ def _holdup(etcd: Data, operator: Data | None) -> str:
 
 
 def _moved(snapshot: Snapshot, host: str | None) -> tuple[str, str] | None:
-    """The host, and the address in its certificate that it lacks."""
+    """Return the host, and the address in its certificate that it lacks."""
     for each in snapshot.inspections:
         if (
             each.host == host
@@ -157,12 +157,12 @@ def _moved(snapshot: Snapshot, host: str | None) -> tuple[str, str] | None:
     return None
 
 
-def _plan_address(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
-    host = first_host(snapshot, situation.finding) if situation.finding else None
-    moved = _moved(snapshot, situation.request.host or (host.name if host else None))
+def _plan_address(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
+    host = first_host(snapshot, planning.finding) if planning.finding else None
+    moved = _moved(snapshot, planning.request.host or (host.name if host else None))
     if moved is None:
-        return _plan_confirmation(situation)
+        return _plan_confirmation(planning)
     name, address = moved
     family = "ipv6" if ":" in address else "ipv4"
     steps = guide(
@@ -185,22 +185,22 @@ def _plan_address(situation: PlanContext) -> FixPlan:
         "reach a dummy interface: reserve the old address in DHCP instead. The machine config "
         "daemon will report the edited unit as drift.",
         proof=f"bootmedic logs in to {name}, and compares its addresses with the certificate.",
-        afterwards=situation.afterwards,
+        afterwards=planning.afterwards,
         settles=(_ADDRESS,),
         expects=parameters(address=address),
     )
 
 
-def _plan_confirmation(situation: PlanContext) -> FixPlan:
-    """The steps were taken between two runs, and only the old log lines still complain."""
-    snapshot = situation.snapshot
+def _plan_confirmation(planning: PlanContext) -> FixPlan:
+    """Plan only a check: the steps were taken earlier, and only old log lines still complain."""
+    snapshot = planning.snapshot
     restored = [
         (each.host, address)
         for each in snapshot.inspections
         for address in each.etcd_addresses
-        if address in each.addresses and situation.request.host in (None, each.host)
+        if address in each.addresses and planning.request.host in (None, each.host)
     ]
-    if not (situation.finding and situation.finding.from_logs and restored):
+    if not (planning.finding and planning.finding.from_logs and restored):
         raise NothingToDo("No node was seen to lack the address in its etcd certificate.")
     name, address = restored[0]
     return FixPlan(
@@ -209,7 +209,7 @@ def _plan_confirmation(situation: PlanContext) -> FixPlan:
         host=name,
         instructions=(Instruction("If you have given it that address back, check it now."),),
         proof=f"bootmedic logs in to {name}, and compares its addresses with the certificate.",
-        afterwards=situation.afterwards,
+        afterwards=planning.afterwards,
         settles=(_ADDRESS,),
         expects=parameters(address=address),
     )

@@ -33,8 +33,8 @@ def _public(host: Host | None) -> str | None:
     return next((a.address for a in addresses if a.scope is Scope.PUBLIC), None)
 
 
-def _plan_use(situation: PlanContext) -> FixPlan:
-    host = named_host(situation)
+def _plan_use(planning: PlanContext) -> FixPlan:
+    host = named_host(planning)
     if (address := _public(host)) is None:
         raise NotApplicable(
             f"{host.name} has no public address.", "attach-floating-ip gives it one."
@@ -43,12 +43,12 @@ def _plan_use(situation: PlanContext) -> FixPlan:
         "",
         f"Use {address}, the public address of {host.name}",
         host=host.name,
-        instructions=(gather(situation.snapshot),),
+        instructions=(gather(planning.snapshot),),
         notes=(
             "Your key is fine, and nothing needs changing: bootmedic uses that address already.",
         ),
         proof=f"bootmedic logs in to {host.name}.",
-        afterwards=(export(situation.snapshot),),
+        afterwards=(export(planning.snapshot),),
         settles=(_MISDIALLED, *GATHER_FAILURES),
     )
 
@@ -60,8 +60,8 @@ def _can_attach(snapshot: Snapshot, finding: Finding) -> bool:
     return known and able and _public(host) is None
 
 
-def _plan_attach(situation: PlanContext) -> FixPlan:
-    snapshot, host = situation.snapshot, named_host(situation)
+def _plan_attach(planning: PlanContext) -> FixPlan:
+    snapshot, host = planning.snapshot, named_host(planning)
     facts, machine = cloud_facts(snapshot), snapshot.machine_of(host)
     if address := _public(host):
         raise NothingToDo(f"{host.name} has the floating IP {address}.")
@@ -130,12 +130,12 @@ def _answers_at_new_address(work: RunContext) -> str:
         raise Unproven(error.cause, advice) from None
 
 
-def _plan_release(situation: PlanContext) -> FixPlan:
-    facts = cloud_facts(situation.snapshot)
+def _plan_release(planning: PlanContext) -> FixPlan:
+    facts = cloud_facts(planning.snapshot)
     if facts.floating_ips is None or facts.machines is None:
         why = f": {facts.gaps[0].why}" if facts.gaps else "."
         raise NotApplicable(f"This cloud's floating IPs could not be read{why}")
-    if not (leaked := leaked_floating_ips(situation.snapshot)):
+    if not (leaked := leaked_floating_ips(planning.snapshot)):
         raise NothingToDo("This cluster has left no floating IP behind.")
     changes = (
         Change(

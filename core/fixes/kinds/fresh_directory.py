@@ -45,9 +45,9 @@ def _holds(file: Path, digest: str) -> bool:
         return False
 
 
-def _folder(situation: PlanContext) -> Path:
-    old = Path(situation.snapshot.path)
-    if not (answer := situation.request.answer.strip()):
+def _folder(planning: PlanContext) -> Path:
+    old = Path(planning.snapshot.path)
+    if not (answer := planning.request.answer.strip()):
         like = old if old.is_dir() and old.name else Path.home() / "install"
         names = (like.with_name(f"{like.name}-{number}") for number in count(2))
         beside = next(name for name in names if not os.path.lexists(name))
@@ -63,14 +63,14 @@ def _folder(situation: PlanContext) -> Path:
     return folder
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
-    if not (inputs := situation.context.install_inputs()):
+def _plan(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
+    if not (inputs := planning.context.install_inputs()):
         raise NotApplicable(
             "This directory no longer holds the whole install config.",
             "Write it anew with `openshift-install create install-config`, in a new directory.",
         )
-    folder = _folder(situation)
+    folder = _folder(planning)
     digests = {folder / name: _digest(content) for name, content in inputs.items()}
     if all(_holds(file, digest) for file, digest in digests.items()):
         raise NothingToDo(f"{folder} holds the install config already.")

@@ -29,12 +29,12 @@ def _is_kept(snapshot: Snapshot, fingerprint: str) -> bool:
     )
 
 
-def _file(situation: PlanContext) -> Path:
-    if answer := situation.request.answer.strip():
+def _file(planning: PlanContext) -> Path:
+    if answer := planning.request.answer.strip():
         return Path(answer).expanduser().absolute()
-    snapshot = situation.snapshot
+    snapshot = planning.snapshot
     at_hand = any(key.matches and key.status is KeyStatus.READY for key in snapshot.keys)
-    if situation.finding is None and at_hand:
+    if planning.finding is None and at_hand:
         raise NothingToDo("The cluster's key is at hand already.")
     if file := key_file(snapshot):
         return Path(file)
@@ -46,10 +46,10 @@ def _file(situation: PlanContext) -> Path:
     raise AnswerNeeded(FixQuestion(QuestionKind.KEY_FILE, "Private key", explanation))
 
 
-def _plan(situation: PlanContext) -> FixPlan:
-    snapshot, file = situation.snapshot, _file(situation)
+def _plan(planning: PlanContext) -> FixPlan:
+    snapshot, file = planning.snapshot, _file(planning)
     try:
-        public = situation.context.key_in(file, situation.request.passphrase)
+        public = planning.context.key_in(file, planning.request.passphrase)
     except PassphraseNeeded as error:
         raise AnswerNeeded(
             FixQuestion(QuestionKind.PASSPHRASE, "Passphrase", error.cause)
@@ -60,7 +60,7 @@ def _plan(situation: PlanContext) -> FixPlan:
             f"{file.name} is another key: {public.fingerprint}.", f"Look for {_wanted(snapshot)}."
         )
     kept = _is_kept(snapshot, public.fingerprint)
-    if kept and situation.finding is None:
+    if kept and planning.finding is None:
         raise NothingToDo(f"{file.name} is in the keyring already.")
     chosen = any(k.origin is KeyOrigin.CHOSEN and k.location == str(file) for k in snapshot.keys)
     change = Change(
@@ -71,8 +71,8 @@ def _plan(situation: PlanContext) -> FixPlan:
         parameters(file=file, fingerprint=public.fingerprint, chosen=chosen),
         undoable=not kept,
     )
-    host = first_host(snapshot, situation.finding)
-    host_name = situation.request.host or (host.name if host and not host.removed else None)
+    host = first_host(snapshot, planning.finding)
+    host_name = planning.request.host or (host.name if host and not host.removed else None)
     return FixPlan(
         "",
         f"Use the key {file.name}",

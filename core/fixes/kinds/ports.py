@@ -74,8 +74,8 @@ def _offered(snapshot: Snapshot, finding: Finding) -> bool:
     return step.passage is PathResult.UNKNOWN and step.needs_source and from_outside
 
 
-def _plan(port: int, situation: PlanContext) -> FixPlan:
-    snapshot, host = _with_answer(situation), named_host(situation)
+def _plan(port: int, planning: PlanContext) -> FixPlan:
+    snapshot, host = _with_answer(planning), named_host(planning)
     facts = cloud_facts(snapshot)
     if port == SSH and snapshot.rows[host.name][1].state.works:
         raise NothingToDo(f"{host.name} can be reached, so no rule is needed.")
@@ -91,13 +91,13 @@ def _plan(port: int, situation: PlanContext) -> FixPlan:
         raise NotApplicable("This platform has no security groups.")
     if step.passage is PathResult.PASSED:
         if port == SSH:
-            raise wrong_problem(situation, host, "a closed security group")
+            raise wrong_problem(planning, host, "a closed security group")
         raise NothingToDo(f"The security groups admit port {port} already.")
     if path.source is None and path.origin is None:
         if given := snapshot.source_ip:
             other = "IPv4" if ":" in given else "IPv6"
             mismatch = f"{host.name} is reached over {other}, so {given} would not serve."
-            if situation.request.answer.strip():
+            if planning.request.answer.strip():
                 raise UnusableInput(mismatch, f"Give this computer's {other} address.")
             raise AnswerNeeded(replace(_WHICH_ADDRESS, explanation=mismatch))
         raise AnswerNeeded(_WHICH_ADDRESS)
@@ -106,13 +106,13 @@ def _plan(port: int, situation: PlanContext) -> FixPlan:
     return _opening(snapshot, facts, path, step.resources)
 
 
-def _with_answer(situation: PlanContext) -> Snapshot:
-    if not (answer := situation.request.answer.strip()):
-        return situation.snapshot
+def _with_answer(planning: PlanContext) -> Snapshot:
+    if not (answer := planning.request.answer.strip()):
+        return planning.snapshot
     ip = parse_ip(answer)
     if ip is None or ip.is_unspecified or ip.is_loopback or ip.is_multicast:
         raise UnusableInput(f"{answer!r} is not one IP address.", "Give one such as 203.0.113.7.")
-    return replace(situation.snapshot, source_ip=str(ip))
+    return replace(planning.snapshot, source_ip=str(ip))
 
 
 def _opening(

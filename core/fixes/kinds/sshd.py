@@ -28,8 +28,8 @@ _RESTART = "systemctl restart sshd"
 _PROOF = "bootmedic waits until SSH answers, and logs in."
 
 
-def _plan_restart(situation: PlanContext) -> FixPlan:
-    host = unreachable_host(situation, f"{_TROUBLE}, while a connection is still open")
+def _plan_restart(planning: PlanContext) -> FixPlan:
+    host = unreachable_host(planning, f"{_TROUBLE}, while a connection is still open")
     summary = f"Restart sshd on {host.name}, over the connection that is still open"
     return FixPlan(
         "",
@@ -41,7 +41,7 @@ def _plan_restart(situation: PlanContext) -> FixPlan:
         undo="A restart leaves nothing to undo.",
         proof=_PROOF,
         settles=GATHER_FAILURES,
-        afterwards=(export(situation.snapshot), gather(situation.snapshot)),
+        afterwards=(export(planning.snapshot), gather(planning.snapshot)),
     )
 
 
@@ -95,10 +95,10 @@ def _reboot_caution(snapshot: Snapshot, host: Host) -> str:
     )
 
 
-def _plan_reboot(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
+def _plan_reboot(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
     account = cloud_facts(snapshot).account
-    host = unreachable_host(situation, _TROUBLE)
+    host = unreachable_host(planning, _TROUBLE)
     machine = snapshot.machine_of(host)
     if machine is None:
         raise NotApplicable(f"The cloud does not know {host.name}.")
@@ -133,9 +133,9 @@ def _reboot(change: Change, work: RunContext) -> str | None:
     return "The cloud accepted the reboot."
 
 
-def _plan_by_hand(situation: PlanContext) -> FixPlan:
-    snapshot = situation.snapshot
-    host, cluster = unreachable_host(situation, _TROUBLE), snapshot.cluster
+def _plan_by_hand(planning: PlanContext) -> FixPlan:
+    snapshot = planning.snapshot
+    host, cluster = unreachable_host(planning, _TROUBLE), snapshot.cluster
     reboot = platforms.command(cluster, host, "reboot")
     name = host.full_name or host.name
     if reboot and (written := platform_guides(cluster.platform).get("reboot")):

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Denied(CloudError, Refusal):
+    """The login lacks a permission."""
+
     def __init__(self, cause: str, permission: str) -> None:
         super().__init__(cause, f"Ask an administrator for {permission}.")
         self.permission = permission
@@ -23,12 +25,14 @@ class LoginFailed(CloudError, Refusal):
 
 
 class ParallelReads:
+    """Runs reads on threads, and lists those that failed in `gaps`."""
+
     def __init__(self, cancel: CancelToken) -> None:
         self.gaps: list[UnreadResource] = []
         self._cancel = cancel
 
     def start(self, what: str, read: Callable[[], T]) -> Callable[[], T | None]:
-        """Returns the call that waits for the result, which is None if it is one of the gaps."""
+        """Start a read, and return the call that waits for it. That gives None if it failed."""
         future: Future[T] = spawn(read, "cloud")
 
         def result() -> T | None:

@@ -10,7 +10,7 @@ _BASTION = re.compile(r"bastion|jump|helper|ssh", re.IGNORECASE)
 
 
 def role_of(name: str, infra_id: str) -> Role:
-    """Of a machine that is tagged as the cluster's. Machine sets have names of any kind."""
+    """Return the role of one of the cluster's machines. Workers have names of any kind."""
     own = name.lower().removeprefix(infra_id.lower())  # the cluster's name may hold any word
     if named_like_a_bastion(own):
         return Role.JUMP

@@ -10,14 +10,14 @@ _MOST_TAGGED = 20  # resources in one call for tags
 
 
 def list_balancers(ask: SurveyContext) -> list[Item]:
-    """The region's: the call has no filter."""
+    """List all the region's load balancers: the call has no filter."""
     return ask.paginate("elbv2", "DescribeLoadBalancers", "LoadBalancers", PageSize=400)
 
 
 def read_balancers(
     ask: SurveyContext, listed: list[Item], networks: Collection[str]
 ) -> tuple[Balancer, ...]:
-    """The API's two are known by name, even where a user made them; any other by its tag."""
+    """Read the cluster's balancers. The API's two are known by name, and any other by its tag."""
     names = {f"{ask.marks.infra_id}-{side}" for side in ("int", "ext")}
     by_arn = {item["LoadBalancerArn"]: item for item in listed}
     listeners = {
@@ -44,7 +44,7 @@ def read_balancers(
 def owned_among(
     ask: SurveyContext, service: str, field: str, balancers: list[str]
 ) -> Iterator[str]:
-    """`field` is what the service knows a balancer by."""
+    """Yield the balancers that carry the cluster's tag. `field` is the service's key for them."""
 
     def read(batch: list[str]) -> list[str]:
         tagged = ask.call(service, "DescribeTags", **{f"{field}s": batch})["TagDescriptions"]

@@ -31,7 +31,7 @@ def _instances(ask: SurveyContext, name: str) -> list[Item]:
 
 
 def _balancer(item: Item, instances: list[Item] | None) -> Balancer:
-    """It has one health check, which speaks for all its ports."""
+    """Convert a balancer. Its one health check counts for all its ports."""
     listeners = (entry["Listener"] for entry in item.get("ListenerDescriptions", ()))
     ports = {listener["LoadBalancerPort"]: listener["InstancePort"] for listener in listeners}
     return Balancer(

@@ -37,6 +37,8 @@ _POWER = {
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """The cluster's instances, and what they tell of the account."""
+
     machines: tuple[Machine, ...]
     networks: frozenset[str]
     tagged: bool
@@ -44,7 +46,7 @@ class Found:
 
 
 def searches(marks: Marks, hints: Hints) -> list[Item]:
-    """A call's filters must all hold, so each of these alternatives is a call."""
+    """Return the filters that find the machines. EC2 has no OR, so each is a call of its own."""
     alternatives = {
         "tag-key": marks.tag_keys,
         f"tag:{UUID_TAG}": [marks.uuid] if marks.uuid else [],
@@ -60,7 +62,7 @@ def searches(marks: Marks, hints: Hints) -> list[Item]:
 
 
 def find_machines(ask: SurveyContext, hints: Hints) -> Found:
-    """All or nothing: half a list would read as machines that are gone."""
+    """Find all the machines or fail: half a list would read as machines that are gone."""
     marks = ask.marks
     answers = [spawn(partial(_instances, ask, one), "aws") for one in searches(marks, hints)]
     instances = {one["InstanceId"]: one for answer in answers for one in ask.cancel.wait(answer)}
@@ -86,7 +88,7 @@ def find_machines(ask: SurveyContext, hints: Hints) -> Found:
 def find_neighbours(
     ask: SurveyContext, networks: Collection[str], known: Collection[str]
 ) -> list[Machine]:
-    """The likeliest bastions, and untagged hosts whose names prove them the cluster's own."""
+    """Find the likeliest bastions, and untagged hosts whose names prove them the cluster's."""
     infra_id = ask.marks.infra_id
     members, bastions = [], []
     running = where("instance-state-name", ["running"])
@@ -148,7 +150,7 @@ def _interface(card: Item, instance: Item) -> Interface:
 
 
 def _bindings(card: Item, instance: Item) -> Iterator[Binding]:
-    """A primary address is told up to three times, and not every telling has its public side."""
+    """Yield each address once. EC2 repeats the primary one, not always with its public side."""
     public: dict[str, str | None] = {}
     for entry in (card, *card.get("PrivateIpAddresses", ())):
         if address := entry.get("PrivateIpAddress"):

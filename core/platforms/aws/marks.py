@@ -21,6 +21,8 @@ _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 
 @dataclass(frozen=True, slots=True)
 class Marks:
+    """The ids and names by which the cluster's resources are recognised."""
+
     infra_id: str
     uuid: str
     domain: str

@@ -22,7 +22,7 @@ _TAGGED = {"Vpcs": "VPCs", "Subnets": "subnets", "SecurityGroups": "security gro
 
 
 class Survey:
-    """Making one starts every call that depends on no other."""
+    """One reading of the account. Creating it starts every call that depends on no other."""
 
     def __init__(self, ask: SurveyContext, hints: Hints, place: str, internal: bool) -> None:
         self._ask, self._place, self._internal = ask, place, internal
@@ -74,7 +74,7 @@ class Survey:
         return " ".join(filter(None, ("AWS account", number, self._place)))
 
     def _machines(self) -> Found | None:
-        """Short of a missing permission, what stops this call stops all: it is the error."""
+        """Wait for the machines. Any failure but a missing permission ends the whole survey."""
         try:
             return self._ask.cancel.wait(self._found)
         except Denied:
@@ -145,7 +145,7 @@ class Survey:
 def _in_use(
     groups: tuple[Group, ...] | None, machines: tuple[Machine, ...] | None
 ) -> tuple[Group, ...] | None:
-    """The rest of a shared VPC is other people's business, and stays out of a bundle."""
+    """Return the groups that concern the cluster, so that other people's stay out of a bundle."""
     if groups is None:
         return None
     used = {

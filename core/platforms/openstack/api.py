@@ -29,6 +29,8 @@ _IDS_IN_A_URL = 80  # under 4 KB, half of what common proxies accept
 
 @dataclass(frozen=True)
 class Service:
+    """One of OpenStack's services, and how to address it."""
+
     name: str
     type: str
     version: str  # added to an endpoint that names none
@@ -42,6 +44,8 @@ NEUTRON = Service("Neutron", "network", "v2.0")
 
 @dataclass(frozen=True)
 class Call:
+    """One kind of request, with the policy and role that allow it."""
+
     service: Service
     path: str
     policy: str  # the rule that allows it
@@ -63,8 +67,8 @@ class Declined(Rejected, Refusal):
 
 
 @contextmanager
-def understanding() -> Iterator[None]:
-    """Around code that takes an answer apart."""
+def parsing_answer() -> Iterator[None]:
+    """Turn a malformed answer into a CloudError."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError):
@@ -75,7 +79,7 @@ def understanding() -> Iterator[None]:
 
 
 class Api:
-    """Safe for many threads. Each call blocks until its own deadline, so make it on a spare one."""
+    """A thread-safe client for Nova and Neutron. Each call blocks until its own deadline."""
 
     def __init__(self, entry: Entry, timeout: float) -> None:
         self._entry = entry
@@ -89,13 +93,13 @@ class Api:
         return [*self._entry.secrets, *self._tokens]
 
     def log_in(self, cancel: CancelToken) -> tuple[str, str]:
-        """The project's id, and the account in words. Only this tries a refused login again."""
+        """Return the project's id and the account in words. Only this retries a refused login."""
         self._refusal = None
-        login, identity = _patiently(self._identity, cancel)
+        login, identity = _with_retries(self._identity, cancel)
         return identity.project_id or "", login.account(identity)
 
     def account_ids(self, cancel: CancelToken) -> dict[str, str]:
-        login, identity = _patiently(self._identity, cancel)
+        login, identity = _with_retries(self._identity, cancel)
         return login.account_ids(identity)
 
     def ask(
@@ -106,7 +110,7 @@ class Api:
         def send() -> requests.Response:
             return self._send(call, query, body)
 
-        response = _patiently(send, cancel) if call.repeatable else send()
+        response = _with_retries(send, cancel) if call.repeatable else send()
         name, status = call.service.name, response.status_code
         if status == 401:
             raise CloudError(
@@ -119,16 +123,16 @@ class Api:
         if status >= 300:
             error = Declined if status < 500 else Rejected
             raise error(f"{name} answered HTTP {status}{self._message(response)}.", status)
-        with understanding():
+        with parsing_answer():
             # Neutron answers a new tag with `null`.
             return {**response.json()} if response.content and call.method != "PUT" else {}
 
     def paginate(self, call: Call, cancel: CancelToken, **query: Any) -> list[Json]:
-        """All pages of a list."""
+        """Return the items on all pages of a list."""
         key = call.path.partition("/")[0].replace("-", "_")
         items: dict[str, Json] = {}
         markers = set()
-        with understanding():
+        with parsing_answer():
             while True:
                 page = self.ask(call, cancel, query)
                 items |= {item["id"]: item for item in page[key]}
@@ -148,7 +152,7 @@ class Api:
     def having(
         self, call: Call, cancel: CancelToken, key: str, values: Iterable[str], **query: Any
     ) -> list[Json]:
-        """The items whose `key` is one of `values`, in whichever project they can be seen."""
+        """Return the items whose `key` is one of `values`, in any project that can be seen."""
         wanted = sorted(set(values))
         return [
             item
@@ -213,7 +217,7 @@ class Api:
         return ": " + " ".join(said.split())[:300].rstrip(".")
 
 
-def _patiently(attempt: Callable[[], T], cancel: CancelToken) -> T:
+def _with_retries(attempt: Callable[[], T], cancel: CancelToken) -> T:
     for usual in _PAUSES:
         try:
             return attempt()

@@ -45,7 +45,7 @@ def reboot(server_id: str) -> Call:
 
 
 def delete(collection: Call, item: Json) -> Call:
-    """Neutron refuses if the item has changed since it was read."""
+    """Return a deletion that Neutron refuses if the item has changed since it was read."""
     revision = item.get("revision_number")
     headers = {} if revision is None else {"If-Match": f"revision_number={revision}"}
     path = f"{collection.path}/{quote(item['id'], safe='')}"

@@ -10,7 +10,7 @@ from bootmedic.core.errors import Refusal
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.platforms.api.protocol import CloudError, NotOurs
 from bootmedic.core.platforms.openstack import calls, ownership
-from bootmedic.core.platforms.openstack.api import Api, Call, Declined, understanding
+from bootmedic.core.platforms.openstack.api import Api, Call, Declined, parsing_answer
 from bootmedic.core.platforms.openstack.entry import Json
 
 T = TypeVar("T")
@@ -83,7 +83,7 @@ class OpenStackChanges:
             "fixed_ip_address": address,
             "description": mark,
         }
-        with understanding():
+        with parsing_answer():
             made = next(iter(self._matching(calls.FLOATING_IPS, cancel, description=mark)), None)
             made = (
                 made
@@ -101,7 +101,7 @@ class OpenStackChanges:
         return bool(marked or self._matching(calls.PORTS, cancel, id=port))
 
     def _require_own_server(self, machine: str, cancel: CancelToken) -> None:
-        with understanding():
+        with parsing_answer():
             server = self._ask(calls.server(machine), cancel)["server"]
             if not ownership.owns_server(server, self._cluster):
                 raise NotOurs(f"Server {server.get('name') or machine}")

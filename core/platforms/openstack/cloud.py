@@ -7,7 +7,7 @@ from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.platforms.api.protocol import Cloud, Hints
 from bootmedic.core.platforms.openstack import calls
-from bootmedic.core.platforms.openstack.api import Api, understanding
+from bootmedic.core.platforms.openstack.api import Api, parsing_answer
 from bootmedic.core.platforms.openstack.changes import OpenStackChanges
 from bootmedic.core.platforms.openstack.entry import Entry
 from bootmedic.core.platforms.openstack.survey import Survey
@@ -32,7 +32,7 @@ class OpenStack(Cloud):
             facts = survey.machines(hints)
             if facts.machines is not None:
                 found_machines(facts)
-            with understanding():
+            with parsing_answer():
                 return survey.network(facts)
 
     def console(self, machine_id: str, cancel: CancelToken) -> str:

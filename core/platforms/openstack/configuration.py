@@ -31,7 +31,7 @@ _MOST_VALUES = 100_000  # YAML's aliases can make a small file endless
 
 @dataclass(frozen=True)
 class _Files:
-    """Those of one kind, in the order of the search."""
+    """The configuration files of one kind, in the order of the search."""
 
     own: list[Path] = field(default_factory=list)
     strangers: list[Path] = field(default_factory=list)
@@ -137,7 +137,7 @@ def _find(kind: str, install_folder: Path | None) -> _Files:
 
 
 def _is_inside(file: Path, folder: Path | None) -> bool:
-    """By where it lies, or where it leads if it is a link."""
+    """Whether the file lies in the folder, or is a link that leads there."""
     if folder is None or not folder.exists():
         return False
     above = (*(file.parent.resolve() / file.name).parents, *file.resolve().parents)

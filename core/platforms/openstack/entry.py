@@ -15,6 +15,8 @@ _USER_INFO = re.compile(r"(?<=//)[^/?#\\]*@")
 
 @dataclass(frozen=True)
 class Entry:
+    """The settings of one login, and where they came from."""
+
     origin: str  # such as "the entry dev in /etc/openstack/clouds.yaml"
     label: str  # such as "cloud dev"
     settings: Json = field(repr=False)
@@ -26,7 +28,7 @@ class Entry:
 
     @property
     def endpoints(self) -> tuple[str, ...]:
-        """Whatever a login may contact or send its token to, a vendor's profile included."""
+        """Return all that a login may contact or send its token to, a vendor's profile too."""
         return tuple(dict.fromkeys(map(without_user, self._values(_ENDPOINT))))
 
     def _values(self, key_pattern: re.Pattern[str]) -> list[str]:
@@ -38,7 +40,7 @@ class Entry:
 
 
 def walk(tree: object) -> Iterator[tuple[str, object]]:
-    """Every value at any depth, with the key that it is under, spelt with underscores."""
+    """Yield every value at any depth, with its key spelt with underscores."""
     pending = [("", tree)]
     while pending:
         key, value = pending.pop()

@@ -33,7 +33,7 @@ _USE_APPLICATION = "Use an application credential: `openstack application creden
 
 
 class Login:
-    """Making one may fetch a vendor's profile. Keystone is first asked by `identity`."""
+    """A Keystone session. Creating it may fetch a vendor's profile, but does not log in."""
 
     def __init__(self, entry: Entry, timeout: float) -> None:
         _silence_the_sdk()
@@ -58,7 +58,7 @@ class Login:
         return self._plugin.auth_ref.auth_token if self._plugin.auth_ref else None
 
     def identity(self) -> AccessInfo:
-        """Logs in, unless the token that it has is still good."""
+        """Log in, unless the token is still good."""
         origin = self._entry.origin
         try:
             identity = self._plugin.get_access(self.session)
@@ -109,7 +109,7 @@ class Login:
         return f"OpenStack project {project} in {place} ({self._entry.label})"
 
     def account_ids(self, identity: AccessInfo) -> dict[str, str]:
-        """The region is that of the Neutron in use, whether or not the entry names one."""
+        """Identify the account. The region is that of the Neutron in use."""
         neutron = self.endpoint("network", identity)
         listed = identity.service_catalog.get_endpoint_data_list("network", interface=None)
         regions = [each.region_name for each in listed if each.url == neutron]
@@ -196,7 +196,7 @@ def _region(entry: Entry) -> CloudRegion:
 
 
 def _as_the_installer_reads(settings: Json) -> Json:
-    """Its library infers the kind of login and the domain, where the SDK wants to be told."""
+    """Fill in the kind of login and the domain, which the installer infers and the SDK does not."""
     given = {key for key, value in walk(settings) if value}
     kind = "password"
     if "application_credential_secret" in given:
@@ -230,7 +230,7 @@ def _check_complete(entry: Entry, config: Json, url: str) -> None:
 
 
 def _ca_file(name: str, entry: Entry) -> str:
-    """A relative name meant the folder that the installer ran in, most likely the entry's own."""
+    """Find the CA file. A relative name most likely meant the entry's own folder."""
     file = Path(name)
     try:
         if entry.folder and (entry.folder / file).exists():

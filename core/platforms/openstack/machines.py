@@ -28,7 +28,7 @@ _TASKS = {"powering-off": Power.STOPPED, "powering-on": Power.STARTING, "deletin
 
 
 def is_known(server: Json, cluster: Cluster, hints: Hints) -> bool:
-    """It is surely the cluster's, which an address alone does not prove."""
+    """Whether it is surely the cluster's, which an address alone does not prove."""
     return owns_server(server, cluster) or server["id"] in hints.machine_ids
 
 
@@ -39,7 +39,7 @@ def machines(
     cluster: Cluster,
     hints: Hints,
 ) -> tuple[Machine, ...]:
-    """The cluster's, then likely bastions."""
+    """Return the cluster's machines, and then likely bastions."""
     ports_of = defaultdict(list)
     for port in ports:
         ports_of[port.get("device_id")].append(port)
@@ -106,7 +106,7 @@ def _binding(address: str, subnet: str | None, floating: str | None = None) -> B
 def _with_novas_addresses(
     server: Json, interfaces: list[Interface], floating_ips_unread: bool
 ) -> list[Interface]:
-    """Nova's copy of the addresses lags, so it only stands in for what Neutron did not tell."""
+    """Add Nova's addresses, which lag, only where Neutron told none."""
     if interfaces and not floating_ips_unread:
         return interfaces
     from_nova, public = [], {}

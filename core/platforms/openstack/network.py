@@ -65,7 +65,7 @@ def check_none_hidden(
     networks: list[Json],
     project: str,
 ) -> None:
-    """Neutron leaves another project's router out of its lists, as if there were none."""
+    """Raise if a router is hidden: Neutron leaves another project's out of its lists."""
     if hidden := sorted(in_use - {router.id for router in routers}):
         raise _hidden(f"The router {hidden[0]} belongs to another project, and cannot be seen.")
     routed = {subnet for router in routers for subnet in router.subnets}
@@ -93,5 +93,5 @@ def _owner(resource: Json) -> str | None:
 
 
 def _is_external(network: Json) -> bool:
-    """A VLAN proves nothing, since projects' own networks can be VLANs too."""
+    """Whether it is a provider network. A VLAN proves nothing: projects have them too."""
     return bool(network.get("router:external")) or network.get("provider:network_type") == "flat"

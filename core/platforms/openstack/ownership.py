@@ -11,7 +11,7 @@ def tag(infra_id: str) -> str:
 
 
 def claims(item: Json) -> set[str]:
-    """The clusters that its tags and metadata name."""
+    """Return the clusters that a resource's tags and metadata name."""
     tags = (text.partition("=") for text in item.get("tags") or ())
     named = {value for key, _, value in tags if key == _KEY}
     return (named | {(item.get("metadata") or {}).get(_KEY, "")}) - {""}
@@ -28,7 +28,7 @@ def owns_server(server: Json, cluster: Cluster) -> bool:
 
 
 def owns_floating_ip(ip: Json, cluster: Cluster) -> bool:
-    """Strict, since what passes may be offered for release."""
+    """Whether it is surely the cluster's. What passes may be offered for release."""
     if ip["floating_ip_address"] in (cluster.api_floating_ip, cluster.ingress_floating_ip):
         return False
     if ip.get("port_forwardings"):  # it has no port, and yet somebody uses it

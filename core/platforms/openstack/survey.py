@@ -18,7 +18,7 @@ from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.platforms.api.protocol import CloudError, Hints
 from bootmedic.core.platforms.api.reading import ParallelReads
 from bootmedic.core.platforms.openstack import calls, groups, network, ownership, quotas
-from bootmedic.core.platforms.openstack.api import Api, Call, understanding
+from bootmedic.core.platforms.openstack.api import Api, Call, parsing_answer
 from bootmedic.core.platforms.openstack.entry import Json
 from bootmedic.core.platforms.openstack.machines import is_known, machines
 from bootmedic.core.wording import listing
@@ -28,7 +28,7 @@ Pending = Callable[[], T | None]
 
 
 class Survey:
-    """Logs in and starts the first round. `machines` and then `network` wait for the answers."""
+    """One reading of the project. Creating it logs in and starts the first calls."""
 
     def __init__(self, api: Api, cluster: Cluster, cancel: CancelToken) -> None:
         self._api, self._cluster, self._cancel = api, cluster, cancel
@@ -100,7 +100,7 @@ class Survey:
         return [item for item in found if ownership.is_tagged(item, self._cluster)]
 
     def _ports_elsewhere(self, servers: list[Json], ports: list[Json]) -> list[Json]:
-        """Of servers that have addresses and no port in the project."""
+        """Find the ports of servers that have addresses, but no port in the project."""
         plugged = {port.get("device_id") for port in ports}
         ids = {s["id"] for s in servers if s.get("addresses") and s["id"] not in plugged}
 
@@ -149,23 +149,23 @@ class Survey:
         return routers
 
     def _list(self, call: Call, **query: Any) -> list[Json]:
-        """Neutron would show an administrator every project's."""
+        """List the project's own: Neutron would show an administrator every project's."""
         return self._api.paginate(call, self._cancel, project_id=self._project, **query)
 
     def _on(self, network_ids: set[str], call: Call, **query: Any) -> list[Json]:
         return self._api.having(call, self._cancel, "network_id", network_ids, **query)
 
     def _find(self, call: Call, ids: set[str], listed: list[Json]) -> list[Json]:
-        """Asks only for those that are not listed already: what other projects share."""
+        """Ask for those that are not listed already, which other projects share."""
         known = [item for item in listed if item["id"] in ids]
         missing = ids - {item["id"] for item in known}
         return known + self._api.having(call, self._cancel, "id", missing)
 
     def _note_unseen(self, what: str, subject: str, wanted: set[str], seen: set[str]) -> None:
-        """Neutron does not refuse a list: it leaves out what the account may not see."""
+        """Note a gap for what Neutron silently left out, since the account may not see it."""
         if unseen := sorted(wanted - seen):
             why = f"{subject} {listing(unseen)} are hidden from this account."
             self._reading.gaps.append(UnreadResource(what, why))
 
     def _start(self, what: str, read: Callable[[], T]) -> Pending[T]:
-        return self._reading.start(what, understanding()(read))
+        return self._reading.start(what, parsing_answer()(read))

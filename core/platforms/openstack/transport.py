@@ -31,7 +31,7 @@ class Busy(Unavailable):
 
 
 class _Verifying(HTTPAdapter):
-    """Trusts as the installer does, which is written in Go."""
+    """An adapter that trusts the certificates that the installer would."""
 
     def __init__(self, *, system_trust: bool) -> None:
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # not strict about a home-made CA
@@ -48,8 +48,10 @@ class _Verifying(HTTPAdapter):
 
 
 class Transport(requests.Session):
+    """The HTTP session through which every request to OpenStack goes."""
+
     def __init__(self, timeout: float, verify: bool | str | None) -> None:
-        """`verify` is as in requests: False, True or the file of the only authorities."""
+        """Set up the session. `verify` is False, True or the file of the only authorities."""
         super().__init__()
         self._timeout = timeout
         plain = HTTPAdapter(pool_maxsize=_CONNECTIONS)
