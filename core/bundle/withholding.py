@@ -35,6 +35,8 @@ def without_quotes(
         snapshot,
         progress=replace(snapshot.progress, evidence=(), gather_failure=None),
         logins=() if layout.LOGINS in left_out else snapshot.logins,
+        makers_findings=snapshot.makers_findings  # a title may quote a log
+        and tuple(replace(each, title=each.id) for each in snapshot.makers_findings),
     )
     snapshot = _without_journal(snapshot, left_out, kept)
     snapshot = _without_consoles(snapshot, kept)

@@ -9,7 +9,6 @@ from bootmedic.core.collectors.fetched_logs import FetchedLog
 from bootmedic.core.collectors.files import files_in
 from bootmedic.core.collectors.kube_report import kube_report
 from bootmedic.core.collectors.logs import scans_in
-from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.core.redaction.redactor import Redactor
@@ -48,26 +47,26 @@ def replayed(recording: Recording | None, own: Snapshot) -> Snapshot:
     """Return what a bundle's maker saw, with its logs as today's rules read them in `own`."""
     if recording is None:
         return own
-    warnings = (*own.warnings, *recording.warnings)
+    own = replace(
+        own,
+        warnings=(*own.warnings, *recording.warnings),
+        manifest=recording.manifest,
+        makers_findings=recording.makers_findings,
+    )
     if (recorded := recording.snapshot) is None:
-        return replace(own, warnings=warnings, manifest=recording.manifest)
-    cloud = recorded.cloud
+        return own
     return replace(
         recorded,
         path=own.path,
         progress=own.progress,
-        reaches=tuple(replace(reach, checking=False) for reach in recorded.reaches),
-        cloud=replace(cloud, asking=QueryState.ANSWERED)
-        if cloud and cloud.asking is QueryState.UNDER_WAY
-        else cloud,
         kube=recorded.kube or own.kube,
-        warnings=(*recorded.warnings, *warnings),
+        warnings=(*recorded.warnings, *own.warnings),
+        failures=(*recorded.failures, *own.failures),
+        makers_findings=own.makers_findings,
         logs=own.logs,
         rules=own.rules,
-        failures=(*recorded.failures, *own.failures),
-        checking=False,
         awaiting_answers=own.awaiting_answers,
         reading_logs=own.reading_logs,
         recorded=True,
-        manifest=recording.manifest,
+        manifest=own.manifest,
     )

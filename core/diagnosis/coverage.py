@@ -34,6 +34,12 @@ _NOT_READ = {
         "The cause may be in there. A bundle made now would lack it too.",
         "Unpack it or save it as text, beside the other logs, and check again.",
     ),
+    Omission.IN_PART: (
+        "files-read-in-part",
+        "Read only in part",
+        "A newer bootmedic wrote it, or it is damaged in places. Everything else in it was read.",
+        "Upgrade bootmedic. If this is the newest version, get another copy of the file.",
+    ),
     Omission.PASSED_OVER: (
         "files-passed-over",
         "Not read",

@@ -22,6 +22,7 @@ from bootmedic.core.diagnosis.cluster_identity import identified
 from bootmedic.core.diagnosis.decision import decide
 from bootmedic.core.diagnosis.log_findings import log_findings
 from bootmedic.core.diagnosis.milestones import with_milestones
+from bootmedic.core.diagnosis.partial_recording import causes_not_seen, confirmed
 from bootmedic.core.diagnosis.ranking import ranked, with_logs
 from bootmedic.core.diagnosis.retirement import without_retired
 from bootmedic.core.diagnosis.states import failing_states
@@ -71,11 +72,12 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
     """Diagnose a snapshot. The result holds it completed, and without its retired errors."""
     snapshot = without_retired(with_milestones(identified(snapshot)))
     exact, snapshot = _run_rules(snapshot)
-    exact += coverage.internal_errors(snapshot)
+    exact = [*confirmed(snapshot, exact), *coverage.internal_errors(snapshot)]
     checked = [*exact, *failing_states(snapshot, exact)]
     checked += jumps.behind_dead_jump(snapshot, checked)
     found = with_logs(snapshot, checked, log_findings(snapshot))
-    found += unrecognised_errors(snapshot, found)
+    found = confirmed(snapshot, [*found, *unrecognised_errors(snapshot, found)])
+    found += list(causes_not_seen(snapshot, found))
     findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
     return Diagnosis(snapshot, findings, verdict(snapshot, findings), decide(snapshot, findings))

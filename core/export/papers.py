@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bootmedic.core.bundle import layout
-from bootmedic.core.bundle.recording import as_json, recordable
+from bootmedic.core.bundle.recording import as_json, stored_part
 from bootmedic.core.bundle.report.page import html_report
 from bootmedic.core.bundle.staged_tree import staged_tree
 from bootmedic.core.bundle.staging import Staged, Staging
@@ -55,7 +55,7 @@ class Author:
         def listed() -> Manifest:
             return replace(manifest, members=tuple(kept[path].member for path in sorted(kept)))
 
-        add(layout.SNAPSHOT, as_json(recordable(snapshot)))
+        add(layout.SNAPSHOT, as_json(stored_part(snapshot)))
         add(layout.LOGINS, as_json(logins))
         diagnosis = self._diagnosis(kept, manifest.made_at, cancel)
         add(layout.FINDINGS, as_json(diagnosis.findings))
@@ -72,5 +72,5 @@ class Author:
         if aliases := self.staging.aliases:  # the user's own rules may name their site
             seen = replace(seen, rules=aliases.record(seen.rules))
         diagnosis = with_fixes(diagnose(seen))
-        diagnosis = replace(diagnosis, snapshot=recordable(diagnosis.snapshot))
+        diagnosis = replace(diagnosis, snapshot=replace(diagnosis.snapshot, logs=(), rules=()))
         return self.case.redactor.record(diagnosis)

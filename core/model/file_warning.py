@@ -9,6 +9,7 @@ class Omission(StrEnum):
 
     DAMAGED = "damaged"  # or missing, or closed to this user
     UNSUPPORTED = "unsupported"  # sound, but in a form or a place that is not read
+    IN_PART = "in-part"  # a record of bootmedic's own, from a newer version or damaged in places
     PASSED_OVER = "passed-over"  # on purpose, though the user may know it to be evidence
     WITHHELD = "withheld"  # on purpose, and no evidence: only a bundle lists it
 

@@ -1,9 +1,10 @@
 """Holds the results of connecting to hosts and services."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
+from bootmedic.core.model.codec import NOT_STORED
 from bootmedic.core.model.finding import Evidence
 from bootmedic.core.model.keys import PublicKey
 from bootmedic.core.model.safe_text import Name
@@ -187,7 +188,7 @@ class HostReachability:
     best: Attempt | None = None
     attempts: tuple[Attempt, ...] = ()
     checked_at: datetime | None = None
-    checking: bool = False
+    checking: bool = field(default=False, metadata=NOT_STORED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.decision import Decision
 from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.model.file_warning import FileWarning
-from bootmedic.core.model.finding import Finding, Verdict
+from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.fix import FixRun
 from bootmedic.core.model.history import Login
 from bootmedic.core.model.host import Host, Role
@@ -24,6 +24,7 @@ from bootmedic.core.model.logs import ScannedLog
 from bootmedic.core.model.observation import Endpoint, HostReachability, Journal
 from bootmedic.core.model.progress import Progress
 from bootmedic.core.model.rule import LogRule
+from bootmedic.core.model.safe_text import Name
 
 
 class Mode(StrEnum):
@@ -33,8 +34,21 @@ class Mode(StrEnum):
     ARCHIVE = "archive"  # never dialled from
 
 
+@dataclass(frozen=True, slots=True)
+class RecordedFinding:
+    """As much of a finding of a bundle's maker as every version can read."""
+
+    id: Name
+    title: str
+    severity: Severity = Severity.NOTE
+    concerns: Concern = Concern.INSTALL
+    hosts: tuple[Name, ...] = ()
+
+
 @dataclass(frozen=True)
-class Snapshot:
+class StoredSnapshot:
+    """What was observed of a case. These fields are the format of a bundle's snapshot."""
+
     taken_at: datetime
     path: str
     mode: Mode
@@ -47,8 +61,6 @@ class Snapshot:
     keys: tuple[FoundKey, ...] = ()
     warnings: tuple[FileWarning, ...] = ()
     node_logins_withheld: bool = False  # until the user agrees that nodes may be marked
-    checking: bool = False  # hosts are being dialled
-    awaiting_answers: bool = False  # until the whole check ends: API, cloud, consoles and logs
     cloud: CloudReport | None = None  # None where there is no cloud to ask
     source_ip: str | None = None  # this computer's, as the user gave it or had it looked up
     seen_as: tuple[SeenAs, ...] = ()
@@ -58,13 +70,25 @@ class Snapshot:
     logins: tuple[Login, ...] = ()  # bootmedic's latest to each node
     fixes: tuple[FixRun, ...] = ()  # oldest first
     connected: tuple[str, ...] = ()  # the hosts to which a connection is open
-    logs: tuple[ScannedLog, ...] = ()
-    rules: tuple[LogRule, ...] = ()  # those that the logs' hits name
-    reading_logs: bool = False
     folder: str | None = None  # the install directory, as its own computer calls it
     failures: tuple[PartFailure, ...] = ()  # of bootmedic's own collectors and rules
+    # Set once a part of it was lost in reading a bundle; then no finding may go beyond these.
+    makers_findings: tuple[RecordedFinding, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot(StoredSnapshot):
+    """The observations, and what holds only for this run and is never stored."""
+
+    # Whoever opens a bundle scans its logs with their own rules.
+    logs: tuple[ScannedLog, ...] = ()
+    rules: tuple[LogRule, ...] = ()  # those that the logs' hits name
     recorded: bool = False
     manifest: Manifest | None = None  # of the bundle that it was recorded in
+    # The progress of the check.
+    checking: bool = False  # hosts are being dialled
+    awaiting_answers: bool = False  # until the whole check ends: API, cloud, consoles and logs
+    reading_logs: bool = False
 
     @cached_property
     def rows(self) -> dict[str, tuple[Host, HostReachability]]:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from bootmedic.core.storage.new_file import open_private
+
 _LARGEST_FILE = 1 << 20
 _LARGEST_FOLDER = 10 << 20
 _LEAST_COUNTED = 64 << 10  # for a file, which bounds their number too
@@ -84,7 +86,7 @@ class LogFiles:
 
 def _append(path: Path, data: bytes) -> None:
     """Write all or nothing: half a line would join the next, which may be another case's."""
-    with open(path, "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "ab", 0, opener=open_private) as file:
         end = file.tell()
         try:
             while data:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from bootmedic.core.errors import reason
-from bootmedic.core.model.codec import MalformedRecord, decode, encode
-from bootmedic.core.model.file_warning import FileWarning
+from bootmedic.core.model.codec import MalformedRecord, describe_losses, encode, salvage
+from bootmedic.core.model.file_warning import FileWarning, Omission
+from bootmedic.core.model.stand_ins import STAND_INS
 from bootmedic.core.storage.new_file import open_private
 
 T = TypeVar("T")
@@ -84,9 +85,18 @@ class Ledger(Generic[T]):
         except OSError as error:
             self._unreadable = FileWarning(str(self.path), f"could not be read ({reason(error)})")
             return
+        losses = []
         for number, line in enumerate(lines, 1):
             try:
-                yield decode(self._kind, json.loads(line))
-            except (ValueError, RecursionError, MalformedRecord):
-                detail = f"line {number} is damaged; it is kept, and the others were read"
-                self._unreadable = FileWarning(str(self.path), detail)
+                if isinstance(stored := json.loads(line), dict):
+                    stored.pop("version", None)
+                record, lost = salvage(self._kind, stored, STAND_INS, whole=True)
+            except (ValueError, RecursionError):
+                losses.append(f"line {number} is damaged")
+            except MalformedRecord as error:
+                losses.append(f"line {number} is left out, as {error.cause}")
+            else:
+                losses += (f"in line {number}, {each}" for each in lost)
+                yield record
+        detail = f"was read in part, and keeps the rest: {describe_losses(losses)}"
+        self._unreadable = FileWarning(str(self.path), detail, Omission.IN_PART) if losses else None

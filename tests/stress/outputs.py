@@ -9,7 +9,7 @@ from functools import cache
 from bootmedic.cli import report_json, report_text
 from bootmedic.cli.console import Style
 from bootmedic.core.bundle import layout
-from bootmedic.core.bundle.recording import as_json, recordable
+from bootmedic.core.bundle.recording import as_json, stored_part
 from bootmedic.core.bundle.report.page import html_report
 from bootmedic.core.bundle.summary import markdown_summary
 from bootmedic.core.case.environment import Environment
@@ -50,7 +50,7 @@ def recording_of(scenario):
         case = site.open(timeout=0.5)
         diagnosis = case.check(CancelToken())
         return {
-            layout.SNAPSHOT: as_json(recordable(diagnosis.snapshot)),
+            layout.SNAPSHOT: as_json(stored_part(diagnosis.snapshot)),
             layout.FINDINGS: as_json(diagnosis.findings),
             layout.LOGINS: as_json(tuple(case.history.read())),
         }

@@ -147,7 +147,7 @@ def test_a_recorded_failure_without_its_attempt_is_damage(tmp_path, kept):
 
     made = outputs_of(d.write(tmp_path / "bundle", {layout.SNAPSHOT: snapshot}))
 
-    assert "snapshot.json: is damaged; the logs" in " ".join(made["text"].split())
+    assert "read in part: hosts[0] counts as not checked" in " ".join(made["text"].split())
 
 
 def test_the_data_folder(tmp_path, home):

@@ -9,7 +9,14 @@ from hypothesis import strategies as st
 
 from bootmedic.core.errors import UnusableInput
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
-from bootmedic.core.model.codec import decode, encode
+from bootmedic.core.model.codec import (
+    NOT_STORED,
+    decode,
+    describe_losses,
+    encode,
+    rewritten,
+    salvage,
+)
 from bootmedic.core.model.observation import Attempt
 from bootmedic.core.model.progress import Progress
 from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
@@ -34,7 +41,8 @@ def values(kind):
         return st.one_of(*map(values, arguments))
     if dataclasses.is_dataclass(kind):
         hints = typing.get_type_hints(kind)
-        return st.builds(kind, **{f.name: values(hints[f.name]) for f in dataclasses.fields(kind)})
+        stored = (f for f in dataclasses.fields(kind) if f.metadata != NOT_STORED)
+        return st.builds(kind, **{f.name: values(hints[f.name]) for f in stored})
     special = {
         datetime: st.datetimes(timezones=ZONES),
         float: st.floats(-1e18, 1e18),
@@ -101,3 +109,75 @@ def test_a_wrong_shape_names_the_field_and_not_its_value(change, message):
         decode(Snapshot, {**SNAPSHOT, **change})
 
     assert str(raised.value) == f"Snapshot.{message}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Circle:
+    radius: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Square:
+    side: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Either:
+    shape: Circle | Square | None = None
+    number: float | int | str = 0
+    text: None | Mode | str = None  # noqa: RUF036 (the order is what is tested)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [Either(Square(2), 3, "other"), Either(Circle(1), 3.0, Mode.LIVE), Either(None, "3", None)],
+)
+def test_a_union_comes_back_as_the_arm_that_was_written(record):
+    assert repr(decode(Either, json.loads(json.dumps(encode(record))))) == repr(record)
+
+
+def test_a_union_without_none_refuses_it():
+    with pytest.raises(UnusableInput, match="number is not a valid"):
+        decode(Either, {"number": None})
+
+
+def test_an_unknown_value_costs_its_field_or_else_its_own_small_record():
+    steps = [{"rung": rung, "passed": True, "detail": ""} for rung in ("later", "tcp")]
+    stored = SNAPSHOT | with_attempt(state="later", steps=steps)
+
+    snapshot, losses = salvage(Snapshot, stored)
+
+    best = snapshot.reaches[0].best
+    assert (best.state, [step.rung for step in best.steps]) == ("unchecked", ["tcp"])
+    assert losses == [
+        "reaches[0].best.state is not a valid State",
+        "reaches[0].best.steps[0].rung is not a valid ConnectStage, so reaches[0].best.steps[0] "
+        "is left out",
+    ]
+
+
+def test_half_an_entry_is_never_read():
+    stored = SNAPSHOT | with_attempt(route=["bastion", 5], later=1)
+    stored["reaches"].append({"host": "b"})
+
+    snapshot, losses = salvage(Snapshot, stored)
+
+    assert [reach.host for reach in snapshot.reaches] == ["b"]
+    assert losses == ["reaches[0].best.route[1] is not a valid str, so reaches[0] is left out"]
+
+
+def test_a_loss_that_recurs_is_named_once():
+    losses = [f"hosts[{n}].later is an unknown field" for n in range(500)]
+
+    assert describe_losses(losses) == f"{losses[0]} (and 499 alike)"
+
+
+def test_rewriting_keeps_what_was_not_read():
+    stored = {"phase": "later", "later": 1, "evidence": [7, {"source": "a", "text": "b", "c": 2}]}
+    old = salvage(Progress, stored).record
+    new = dataclasses.replace(old, first_line=9, evidence=old.evidence * 2)
+
+    written = rewritten(stored, old, new, Progress)
+
+    assert (written["phase"], written["later"], written["first_line"]) == ("later", 1, 9)
+    assert written["evidence"] == [stored["evidence"][1]] * 2 + [7]

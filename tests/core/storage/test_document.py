@@ -11,9 +11,12 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from bootmedic.core.model.codec import encode
+from bootmedic.core.model.host import Role
 from bootmedic.core.storage import document as document_module
 from bootmedic.core.storage.document import Document
-from bootmedic.core.storage.formats import ClusterSettings
+from bootmedic.core.storage.formats import AddedHost, ClusterSettings
+from bootmedic.core.storage.preferences import Preferences, PreferenceStore, Theme
 from tests.support.systems import posix_only
 
 WRITER = """
@@ -100,7 +103,6 @@ def test_threads_lose_no_update(path):
         b"{}",
         b'{"version": true}',
         b'{"version": 0}',
-        b'{"version": 1, "hosts": [{"role": "master"}]}',
         pytest.param(b"[" * 200_000, id="endless nesting"),
     ],
 )
@@ -195,3 +197,29 @@ def test_in_a_read_only_folder_changes_live_in_memory(read_only_file):
     assert (add(document, "b"), add(document, "c")) == (("a", "b"), ("a", "b", "c"))
     assert "Permission denied); changes last until you quit" in document.warning.detail
     assert opened(read_only_file).value.key_files == ("a",)
+
+
+def test_what_a_newer_version_added_costs_only_itself_and_outlasts_a_save(path):
+    known = {"address": "192.0.2.1", "role": "master", "rack": 4}
+    unknown = [{"address": "192.0.2.2", "role": "later"}, {"role": "master"}]
+    stored = {"version": 1, "jump": "gate", "colour": "red", "hosts": [known, *unknown]}
+    path.write_text(json.dumps(stored))
+    document, added = opened(path), AddedHost("192.0.2.3", Role.WORKER)
+
+    assert document.value == ClusterSettings("gate", hosts=(AddedHost("192.0.2.1", Role.MASTER),))
+    for name in ("colour", "hosts[0].rack", "hosts[1].role", "hosts[2].address"):
+        assert name in document.warning.detail
+    document.update(lambda s: replace(s, hosts=(*s.hosts, added)))
+
+    saved = json.loads(path.read_text())
+    assert saved.items() >= (stored | {"hosts": [known, encode(added), *unknown]}).items()
+
+
+def test_a_damaged_preference_takes_the_safe_value_and_the_others_stay(tmp_path):
+    store = PreferenceStore(tmp_path)
+    store.preferences().path.write_text('{"version": 1, "read_only": "no", "theme": "dark"}')
+
+    assert store.preferences().value == Preferences(read_only=True, theme=Theme.DARK)
+    assert "read_only is not a valid bool, and is read as True" in str(store.preferences().warning)
+    store.preferences().update(lambda old: replace(old, read_only=False))
+    assert (store.preferences().value.read_only, store.preferences().warning) == (False, None)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from bootmedic.core.model.codec import encode
+from bootmedic.core.model.fix import Risk
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.wizard_state import WizardState
 from bootmedic.core.storage.document import Document
@@ -25,6 +27,7 @@ from bootmedic.core.storage.formats import (
 )
 from bootmedic.core.storage.preferences import Layout, LayoutPart, Preferences, Theme
 from bootmedic.core.storage.store import Store
+from tests.support.stored import not_read
 
 SAMPLES = Path(__file__).parents[2] / "samples/stored/v1"
 CLUSTER = "demo-x7k2p"
@@ -96,3 +99,34 @@ def test_recent_cases_are_newest_first_without_repeats_and_few():
         store.note_opened(replace(CASE, path=name))
 
     assert [case.path for case in store.recent().value.cases] == list("cjihgfed")
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.parent.iterdir()), ids=lambda path: path.name)
+def test_every_field_of_a_data_folder_is_read(sample):
+    store = Store(sample)
+    for name in CONTENT:
+        if (document := document_of(store, name)).path.exists():
+            lost = not_read(json.loads(document.path.read_bytes()), encode(document.value))
+            assert (lost, document.warning) == ([("version",)], None)
+    for ledger in (store.logins(CLUSTER), store.fixes(CLUSTER)):
+        lines = ledger.path.read_bytes().splitlines() if ledger.path.exists() else []
+        for line, record in zip(lines, ledger.read(), strict=True):
+            assert not_read(json.loads(line), encode(record)) == [("version",)]
+        assert ledger.warning is None
+
+
+def test_a_newer_versions_history_is_read_as_far_as_it_goes_and_kept(tmp_path):
+    ledger = Store(shutil.copytree(SAMPLES.with_name("after-a-fix"), tmp_path / "d")).fixes(CLUSTER)
+    whole = ledger.read()
+    lines = [json.loads(line) for line in ledger.path.read_bytes().splitlines()]
+    lines[0]["plan"] |= {"risk": "later", "cost": 5}
+    lines.append(lines[-1] | {"version": 3, "happened": "later"})
+    ledger.path.write_bytes(stored := "".join(f"{json.dumps(line)}\n" for line in lines).encode())
+
+    ledger.append(whole[-1])
+
+    first = replace(whole[0], plan=replace(whole[0].plan, risk=Risk.HIGH))
+    assert ledger.read() == [first, *whole[1:], whole[-1]]
+    for name in ("plan.cost", "plan.risk", f"line {len(lines)} is left out, as happened"):
+        assert name in ledger.warning.detail
+    assert ledger.path.read_bytes().startswith(stored)
