@@ -5,6 +5,7 @@ launch.py tables                   Neutron's tables; its migrations do not run o
 launch.py PROGRAM ARGUMENTS        one of the *-manage programs
 """
 
+import gc
 import importlib
 import os
 import runpy
@@ -13,6 +14,7 @@ import socketserver
 import sys
 import threading
 import traceback
+from functools import partial
 from pathlib import Path
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
@@ -24,6 +26,16 @@ def stay_on_loopback():
     socket.gethostname = socket.getfqdn = lambda *_: "localhost"
     netutils.get_my_ipv4 = lambda: "127.0.0.1"
     netutils.get_my_ipv6 = lambda: "::1"
+
+
+def spare_the_processor():
+    """None of this changes an answer."""
+    import sqlalchemy
+
+    gc.set_threshold(100_000)
+    os.environ["OS_API__RESPONSE_VALIDATION"] = "ignore"  # it only logs what it finds
+    # Neutron has more kinds of query than the 500 that are kept compiled by default.
+    sqlalchemy.create_engine = partial(sqlalchemy.create_engine, query_cache_size=10_000)
 
 
 def end_with_the_parent():
@@ -75,6 +87,7 @@ def serve(name, descriptor):
     server.server_name, server.server_port = server.socket.getsockname()
     server.setup_environ()
     server.set_app(application)
+    gc.freeze()
     server.serve_forever()
 
 
@@ -86,6 +99,7 @@ def create_neutrons_tables():
 
 
 if __name__ == "__main__":
+    spare_the_processor()
     stay_on_loopback()
     del sys.argv[0]
     if sys.argv[0] == "serve":

@@ -1,5 +1,6 @@
 """A fresh project, and in it what the installer would build."""
 
+import time
 import uuid
 
 from tests.lab.openstack import settings
@@ -104,7 +105,8 @@ class Project:
 
     def wait_for_servers(self):
         def settled():
-            return all(server.status != "BUILD" for server in self.api.compute.servers())
+            time.sleep(0.2)  # asking takes the processor from the servers
+            return not list(self.api.compute.servers(details=False, status="BUILD"))
 
         wait_until(settled, seconds=90)
 
