@@ -100,7 +100,9 @@ class Planner:
         may_run = self.mode(directory) is Mode.LIVE
         config = SshConfig(around.home, around.system_ssh_config, around.dialer, may_run=may_run)
         jumps = (*filter(None, [self._server]), *parse_jumps(self._settings.jump))
-        plan = RoutePlan(hosts, jumps, config, parse_proxy(self._settings.proxy))
+        plan = RoutePlan(
+            hosts, jumps, config, self._network.providers, parse_proxy(self._settings.proxy)
+        )
         routes = (route for host in plan.hosts for route in plan.routes(host.name))
         self.keys.note_configured(sorted({f for r in routes for f in r.config.identity_files}))
         self._own_cluster = self.keys.keyset.belongs_to_user

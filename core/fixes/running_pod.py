@@ -6,36 +6,44 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.loop import in_thread
 from bootmedic.core.fixes.context import FixContext
 from bootmedic.core.kube.debug_pod import CONNECTED, RELAY, Input, PodPlace
 from bootmedic.core.kube.errors import KubeError
 from bootmedic.core.kube.execution import Execution
 from bootmedic.core.model.history import IN_DEBUG_POD, Login, Purpose
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.observation import DEBUG_POD_ON, State
+from bootmedic.core.model.observation import DEBUG_POD_ON, RouteKind, State
 from bootmedic.core.net.dialer import refuse_metadata_service
-from bootmedic.core.net.stream import Failure, Stream, reported_state
+from bootmedic.core.net.stream import AsyncStream, Failure, Stream, ThreadedStream, reported_state
 from bootmedic.core.routing.connecting import check_may_dial, why_not_connected
 from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.connector import Connector, Dial
+from bootmedic.core.ssh.pacing import Slots
 
 _NOT_CONNECTED = re.compile(r"bash: (?:line \d+: )?(?!/dev/tcp)\S+: (.+)\n.*/dev/tcp/")
 
 
-class DebugPod:
-    """Runs commands in a debug pod. Methods block, and may be called from any thread."""
+class DebugPod(Connector):
+    """Runs commands in a debug pod. All methods but `open` block, on any thread."""
+
+    kind = RouteKind.NODE
+    ssh_only = True  # it is itself reached through the API's port
 
     def __init__(self, context: FixContext, run: str, host: str) -> None:
         self.run = run
         self.host = host
-        self.name = DEBUG_POD_ON + host
+        self.label: str = DEBUG_POD_ON + host
         self.removed = False
         self._case = context.case
         self._place = PodPlace(run)
         self._executions: list[Execution] = []
         self._lock = threading.Lock()
         self._has_relayed = False
+        self._relays = Slots(6, hold_seconds=0.5, most=16)  # each takes three threads
 
     def shell(
         self, command: str | None, size: tuple[int, int] | None, term: str, cancel: CancelToken
@@ -48,6 +56,11 @@ class DebugPod:
             with suppress(OSError):
                 execution.resize_pty(*size)
         return execution
+
+    async def open(self, dial: Dial) -> AsyncStream:
+        async with self._relays.one():
+            forward = partial(self.forward, dial.config.hostname, dial.config.port, dial.begin())
+            return ThreadedStream(await in_thread(forward, "relay", lambda relay: relay.close()))
 
     def forward(self, address: str, port: int, timeout: float, cancel: CancelToken) -> Stream:
         """Connect from the node to `address`. Raises Failure or Cancelled."""
@@ -66,7 +79,7 @@ class DebugPod:
             try:
                 first = relay.recv(len(CONNECTED))
             except TimeoutError:
-                detail = f"no answer to {self.name} in {round(timeout, 1):g} s"
+                detail = f"no answer to {self.label} in {round(timeout, 1):g} s"
                 raise Failure(State.TIMEOUT, detail) from None
             cancel.check()
             if first != CONNECTED:
@@ -110,12 +123,12 @@ class DebugPod:
     def _why_not_connected(self, relay: Execution) -> Failure:
         said = relay.recv_stderr(1000).decode(errors="replace")
         if far_end := _NOT_CONNECTED.search(said):
-            return Failure(reported_state(far_end[1]), f"{far_end[1].lower()} (says {self.name})")
+            return Failure(reported_state(far_end[1]), f"{far_end[1].lower()} (says {self.label})")
         return self._failure(relay.trouble or " ".join(said.split()) or "the connection was lost")
 
     def _failure(self, why: str) -> Failure:
         """Build a failure of the pod itself, which leaves the host unchecked."""
-        return Failure(State.UNCHECKED, f"{self.name} could not be used: {why.rstrip('.')}")
+        return Failure(State.UNCHECKED, f"{self.label} could not be used: {why.rstrip('.')}")
 
     def _note(self, purpose: Purpose) -> None:
         case, where = self._case, self._place.namespace

@@ -1,4 +1,4 @@
-"""Finds a way to the API: by its name, at a host's address, or on a host's own loopback."""
+"""Finds a route to the API: by its name, at a host's address, or on a host's own loopback."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +21,8 @@ from bootmedic.core.kube.errors import (
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.host import Role, parse_ip
 from bootmedic.core.net.stream import Failure, Stream
-from bootmedic.core.routing.manager import ConnectionManager, Outcome
+from bootmedic.core.routing.attempts import Outcome
+from bootmedic.core.routing.manager import ConnectionManager
 from bootmedic.core.routing.race import PATIENCE
 from bootmedic.core.ssh.connection import ConnectionLost
 from bootmedic.core.wording import host_port
@@ -36,7 +37,7 @@ _Opened = tuple[Stream, tuple[str, ...]]
 
 
 class ApiRoutes:
-    """`connections` gives the current one: the plan may change while a client is in use."""
+    """Races the routes to the API. `connections` gives the manager of the current plan."""
 
     def __init__(
         self,
@@ -49,7 +50,7 @@ class ApiRoutes:
         self._timeout = timeout
 
     def working(self, cancel: CancelToken) -> Dial:
-        """The first over which the API answers. The name has a head start. Raises KubeError."""
+        """Return the first route that works. The name has a head start. Raises KubeError."""
         deadline = time.monotonic() + self._timeout + _SLACK
         ended: SimpleQueue[Future[Dial] | None] = SimpleQueue()
         tries: list[Future[Dial]] = []
@@ -75,13 +76,13 @@ class ApiRoutes:
             raise self._most_telling(tries)
 
     def _prove(self, dial: Dial, cancel: CancelToken) -> Dial:
-        """A load balancer accepts connections with nothing behind it, and an API without etcd."""
+        """Make a request: a load balancer with nothing behind it accepts connections too."""
         with suppress(Forbidden):
             Client(self._config, dial, self._timeout, cancel).get(f"{paths.NODES}?limit=1")
         return dial
 
     def _most_telling(self, tries: Sequence[Future[Dial]]) -> KubeError:
-        """An answer says more than silence, and silence counts only at the API's own name."""
+        """Choose the error to show: any answer, or else the silence at the API's own name."""
         errors = [attempt.exception() if attempt.done() else None for attempt in tries]
         answers = [e for e in errors if isinstance(e, KubeError) and not isinstance(e, Unreachable)]
         error = next(iter(answers), errors[0])
@@ -89,15 +90,14 @@ class ApiRoutes:
         return error if isinstance(error, KubeError) else self._unreachable(silence)
 
     def _through_hosts(self) -> Iterator[Callable[[ConnectionManager, CancelToken], _Opened]]:
-        """Only to addresses: sshd freezes while it looks up a name for us."""
+        """Yield routes to hosts' addresses. sshd would freeze while it looked up a name for us."""
         plan = self._connections().plan
         hosts = [host for host in plan.hosts if host.addresses and not host.removed]
         masters = [host for host in hosts if host.role is Role.MASTER]
         for host in (*(h for h in hosts if h.role is Role.BOOTSTRAP), *masters[:_MOST_MASTERS]):
             if all(parse_ip(known.address) for known in host.addresses):
                 yield partial(self._at_host, host.name)
-            # The router reaches a master through the bootstrap host or another node. These two
-            # have only themselves.
+            # The bootstrap host and a lone master have no other node to be reached through.
             is_jump = host.role is Role.BOOTSTRAP and host.name in plan.jump_names
             if is_jump or (masters == [host] and self._connections().may_log_in(host)):
                 yield partial(self._inside_host, host.name)
@@ -128,7 +128,7 @@ class ApiRoutes:
         if not connections.plan.routes(name):
             raise self._unreachable(f"{name} is gone")
         link = connections.jump(name, Purpose.JUMP, cancel)
-        return link.forward(_LOOPBACK, _PORT_ON_HOSTS, self._timeout, cancel), link.hops
+        return connections.forward(link, _LOOPBACK, _PORT_ON_HOSTS, cancel), link.hops
 
     def _opened(self, outcome: Outcome) -> _Opened:
         if outcome.stream and outcome.winner:

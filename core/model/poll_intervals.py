@@ -9,7 +9,6 @@ class PollIntervals:
 
     working: float = 10
     failing: float = 5
-    through_command: float = 60  # each probe may be a login to somebody's bastion
     service: float = 30
     environment: float = 2  # the files, and this computer's network
     cloud: float = 120

@@ -1,21 +1,20 @@
-"""The first leg of every route: the only code that opens sockets to hosts."""
+"""Resolves names and opens sockets. No other code opens one to a host."""
 
+import asyncio
 import errno
 import ipaddress
 import os
-import selectors
 import socket
 import sys
-import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Protocol
 
-from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.concurrency.loop import in_thread
 from bootmedic.core.errors import reason
 from bootmedic.core.model.host import parse_ip
 from bootmedic.core.model.observation import State
-from bootmedic.core.net.stream import Failure, Stream
+from bootmedic.core.net.stream import AsyncStream, Failure
 
 _METADATA_SERVICES = frozenset(
     map(
@@ -23,9 +22,20 @@ _METADATA_SERVICES = frozenset(
         ("169.254.169.254", "169.254.170.2", "fd00:ec2::254", "100.100.100.200"),
     )
 )
-_IN_PROGRESS = (0, errno.EINPROGRESS, errno.EWOULDBLOCK)
-_ACCEPTED = (0, errno.ECONNRESET, errno.ECONNABORTED, errno.EPIPE)  # though dropped at once
+_ACCEPTED = (errno.ECONNRESET, errno.ECONNABORTED, errno.EPIPE)  # though dropped at once
 _WINSOCK_ACCESS, _WINSOCK_HOST_DOWN = 10013, 10064
+# On Windows asyncio connects with ConnectEx, which reports system errors in place of Winsock's.
+_CONNECT_EX_ERRORS = {
+    64: errno.ECONNRESET,
+    121: errno.ETIMEDOUT,
+    1214: errno.EADDRNOTAVAIL,
+    1225: errno.ECONNREFUSED,
+    1231: errno.ENETUNREACH,
+    1232: errno.EHOSTUNREACH,
+    1234: errno.ECONNREFUSED,
+    1236: errno.ECONNABORTED,
+    1256: _WINSOCK_HOST_DOWN,
+}
 # Windows has no words of its own for a socket's errors: `strerror` says "Unknown error".
 _UNREACHABLE = {
     errno.ENETUNREACH: "network is unreachable",
@@ -39,26 +49,42 @@ _UNREACHABLE = {
     ),
 }
 _MOST_ADDRESSES = 6
-# Only Linux wakes a pending connect on shutdown; elsewhere a cancel is noticed this often.
-_CANCEL_SECONDS = 5 if sys.platform == "linux" else 0.25
+_MOST_LOOKUPS = 32
 
 
 class Dialer(Protocol):
-    """`resolve` and `connect` raise Failure or Cancelled."""
+    """Gives access to this computer's network."""
 
     def interfaces(self) -> frozenset[str]:
-        """This computer's addresses. They change when it joins another network, or a VPN."""
+        """Return this computer's addresses. They change when it joins a network or a VPN."""
 
-    def resolve(self, name: str, timeout: float, cancel: CancelToken) -> list[str]: ...
+    def resolve(self, name: str) -> list[str]:
+        """Return a name's addresses, blocking for as long as that takes. Raises Failure."""
 
-    def connect(
-        self, addresses: Sequence[str], port: int, timeout: float, cancel: CancelToken
-    ) -> Stream:
-        """The first of the addresses to answer."""
+    async def connect(self, addresses: Sequence[str], port: int, timeout: float) -> AsyncStream:
+        """Connect to the first of the addresses to answer. Raises Failure."""
+
+
+class Resolver:
+    """Resolves names for one event loop, a few at a time, since each lookup takes a thread."""
+
+    def __init__(self, dialer: Dialer) -> None:
+        self._dialer = dialer
+        self._lookups = asyncio.Semaphore(_MOST_LOOKUPS)
+
+    async def resolve(self, name: str, timeout: float) -> list[str]:
+        """Return a name's addresses, or an address as it is. Raises Failure."""
+        if parse_ip(name):
+            return [name]
+        try:
+            async with self._lookups, asyncio.timeout(timeout):
+                return await in_thread(lambda _: self._dialer.resolve(name), "lookup")
+        except TimeoutError:
+            raise Failure(State.DNS, f"no answer from DNS in {timeout:g} s") from None
 
 
 def refuse_metadata_service(address: str) -> None:
-    """A file from a stranger must not steer a probe at a cloud's metadata service."""
+    """Raise Failure for a cloud's metadata service, which a stranger's file might name."""
     ip = parse_ip(address.partition("%")[0])
     if (getattr(ip, "ipv4_mapped", None) or ip) in _METADATA_SERVICES:
         raise Failure(
@@ -67,7 +93,7 @@ def refuse_metadata_service(address: str) -> None:
 
 
 def raise_open_file_limit() -> None:
-    """Every host is dialled at once, and macOS allows a process 256 files."""
+    """Allow enough sockets to dial every host at once: macOS starts a process with 256."""
     if sys.platform != "win32":
         import resource
 
@@ -79,6 +105,8 @@ def raise_open_file_limit() -> None:
 
 
 class SocketStream:
+    """Presents a connected socket as a stream."""
+
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
         self.recv = connection.recv
@@ -88,12 +116,31 @@ class SocketStream:
         with suppress(OSError):  # closed meanwhile: the next read says so
             self._socket.settimeout(seconds)
 
+    async def read(self, size: int) -> bytes:
+        with self._on_loop() as loop:
+            return await loop.sock_recv(self._socket, size)
+
+    async def write(self, data: bytes) -> None:
+        with self._on_loop() as loop:
+            await loop.sock_sendall(self._socket, data)
+
     def close(self) -> None:
-        _wake(self._socket)
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that is reading
         self._socket.close()
+
+    @contextmanager
+    def _on_loop(self) -> Iterator[asyncio.AbstractEventLoop]:
+        self.settimeout(0)
+        try:
+            yield asyncio.get_running_loop()
+        finally:
+            self.settimeout(None)
 
 
 class SocketDialer:
+    """Uses the real network."""
+
     def interfaces(self) -> frozenset[str]:
         import psutil  # type: ignore[import-untyped]
 
@@ -104,77 +151,78 @@ class SocketDialer:
         families = (socket.AF_INET, socket.AF_INET6)
         return frozenset(one.address.partition("%")[0] for one in listed if one.family in families)
 
-    def resolve(self, name: str, timeout: float, cancel: CancelToken) -> list[str]:
-        lookup = spawn(lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM), "lookup")
+    def resolve(self, name: str) -> list[str]:
         try:
-            answers = cancel.wait(lookup, timeout)
-        except TimeoutError:
-            raise Failure(State.DNS, f"no answer from DNS in {timeout:g} s") from None
+            answers = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError) as error:
             raise Failure(State.DNS, reason(error)) from None
         return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
 
-    def connect(
-        self, addresses: Sequence[str], port: int, timeout: float, cancel: CancelToken
-    ) -> Stream:
+    async def connect(self, addresses: Sequence[str], port: int, timeout: float) -> AsyncStream:
         for address in addresses:
             refuse_metadata_service(address)
-        pending: list[socket.socket] = []
         errors: list[int] = []
         try:
-            for address in addresses[:_MOST_ADDRESSES]:
-                try:
-                    pending.append(_begin(address, port))
-                except OSError as error:
-                    errors.append(error.errno or errno.EHOSTUNREACH)
-            with cancel.on_cancel(lambda: _wake(*pending)):
-                winner = _first_connected(pending, errors, timeout, cancel)
-            if winner is None:
-                raise connect_failure(errors, timeout if pending else None)
-            pending.remove(winner)
-        finally:
-            for connection in pending:
-                connection.close()
-        winner.setblocking(True)
-        return SocketStream(winner)
+            async with asyncio.timeout(timeout):
+                if len(addresses) == 1:  # a task would let a head start end before the answer
+                    winner = await _connect(addresses[0], port, errors)
+                else:
+                    winner = await _first_connected(addresses[:_MOST_ADDRESSES], port, errors)
+        except TimeoutError:
+            raise connect_failure(errors, timeout) from None
+        if winner is None:
+            raise connect_failure(errors, None)
+        return winner
 
 
-def _begin(address: str, port: int) -> socket.socket:
-    family, kind, _, _, where = socket.getaddrinfo(
-        address, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST
-    )[0]
-    connection = socket.socket(family, kind)
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    connection.setblocking(False)
-    if (code := connection.connect_ex(where)) not in _IN_PROGRESS:
-        connection.close()
-        raise OSError(code, os.strerror(code))
-    return connection
+async def _connect(address: str, port: int, errors: list[int]) -> SocketStream | None:
+    """Connect to one address, or add the reason to `errors`."""
+    try:
+        family, kind, _, _, where = socket.getaddrinfo(
+            address, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST
+        )[0]
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(socket.socket(family, kind))
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connection.setblocking(False)
+            try:
+                await asyncio.get_running_loop().sock_connect(connection, where)
+            except OSError as error:
+                if error_number(error) not in _ACCEPTED:
+                    raise
+            connection.setblocking(True)
+            on_failure.pop_all()
+    except OSError as error:
+        errors.append(error_number(error))
+        return None
+    return SocketStream(connection)
 
 
-def _first_connected(
-    pending: list[socket.socket], errors: list[int], timeout: float, cancel: CancelToken
-) -> socket.socket | None:
-    deadline = time.monotonic() + timeout
-    with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
-        for candidate in pending:
-            selector.register(candidate, selectors.EVENT_WRITE, candidate)
-        while pending and (left := deadline - time.monotonic()) > 0:
-            ready = selector.select(min(left, _CANCEL_SECONDS))
-            cancel.check()
-            for key, _ in ready:
-                connection: socket.socket = key.data
-                code = connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
-                if code in _ACCEPTED:
-                    return connection
-                errors.append(code)
-                selector.unregister(connection)
-                pending.remove(connection)
-                connection.close()
-    return None
+async def _first_connected(
+    addresses: Sequence[str], port: int, errors: list[int]
+) -> SocketStream | None:
+    tasks = [asyncio.create_task(_connect(address, port, errors)) for address in addresses]
+    pending, winner = set(tasks), None
+    try:
+        while pending and not winner:
+            done, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
+            winner = next(filter(None, (task.result() for task in tasks if task in done)), None)
+        return winner
+    finally:
+        for task in tasks:
+            finished = not (task.cancel() or task.cancelled())
+            if finished and (stream := task.result()) and stream is not winner:
+                stream.close()
+
+
+def error_number(error: OSError) -> int:
+    """Return the errno that a failed connect stands for, on any system."""
+    on_windows = _CONNECT_EX_ERRORS.get(getattr(error, "winerror", 0))
+    return on_windows or error.errno or errno.EHOSTUNREACH
 
 
 def connect_failure(errors: list[int], silent_for: float | None) -> Failure:
+    """Sum up why no address answered. `silent_for` is given if one was still being dialled."""
     if errno.ECONNREFUSED in errors:
         return Failure(State.REFUSED, "connection refused")
     if silent_for is not None:
@@ -184,9 +232,3 @@ def connect_failure(errors: list[int], silent_for: float | None) -> Failure:
     if errors[0] in (errno.EMFILE, errno.ENFILE, errno.ENOBUFS):
         return Failure(State.UNCHECKED, "this computer ran out of sockets")
     return Failure(State.UNREACHABLE, _UNREACHABLE.get(errors[0]) or os.strerror(errors[0]).lower())
-
-
-def _wake(*connections: socket.socket) -> None:
-    for connection in connections:
-        with suppress(OSError):
-            connection.shutdown(socket.SHUT_RDWR)

@@ -1,4 +1,4 @@
-"""A ProxyCommand from the user's own ssh_config, as a stream."""
+"""Presents a ProxyCommand from the user's own ssh_config as a stream."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import IO
 
 from bootmedic.core.concurrency import children, spawn
+from bootmedic.core.concurrency.loop import in_thread, result_of
 from bootmedic.core.errors import reason
 from bootmedic.core.model.observation import PROXY_COMMAND, State
 from bootmedic.core.net.dialer import SocketStream
@@ -22,7 +23,7 @@ _FAR_END = re.compile(
 
 
 class ProxyStream(SocketStream):
-    """Pipes cannot time out on Windows, so threads carry them to a socket pair."""
+    """Runs the command. Pipes cannot time out on Windows, so threads join them to a socket."""
 
     def __init__(self, command: str) -> None:
         try:
@@ -39,18 +40,18 @@ class ProxyStream(SocketStream):
             ) from error
         ours, theirs = socket.socketpair()
         super().__init__(ours)
-        self._closing = threading.Lock()
+        self._closed = threading.Lock()
         process = self._process
         assert process.stdin and process.stdout and process.stderr
         stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
         self._complaint = spawn(lambda: _last_words(stderr), "proxy errors")
         spawn(lambda: _carry(theirs, stdin, stdout), "proxy input")
 
-    def failure(self) -> Failure | None:
-        """Why it ended before the host said anything, if the command told us."""
+    async def failure(self) -> Failure | None:
+        """Return why it ended before the host said anything, if the command told us."""
         try:
-            words = self._complaint.result(0.3)
-            code = self._process.wait(0.3)
+            words = await result_of(self._complaint, 0.3)
+            code = await in_thread(lambda _: self._process.wait(0.3), "proxy exit")
         except (TimeoutError, subprocess.TimeoutExpired):
             return None
         if far_end := _FAR_END.search(words):
@@ -65,9 +66,9 @@ class ProxyStream(SocketStream):
 
     def close(self) -> None:
         super().close()
-        with self._closing:
+        if self._closed.acquire(blocking=False):
             children.end(self._process)
-            self._process.wait()
+            spawn(self._process.wait, "proxy exit")
 
 
 def _shell() -> str:

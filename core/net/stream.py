@@ -1,14 +1,14 @@
-"""A hop is any byte stream: a socket, a channel through a jump host, or a command's pipes."""
+"""Defines the byte stream that every hop is: a socket, an SSH channel, or a command's pipes."""
 
 import re
 from typing import Protocol
 
-from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.loop import in_thread
 from bootmedic.core.model.observation import State
 
 
 class Stream(Protocol):
-    """Like a socket. `close` may be called from any thread, and wakes a blocked `recv`."""
+    """Blocks like a socket. `close` may be called from any thread, and wakes a blocked `recv`."""
 
     def recv(self, size: int, /) -> bytes: ...
     def send(self, data: bytes, /) -> int: ...
@@ -16,13 +16,31 @@ class Stream(Protocol):
     def close(self) -> None: ...
 
 
-class Connector(Protocol):
-    """A place inside the cluster that connects onwards, and is not itself reached by SSH."""
+class AsyncStream(Stream, Protocol):
+    """Can also be awaited on the event loop, until it is handed to a thread. `close` never blocks.
 
-    name: str  # in a route
+    A stream whose `read` was cancelled may have lost data, and is only good for closing.
+    """
 
-    def forward(self, address: str, port: int, timeout: float, cancel: CancelToken) -> Stream:
-        """Raises Failure or Cancelled."""
+    async def read(self, size: int, /) -> bytes: ...
+    async def write(self, data: bytes, /) -> None: ...
+
+
+class ThreadedStream:
+    """Makes any stream an AsyncStream, at the cost of a thread for each wait."""
+
+    def __init__(self, stream: Stream) -> None:
+        stream.settimeout(None)
+        self.recv = stream.recv
+        self.send = stream.send
+        self.settimeout = stream.settimeout
+        self.close = stream.close
+
+    async def read(self, size: int) -> bytes:
+        return await in_thread(lambda _: self.recv(size), "read")
+
+    async def write(self, data: bytes) -> None:
+        await in_thread(lambda _: send_all(self, data), "write")
 
 
 class Failure(Exception):
@@ -49,7 +67,7 @@ _REPORTED = [
 
 
 def reported_state(words: str) -> State:
-    """The state that another program's connection error stands for."""
+    """Return the state that another program's connection error stands for."""
     return next((state for pattern, state in _REPORTED if pattern.search(words)), State.UNREACHABLE)
 
 

@@ -36,8 +36,7 @@ def run_in_pod(
 
 def _relay(network: Network, name: str, port: int, channel: ExecChannel) -> int:
     try:
-        address = network.resolve(name, inside=True)
-        onward = network.connect(address, port, _CONNECT_SECONDS, network.lifetime, inside=True)
+        onward = network.connect_inside(name, port, _CONNECT_SECONDS)
     except Failure as failure:
         said = f"bash: connect: {failure}\nbash: line 1: /dev/tcp/{name}/{port}: {failure}\n"
         channel.sendall(said.encode(), Lane.ERRORS)

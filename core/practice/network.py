@@ -1,5 +1,6 @@
-"""The simulated network: made-up addresses that lead to servers on loopback."""
+"""Simulates a network whose made-up addresses lead to servers on loopback."""
 
+import asyncio
 import ipaddress
 import socket
 from collections.abc import Callable, Sequence
@@ -8,8 +9,8 @@ from functools import partial
 
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.model.observation import State
-from bootmedic.core.net.dialer import SocketDialer
-from bootmedic.core.net.stream import Failure, Stream
+from bootmedic.core.net.dialer import SocketDialer, SocketStream, connect_failure, error_number
+from bootmedic.core.net.stream import AsyncStream, Failure, Stream
 from bootmedic.core.practice.world import (
     DOMAIN,
     INTERNAL_LOAD_BALANCER,
@@ -22,6 +23,8 @@ _LOOPBACK = "127.0.0.1"
 
 
 class Network:
+    """Holds the listeners, and decides which packets arrive."""
+
     def __init__(self, dropped: set[str]) -> None:
         self.lifetime = CancelToken()
         self.dropped = dropped
@@ -36,17 +39,28 @@ class Network:
             self._ports[address, port] = listener.getsockname()[1]
         spawn(partial(self._accept, listener, handle), "practice listener")
 
-    def connect(
-        self, address: str, port: int, timeout: float, cancel: CancelToken, *, inside: bool
-    ) -> Stream:
+    def loopback_port(self, address: str, port: int, *, inside: bool) -> int | None:
+        """Return where a connection arrives, or None if its packets are lost. Raises Failure."""
         known = {known_address for known_address, _ in self._ports}
         private = ipaddress.ip_address(address) in ipaddress.ip_network(MACHINE_NETWORK)
         if address not in known or address in self.dropped or (private and not inside):
-            cancel.sleep(timeout)
-            raise Failure(State.TIMEOUT, f"no answer in {round(timeout, 1):g} s")
+            return None
         if (address, port) not in self._ports:
             raise Failure(State.REFUSED, "connection refused")
-        return SocketDialer().connect([_LOOPBACK], self._ports[address, port], timeout, cancel)
+        return self._ports[address, port]
+
+    def connect_inside(self, name: str, port: int, timeout: float) -> Stream:
+        """Connect as a host of the cluster would. Raises Failure or Cancelled."""
+        there = self.loopback_port(self.resolve(name, inside=True), port, inside=True)
+        if there is None:
+            self.lifetime.sleep(timeout)
+            raise connect_failure([], timeout)
+        try:
+            connection = socket.create_connection((_LOOPBACK, there))
+        except OSError as error:
+            raise connect_failure([error_number(error)], None) from None
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return SocketStream(connection)
 
     def resolve(self, name: str, *, inside: bool) -> str:
         with suppress(ValueError):
@@ -70,7 +84,7 @@ class Network:
 
 
 class LaptopDialer:
-    """The network as the user's computer sees it."""
+    """Dials the simulated network as the user's computer would."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -78,10 +92,12 @@ class LaptopDialer:
     def interfaces(self) -> frozenset[str]:
         return frozenset([LAPTOP])
 
-    def resolve(self, name: str, timeout: float, cancel: CancelToken) -> list[str]:
+    def resolve(self, name: str) -> list[str]:
         return [self._network.resolve(name, inside=False)]
 
-    def connect(
-        self, addresses: Sequence[str], port: int, timeout: float, cancel: CancelToken
-    ) -> Stream:
-        return self._network.connect(addresses[0], port, timeout, cancel, inside=False)
+    async def connect(self, addresses: Sequence[str], port: int, timeout: float) -> AsyncStream:
+        there = self._network.loopback_port(addresses[0], port, inside=False)
+        if there is None:
+            await asyncio.sleep(timeout)
+            raise connect_failure([], timeout)
+        return await SocketDialer().connect([_LOOPBACK], there, timeout)

@@ -99,12 +99,8 @@ class _Server(paramiko.ServerInterface):
     def check_channel_direct_tcpip_request(
         self, chanid: int, origin: tuple[str, int], destination: tuple[str, int]
     ) -> int:
-        network = self._network
         try:
-            address = network.resolve(destination[0], inside=True)
-            self.forwards[chanid] = network.connect(
-                address, destination[1], 0.2, network.lifetime, inside=True
-            )
+            self.forwards[chanid] = self._network.connect_inside(*destination, 0.2)
         except Failure as failure:
             transport = threading.current_thread()
             assert isinstance(transport, _Transport)

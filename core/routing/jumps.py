@@ -1,13 +1,13 @@
-"""One connection to each jump host, shared by everything behind it and rebuilt when it drops."""
+"""Keeps one connection to each jump host, shared by all behind it and rebuilt when it drops."""
 
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from bootmedic.core.concurrency import spawn
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.loop import EventLoop
 from bootmedic.core.model.observation import State
 from bootmedic.core.net.stream import Failure
 from bootmedic.core.ssh.connection import SshConnection
@@ -17,6 +17,8 @@ _FAILURE_SECONDS = 5
 
 
 class JumpDown(Failure):
+    """The jump before a host could not be used, so nothing is known of the host."""
+
     def __init__(
         self, hop: str | None, detail: str, *, forbidden: bool = False, final: bool = False
     ) -> None:
@@ -41,20 +43,24 @@ class _Try:
 
 
 class Jumps:
-    def __init__(self) -> None:
+    """Holds the connections and the recent failures. Any thread may call it, and none blocks."""
+
+    def __init__(self, loop: EventLoop) -> None:
+        self._loop = loop
         self._lock = threading.Lock()
         self._tries: dict[Hashable, _Try] = {}
         self._links: dict[str, SshConnection] = {}
         self._closed = False
         self._planned: Callable[[SshConnection], bool] = lambda link: True
-        self.login_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def get(self, key: Hashable, connect: Callable[[], SshConnection]) -> Future[SshConnection]:
-        """The connection, made by the first who asks."""
+    def get(
+        self, key: Hashable, connect: Callable[[], Awaitable[SshConnection]]
+    ) -> Future[SshConnection]:
+        """Return the connection. The first who asks starts `connect`, and none can cancel it."""
         with self._lock:
             current = self._tries.get(key)
             if current is None or not current.usable():
-                new = current = self._tries[key] = _Try(spawn(connect, "jump"))
+                new = current = self._tries[key] = _Try(self._loop.start(connect, CancelToken()))
                 new.outcome.add_done_callback(lambda _: setattr(new, "ended_at", time.monotonic()))
             return current.outcome
 
@@ -78,7 +84,7 @@ class Jumps:
                     del self._tries[key]
 
     def retain(self, still_planned: Callable[[SshConnection], bool]) -> None:
-        """The plan changed: keep the connections that it still holds, for whoever uses them."""
+        """Retire the connections whose routes a new plan no longer has."""
         with self._lock:
             self._tries.clear()
             self._planned = still_planned

@@ -61,10 +61,12 @@ class HostMonitor:
     def _schedule(self, name: str) -> None:
         intervals, schedule = self._intervals, self._hosts[name]
         schedule.answered = self._network.results.answers(name)
-        if any(route.config.proxy_command for route in self._connections.plan.routes(name)):
-            seconds = intervals.through_command / (1 if schedule.answered else 2)
+        connectors = (route.connector for route in self._connections.plan.routes(name))
+        least = max((each.probe_interval for each in connectors if each), default=0)
+        if schedule.answered:
+            seconds = max(intervals.working, least)
         else:
-            seconds = intervals.working if schedule.answered else intervals.failing
+            seconds = max(intervals.failing, least / 2)
         schedule.due = time.monotonic() + seconds
 
     def _finish(self, name: str) -> None:

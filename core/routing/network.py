@@ -5,20 +5,24 @@ from collections.abc import Callable
 from datetime import datetime
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.loop import EventLoop
 from bootmedic.core.keys.keyset import KeySet
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.net.dialer import Dialer
-from bootmedic.core.net.proxy import Proxies
-from bootmedic.core.net.stream import Connector
 from bootmedic.core.prompts import Prompter
 from bootmedic.core.redaction.redactor import Redactor
+from bootmedic.core.routing.attempts import Shared
+from bootmedic.core.routing.connectors.protocol import Tools
+from bootmedic.core.routing.connectors.registry import PROVIDERS
 from bootmedic.core.routing.jumps import Jumps
 from bootmedic.core.routing.login_history import LoginHistory
+from bootmedic.core.routing.login_pool import LoginPool
 from bootmedic.core.routing.manager import ConnectionManager, LoginPolicy
 from bootmedic.core.routing.plan import RoutePlan
 from bootmedic.core.routing.prober import Prober
 from bootmedic.core.routing.results import ProbeResults
 from bootmedic.core.ssh.connection import SshConnection
+from bootmedic.core.ssh.connector import Connector
 from bootmedic.core.ssh.host_keys import HostKeys
 from bootmedic.core.ssh.login import Logins
 from bootmedic.core.ssh.pacing import Penalties
@@ -26,7 +30,7 @@ from bootmedic.core.storage.store import Store
 
 
 class Network:
-    """Owns the keys, jumps, penalties and results that every plan's manager shares."""
+    """Owns the event loop, keys, jumps, penalties and results that every plan's manager shares."""
 
     def __init__(
         self,
@@ -41,15 +45,18 @@ class Network:
         self.host_keys = HostKeys()
         self.results = ProbeResults(self.redactor, now, self.changed.set)
         self.history = LoginHistory(now)
-        self.connectors: list[Connector] = []
+        self.connectors: list[Connector] = []  # inside the cluster: debug pods
         penalties = Penalties()
-        self._prober = Prober(dialer, Proxies(dialer, prompter), penalties, timeout)
-        self._logins = Logins(
+        tools, loop = Tools(dialer, prompter), EventLoop()
+        self.providers = [make(tools) for make in PROVIDERS]
+        self._jumps = jumps = Jumps(loop)
+        logins = Logins(
             self.keys, self.host_keys, penalties, timeout, prompter, self.history.record
         )
-        self._jumps = Jumps()
-        self._timeout = timeout
-        self._lifetime = CancelToken()
+        prober, pool = Prober(penalties, timeout), LoginPool(logins, jumps, timeout)
+        self._shared = Shared(
+            loop, prober, pool, jumps, self.results, self.providers, self.connectors, timeout
+        )
         self._current: ConnectionManager | None = None
 
     @property
@@ -66,17 +73,7 @@ class Network:
     def use_plan(self, plan: RoutePlan, policy: LoginPolicy) -> None:
         """Replace the current plan. Nothing is dialled."""
         earlier = self._current
-        self._current = ConnectionManager(
-            plan,
-            self._prober,
-            self._logins,
-            self._jumps,
-            self.results,
-            timeout=self._timeout,
-            policy=policy,
-            connectors=self.connectors,
-            lifetime=self._lifetime,
-        )
+        self._current = ConnectionManager(plan, policy, self._shared)
         if earlier:
             earlier.replaced.set_result(None)
 
@@ -98,6 +95,6 @@ class Network:
         return connections.jump(connections.plan.chosen_hops[0], purpose, cancel)
 
     def close(self) -> None:
-        self._lifetime.cancel()
+        self._shared.loop.close()
         self._jumps.close()
         self.host_keys.save()

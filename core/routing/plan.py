@@ -1,4 +1,4 @@
-"""Every way to every host, in order of preference. Nothing here touches the network."""
+"""Lists every route to every host, in order of preference, without touching the network."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.host import Address, Host, Role, Scope
 from bootmedic.core.model.observation import RouteKind
 from bootmedic.core.net.proxy_spec import Proxy
-from bootmedic.core.net.stream import Connector
+from bootmedic.core.routing.connectors.protocol import Destination, Provider
 from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.connector import Connector
 from bootmedic.core.ssh.host_config import HostConfig, Strictness
 from bootmedic.core.ssh.jump_spec import JumpSpec, parse_jumps
 from bootmedic.core.ssh.route import Route
@@ -20,17 +21,22 @@ NODE_USER = "core"
 ANY_NODE = "any node"  # a space keeps it apart from every host's name
 
 _LONGEST_CHAIN = 12
+_MOST_RELAYS = 4
 
 
 class RoutePlan:
+    """Holds the routes to a cluster's hosts, and to the jump hosts that those routes need."""
+
     def __init__(
         self,
         hosts: Sequence[Host],
         jumps: Sequence[JumpSpec],
         ssh_config: SshConfig,
-        proxy: Proxy | None = None,
+        providers: Sequence[Provider],
+        proxy: Proxy | None,
     ) -> None:
         self.chosen_hops: list[str] = []
+        self._providers = providers
         self._proxy = proxy
         self.warnings: list[FileWarning] = []
         self._ssh_config = ssh_config
@@ -54,6 +60,9 @@ class RoutePlan:
         self.hosts = tuple(sorted(self._hosts.values(), key=lambda h: h.role is not Role.JUMP))
         self.jump_names = {route.via for routes in self._routes.values() for route in routes}
         self.jump_names.update(self.chosen_hops)
+        nodes = [host for host in self.hosts if host.role.is_node and host.addresses]
+        nodes.sort(key=lambda host: all(a.scope is Scope.PRIVATE for a in host.addresses))
+        self.relays = [host.name for host in nodes[:_MOST_RELAYS]]  # what ANY_NODE stands for
 
     @property
     def dialled(self) -> list[Host]:
@@ -70,15 +79,19 @@ class RoutePlan:
     def routes(self, name: str) -> list[Route]:
         return sorted(self._routes.get(name, ()), key=lambda route: route.kind.position)
 
+    def routes_as_jump(self, name: str) -> list[Route]:
+        """Return the routes to a jump. None leads through the cluster, so that none can loop."""
+        return [route for route in self.routes(name) if not route.through_cluster]
+
     def routes_over(self, connector: Connector, name: str) -> list[Route]:
-        """To the addresses at which another node would dial the host."""
+        """Return routes from inside the cluster, to the addresses that another node would dial."""
         inside = (route.config for route in self.routes(name) if route.via == ANY_NODE)
-        return [Route(name, config, RouteKind.NODE, connector=connector) for config in inside]
+        return [Route(name, config, connector.kind, connector) for config in inside]
 
     def routes_to_service(self, address: str, port: int) -> list[Route]:
-        """For a name that is no host: directly, and through the user's own jump hosts.
+        """Return routes to a name that is no host: direct ones first, then the user's own jumps.
 
-        Not through the bootstrap host: its sshd would freeze for as long as its DNS hangs.
+        None leads through the bootstrap host: its sshd would freeze for as long as its DNS hangs.
         """
         config = HostConfig(address, port)
         ends = dict.fromkeys(
@@ -88,9 +101,10 @@ class RoutePlan:
             if route.via and not route.through_cluster and self._hosts[name].role is not Role.JUMP
         )
         jumps = [name for name in ends if self._hosts[name].role is Role.JUMP][:2]
+        offered = [each for each in self._connectors(None, config) if not each.ssh_only]
+        offered.sort(key=lambda connector: connector.label is not None)
         return [
-            Route(address, config, RouteKind.DIRECT),
-            *([Route(address, config, RouteKind.CHOSEN, proxy=self._proxy)] if self._proxy else []),
+            *(Route(address, config, connector.kind, connector) for connector in offered),
             *(Route(address, config, RouteKind.SSH_CONFIG, name) for name in jumps),
         ]
 
@@ -101,14 +115,14 @@ class RoutePlan:
                 if self._chosen:
                     self._add(Route(host.name, _plain(config), RouteKind.CHOSEN, self._chosen))
                 if config.proxy_command:
-                    self._add(Route(host.name, config, RouteKind.SSH_CONFIG))
+                    self._add_first_hops(host, config)
                 elif via := self._configured_chain(config):
                     self._add(Route(host.name, _plain(config), RouteKind.SSH_CONFIG, via))
         for address in host.addresses:
             for config in self._configs(address):
-                self._add(Route(host.name, _plain(config), RouteKind.DIRECT))
+                self._add_first_hops(host, _plain(config))
                 # A `Host *` meant for other servers must not hide a node's real port.
-                self._add(Route(host.name, _inside(config, address), RouteKind.DIRECT))
+                self._add_first_hops(host, _inside(config, address))
         for address in inside_first:
             config = _inside(self._configs(address)[-1], address)
             if bootstrap and host is not bootstrap:
@@ -121,11 +135,22 @@ class RoutePlan:
     def _plan_jump(self, host: Host) -> None:
         for address in host.addresses:
             if address.scope is not Scope.PRIVATE:
-                config = _plain(self._configs(address)[0])
-                self._add(Route(host.name, config, RouteKind.DIRECT))
+                self._add_first_hops(host, _plain(self._configs(address)[0]))
+
+    def _connectors(self, host: Host | None, config: HostConfig) -> list[Connector]:
+        destination = Destination(host, config, self._proxy)
+        return [each for provider in self._providers if (each := provider.offer(destination))]
+
+    def _add_first_hops(
+        self, host: Host, config: HostConfig, configured_kind: RouteKind = RouteKind.SSH_CONFIG
+    ) -> None:
+        """Add a route for each connector. What ssh_config prescribes ranks as `configured_kind`."""
+        for connector in self._connectors(host, config):
+            kind = configured_kind if connector.kind is RouteKind.SSH_CONFIG else connector.kind
+            self._add(Route(host.name, config, kind, connector))
 
     def _configs(self, address: Address) -> list[HostConfig]:
-        """What `ssh core@ALIAS` and `ssh core@ADDRESS` would use."""
+        """Return what `ssh core@ALIAS` and `ssh core@ADDRESS` would use."""
         names = dict.fromkeys([*self._aliases.get(address.address, ()), address.address])
         return _equally_strict([self._ssh_config.lookup(name, NODE_USER) for name in names])
 
@@ -140,8 +165,6 @@ class RoutePlan:
         circular = route.via and not route.through_cluster and self._needs(route.via, route.host)
         if not circular and not any(map(same, self._routes[route.host])):
             self._routes[route.host].append(route)
-            if self._proxy and route.is_direct:
-                self._add(replace(route, kind=RouteKind.CHOSEN, proxy=self._proxy))
 
     def _needs(self, name: str, other: str) -> bool:
         before = {
@@ -171,9 +194,10 @@ class RoutePlan:
                 via = self._configured_chain(config, (*seen, spec.name))
             config = _plain(config) if via else replace(config, proxy_jump=None)
             name = self._hop_name(spec, config, via, kind)
-            self._add(
-                Route(name, config, kind if via or config.proxy_command else RouteKind.DIRECT, via)
-            )
+            if via:
+                self._add(Route(name, config, kind, via))
+            else:
+                self._add_first_hops(self._hosts[name], config, kind)
             via = name
             if kind is RouteKind.CHOSEN and not seen:
                 self.chosen_hops.append(name)
@@ -196,7 +220,7 @@ class RoutePlan:
     def _hop_name(
         self, spec: JumpSpec, config: HostConfig, via: str | None, kind: RouteKind
     ) -> str:
-        """A hop that is one of the cluster's hosts keeps its row; any other gets one."""
+        """Name a hop. One of the cluster's hosts keeps its row, and any other hop gets one."""
         own = self._by_address.get(config.hostname)
         if own and not own.suggested and config.port == 22:
             return own.name
@@ -219,7 +243,7 @@ class RoutePlan:
 
 
 def _equally_strict(configs: Sequence[HostConfig]) -> list[HostConfig]:
-    """What is asked of a host's key under one of its names holds on every route to it."""
+    """Apply the strictest host key settings of any of a host's names to all of them."""
     strictest = max(configs, key=lambda config: config.strictness)
     revoked = tuple(dict.fromkeys(file for each in configs for file in each.revoked_keys_files))
 
@@ -246,5 +270,5 @@ def _plain(config: HostConfig) -> HostConfig:
 
 
 def _inside(config: HostConfig, address: Address) -> HostConfig:
-    """The host as its neighbours dial it."""
+    """Return the host's settings as its neighbours would dial it."""
     return replace(_plain(config), hostname=address.address, port=22)

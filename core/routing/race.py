@@ -1,30 +1,30 @@
-"""Tries a host's ways concurrently, and yields those that work in order of preference.
+"""Tries a host's routes concurrently, and hands out those that work in order of preference.
 
 As in Happy Eyeballs, each kind of route gets a short head start, so that a working direct route
 costs no login to a jump host, and a dead one costs no timeout.
 """
 
-import threading
+import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import groupby
 
-from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.observation import Attempt, RouteKind, State
 from bootmedic.core.ssh.attempt import AttemptBuilder
-from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.route import Route
 
-HEAD_START = 0.25  # for a way whose first packet is unanswered
-PATIENCE = 1.0  # for a way that waits for its jump host, or for a banner
-GRACE = 0.35  # how long a working way waits for a better one to answer
+HEAD_START = 0.25  # for a route whose first packet is unanswered
+PATIENCE = 1.0  # for a route that waits for its jump host, or for a banner
+GRACE = 0.35  # how long a working route waits for a better one to answer
 
 
 class Stage(Enum):
+    """Says what an attempt is waiting for."""
+
     WAITING_FOR_JUMP = auto()
     DIALLING = auto()
     CONNECTED = auto()
@@ -32,8 +32,8 @@ class Stage(Enum):
 
 
 Report = Callable[[Stage], None]
-# Leaves the ladder's stream open if, and only if, the way works.
-Climb = Callable[[AttemptBuilder, "Future[SshConnection] | None", Report, CancelToken], None]
+# Makes one attempt, and leaves the builder's stream open if, and only if, the route works.
+TryRoute = Callable[[AttemptBuilder, Report], Awaitable[None]]
 
 
 @dataclass(eq=False)
@@ -42,7 +42,6 @@ class _Runner:
     stage: Stage = Stage.WAITING_FOR_JUMP
     since: float = field(default_factory=time.monotonic)
     claimed: bool = False
-    error: BaseException | None = None
 
     @property
     def arrived(self) -> bool:
@@ -60,68 +59,58 @@ class _Runner:
             return 0
         return self.since + (HEAD_START if self.stage is Stage.DIALLING else PATIENCE)
 
+    @property
+    def attempt(self) -> Attempt:
+        if self.stage is Stage.DONE:
+            return self.builder.attempt
+        skipped = AttemptBuilder(self.builder.route)
+        skipped.note(route=self.builder.attempt.route, detail="another route answered first")
+        return skipped.attempt
+
 
 class RouteRace:
-    """The caller takes over the stream of each ladder that it is given; `close` closes the rest."""
+    """Runs on the event loop. The caller owns each stream that it gets; `close` closes the rest."""
 
-    def __init__(
-        self,
-        routes: Sequence[Route],
-        jump_for: Callable[[Route], "Future[SshConnection] | None"],
-        climb: Climb,
-        cancel: CancelToken,
-    ) -> None:
+    def __init__(self, routes: Sequence[Route], try_route: TryRoute) -> None:
         self._tiers = [
-            list(tier) for _, tier in groupby(routes, lambda route: (route.kind, route.connector))
+            list(tier) for _, tier in groupby(routes, lambda r: (r.kind, _is_last_resort(r)))
         ]
-        self._jump_for = jump_for
-        self._climb = climb
-        self._cancel = cancel
-        self._over = CancelToken()
-        self._changed = threading.Condition()
+        self._try_route = try_route
+        self._changed = asyncio.Event()
         self._runners: list[_Runner] = []
-
-    def __iter__(self) -> Iterator[AttemptBuilder]:
-        while runner := self._next_arrival():
-            yield runner.builder
-
-    def close(self) -> None:
-        with self._changed:
-            finished = [runner for runner in self._runners if runner.arrived]
-            unfinished = [runner for runner in self._runners if runner.stage is not Stage.DONE]
-            for runner in unfinished:  # their threads still hold the old ladders
-                skipped = AttemptBuilder(runner.builder.route)
-                skipped.note(
-                    route=runner.builder.attempt.route, detail="another route answered first"
-                )
-                self._runners[self._runners.index(runner)] = _Runner(skipped, Stage.DONE)
-                runner.claimed = True
-        self._over.cancel()
-        for runner in finished:
-            runner.builder.close()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._error: Exception | None = None
 
     @property
     def attempts(self) -> tuple[Attempt, ...]:
-        return tuple(runner.builder.attempt for runner in self._runners)
+        return tuple(runner.attempt for runner in self._runners)
 
-    def _next_arrival(self) -> _Runner | None:
-        with self._cancel.on_cancel(self._notify), self._changed:
-            while True:
-                self._cancel.check()
-                for runner in self._runners:
-                    if runner.error:
-                        raise runner.error
-                best = next((runner for runner in self._runners if runner.arrived), None)
-                due = self._hand_over_at(best) if best else self._next_tier_at()
-                if due is not None and due <= time.monotonic():
-                    if best:
-                        best.claimed = True
-                        return best
-                    self._start(self._tiers.pop(0))
-                elif due is None and all(runner.stage is Stage.DONE for runner in self._runners):
-                    return None
-                else:
-                    self._changed.wait(None if due is None else due - time.monotonic())
+    async def next_arrival(self) -> AttemptBuilder | None:
+        """Return the best route that works and was not returned before, if there is one."""
+        while True:
+            if self._error:
+                raise self._error
+            best = next((runner for runner in self._runners if runner.arrived), None)
+            due = self._hand_over_at(best) if best else self._next_tier_at()
+            if due is not None and due <= time.monotonic():
+                if best:
+                    best.claimed = True
+                    return best.builder
+                self._start(self._tiers.pop(0))
+            elif due is None and all(runner.stage is Stage.DONE for runner in self._runners):
+                return None
+            else:
+                self._changed.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(None if due is None else due - time.monotonic()):
+                        await self._changed.wait()
+
+    def close(self) -> None:
+        while self._tasks:
+            self._tasks.pop().cancel()
+        for runner in self._runners:
+            if runner.arrived:
+                runner.builder.close()
 
     def _hand_over_at(self, best: _Runner) -> float | None:
         better = [
@@ -134,47 +123,31 @@ class RouteRace:
     def _next_tier_at(self) -> float | None:
         if not self._tiers:
             return None
-        route = self._tiers[0][0]
-        last_resort = route.kind is RouteKind.NODE and route.connector is None
-        if last_resort and any(runner.hop_forwards for runner in self._runners):
+        if _is_last_resort(self._tiers[0][0]) and any(r.hop_forwards for r in self._runners):
             return None
         return max((runner.head_start_ends for runner in self._runners), default=0)
 
     def _start(self, tier: list[Route]) -> None:
         for route in tier:
-            runner = _Runner(AttemptBuilder(route))
-            self._runners.append(runner)
-            # No thread is spent on waiting for a jump: hundreds of hosts may wait for one.
-            if (jump := self._jump_for(route)) is None:
-                self._launch(runner, None)
-            else:
-                jump.add_done_callback(lambda done, runner=runner: self._launch(runner, done))  # type: ignore[misc]
+            self._runners.append(runner := _Runner(AttemptBuilder(route)))
+            self._tasks.append(asyncio.create_task(self._run(runner)))
 
-    def _launch(self, runner: _Runner, jump: "Future[SshConnection] | None") -> None:
-        if self._over.cancelled:
-            return
-        if jump is not None and jump.exception():
-            self._run(runner, jump)  # only takes note of the failure
-        else:
-            spawn(lambda: self._run(runner, jump), "attempt")
-
-    def _run(self, runner: _Runner, jump: "Future[SshConnection] | None") -> None:
+    async def _run(self, runner: _Runner) -> None:
         def report(stage: Stage) -> None:
-            with self._changed:
-                runner.stage, runner.since = stage, time.monotonic()
-                self._changed.notify()
+            runner.stage, runner.since = stage, time.monotonic()
+            self._changed.set()
 
         try:
-            self._climb(runner.builder, jump, report, self._over)
+            await self._try_route(runner.builder, report)
         except BaseException as error:
             runner.builder.close()
-            runner.error = None if isinstance(error, Cancelled) else error
-        with self._changed:
-            report(Stage.DONE)
-            too_late = runner.claimed
-        if too_late:
-            runner.builder.close()
+            if not isinstance(error, Exception):
+                raise
+            if not isinstance(error, Cancelled):  # a dismissed prompt costs only its own route
+                self._error = error
+        report(Stage.DONE)
 
-    def _notify(self) -> None:
-        with self._changed:
-            self._changed.notify()
+
+def _is_last_resort(route: Route) -> bool:
+    """Whether the route costs a login to another node."""
+    return route.kind is RouteKind.NODE and route.via is not None

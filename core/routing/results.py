@@ -1,4 +1,4 @@
-"""The latest attempts on every host."""
+"""Keeps the latest attempts on every host."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -16,7 +16,7 @@ _LOGIN_VERDICTS = (State.OK, State.AUTH_FAILED, State.HOST_KEY_CHANGED)
 
 
 class ProbeResults:
-    """A banner says nothing new about a login, so the last login's verdict stays with it."""
+    """Stores attempts from any thread. A mere banner keeps the verdict of the last login."""
 
     def __init__(
         self, redactor: Redactor, now: Callable[[], datetime], changed: Callable[[], None]
@@ -44,24 +44,24 @@ class ProbeResults:
                 self._reaches[name] = replace(reach, checking=checking)
         self._changed()
 
-    def post(self, name: str, attempts: Sequence[Attempt]) -> None:
-        """The outcome of trying all of a host's ways."""
+    def replace(self, name: str, attempts: Sequence[Attempt]) -> None:
+        """Store the outcome of trying all of a host's routes."""
         attempts = self._redactor.record(tuple(attempts))
         with self._lock:
             self._store(name, attempts, checked_at=self._now(), checking=False)
 
-    def amend(self, name: str, attempts: Sequence[Attempt]) -> None:
-        """The outcome of trying some of them."""
+    def merge(self, name: str, attempts: Sequence[Attempt]) -> None:
+        """Store the outcome of trying some of a host's routes."""
         with self._lock:
             self._store(name, self._merged(name, attempts), checked_at=self._now())
 
     def note_jump(self, name: str, attempts: Sequence[Attempt]) -> None:
-        """The outcome of connecting to the host to use it as a jump."""
+        """Store the outcome of connecting to the host to use it as a jump."""
         with self._lock:
             checking = self._reaches.get(name, HostReachability(name)).checking
             learnt = [a for a in attempts if a.state in _LOGIN_VERDICTS or not checking]
             if learnt := [attempt for attempt in learnt if attempt.state is not State.UNCHECKED]:
-                self.amend(name, learnt)
+                self.merge(name, learnt)
 
     def answers(self, name: str) -> bool:
         reach = self._reaches.get(name)
@@ -72,7 +72,7 @@ class ProbeResults:
         return reach is not None and any(attempt.state.works for attempt in reach.attempts)
 
     def rows(self, hosts: Sequence[Host]) -> tuple[tuple[Host, ...], tuple[HostReachability, ...]]:
-        """A last resort is listed only while it answers, or a host depends on it."""
+        """Judge each host. A last resort is listed only while it answers or a host needs it."""
         with self._lock:
             seen = [
                 (host, self._reaches.get(host.name) or HostReachability(host.name))
@@ -97,7 +97,7 @@ class ProbeResults:
         logins = self._logins.setdefault(name, {})
         if not any(attempt.state.saw_banner for attempt in attempts):  # it may come back rebuilt
             logins = self._logins[name] = {
-                w: a for w, a in logins.items() if a.state is not State.OK
+                key: a for key, a in logins.items() if a.state is not State.OK
             }
         for attempt in attempts:
             if attempt.state in _LOGIN_VERDICTS:
@@ -112,7 +112,7 @@ class ProbeResults:
             return attempt
 
         shown = tuple(map(with_login, attempts))
-        # A way that was not needed for the login must not make a refusing host look fine.
+        # A route that was not needed for the login must not make a refusing host look fine.
         if refusal and not any(attempt.state in _LOGIN_VERDICTS for attempt in shown):
             shown = tuple(a.with_login_of(refusal) if a.state is State.OPEN else a for a in shown)
         old = self._reaches.get(name, HostReachability(name))

@@ -1,15 +1,16 @@
-"""This computer's address as others see it."""
+"""Finds this computer's address as others see it."""
 
 import ssl
 from contextlib import closing, suppress
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.loop import run_once
 from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.core.model.cloud import SeenAs
 from bootmedic.core.model.host import parse_ip
-from bootmedic.core.net.dialer import Dialer
+from bootmedic.core.net.dialer import Dialer, Resolver
 from bootmedic.core.net.http import send_request
-from bootmedic.core.net.stream import Failure
+from bootmedic.core.net.stream import Failure, Stream
 from bootmedic.core.net.tls import TlsStream, trust_usual_authorities
 from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.session import output_of
@@ -18,6 +19,7 @@ LOOKUP_SERVICE = "checkip.amazonaws.com"
 
 
 def seen_by(link: SshConnection, seconds: float, cancel: CancelToken) -> SeenAs | None:
+    """Ask a host which address the login came from."""
     with suppress(BootmedicError):  # a bastion may allow forwarding only
         words = (
             output_of(link, "echo $SSH_CLIENT", seconds, cancel).decode(errors="replace").split()
@@ -28,11 +30,14 @@ def seen_by(link: SshConnection, seconds: float, cancel: CancelToken) -> SeenAs 
 
 
 def look_up(dialer: Dialer, timeout: float, cancel: CancelToken) -> str:
-    """Only when the user asks. Raises BootmedicError."""
+    """Ask the lookup service, which only the user may decide. Raises BootmedicError."""
+
+    async def connect() -> Stream:
+        addresses = await Resolver(dialer).resolve(LOOKUP_SERVICE, timeout)
+        return await dialer.connect(addresses, 443, timeout)
+
     try:
-        stream = dialer.connect(
-            dialer.resolve(LOOKUP_SERVICE, timeout, cancel), 443, timeout, cancel
-        )
+        stream = run_once(connect, cancel)
         with closing(stream), cancel.on_cancel(stream.close):
             context = trust_usual_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
             tls = TlsStream(stream, context, LOOKUP_SERVICE, timeout * 2)

@@ -39,7 +39,7 @@ class PodShell(Shell):
         pod = self._pod
         shell = pod.shell(None, self.size, TERM, self._cancel)
         with closing(shell), self._cancel.on_cancel(shell.close):
-            self._relay(shell, (pod.name,), requests, lambda: None)
+            self._relay(shell, (pod.label,), requests, lambda: None)
         if shell.exit_status < 0:
             return ShellState(Stage.ENDED if pod.removed else Stage.LOST, pod.why_ended(shell))
         return self._ended(shell)

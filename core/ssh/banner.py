@@ -1,32 +1,39 @@
-"""The first words of an SSH connection. Reading them is no login."""
+"""Exchanges the first lines of an SSH connection, which is not yet a login."""
 
-import time
+import asyncio
 from contextlib import suppress
+from typing import NamedTuple
 
 from bootmedic import __version__
 from bootmedic.core.model.observation import State
-from bootmedic.core.net.stream import Failure, Stream, send_all
+from bootmedic.core.net.stream import AsyncStream, Failure
 
 GREETING = f"SSH-2.0-bootmedic_{__version__}"
 _MOST_BYTES = 16 << 10
 
 
-def read_banner(stream: Stream, timeout: float) -> tuple[str, bytes]:
-    """The server's banner, and everything received from its start on. Raises Failure."""
-    deadline = time.monotonic() + timeout
-    stream.settimeout(timeout)
-    with suppress(OSError, EOFError):  # whatever the server said before closing is still to be read
-        send_all(stream, f"{GREETING}\r\n".encode())
+class Banner(NamedTuple):
+    """An SSH server's first line, and everything that was received from its start on."""
+
+    line: str
+    received: bytes
+
+
+async def read_banner(stream: AsyncStream, timeout: float) -> Banner:
+    """Greet the server, and read its banner. Raises Failure."""
     received = b"\n"
     try:
-        while len(received) < _MOST_BYTES:
-            start = received.find(b"\nSSH-") + 1
-            if start and (end := received.find(b"\n", start)) > 0:
-                return received[start:end].strip().decode(errors="replace"), received[start:]
-            stream.settimeout(max(deadline - time.monotonic(), 0.001))
-            if not (data := stream.recv(4096)):
-                raise _hung_up("closed", received)
-            received += data
+        async with asyncio.timeout(timeout):
+            with suppress(OSError, EOFError):  # what it said before closing can still be read
+                await stream.write(f"{GREETING}\r\n".encode())
+            while len(received) < _MOST_BYTES:
+                start = received.find(b"\nSSH-") + 1
+                if start and (end := received.find(b"\n", start)) > 0:
+                    line = received[start:end].strip().decode(errors="replace")
+                    return Banner(line, received[start:])
+                if not (data := await stream.read(4096)):
+                    raise _hung_up("closed", received)
+                received += data
     except TimeoutError:
         if not received.strip():
             raise Failure(State.NO_BANNER, f"connected, then silent for {timeout:g} s") from None

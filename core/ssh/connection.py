@@ -1,19 +1,20 @@
-"""A logged-in connection to one host."""
+"""Holds a logged-in connection to one host, and connects onwards from it."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 import paramiko
 
-from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.errors import Cancelled
+from bootmedic.core.concurrency.loop import result_of
 from bootmedic.core.model.host import parse_ip
 from bootmedic.core.model.observation import Attempt, State
 from bootmedic.core.net.dialer import refuse_metadata_service
-from bootmedic.core.net.stream import Failure, Stream, reported_state
+from bootmedic.core.net.stream import AsyncStream, Failure, reported_state
+from bootmedic.core.ssh.channel_stream import ChannelStream
 from bootmedic.core.ssh.route import Route
-from bootmedic.core.ssh.transport import LOST, Forward, ForwardRefused, Transport, close_channel
+from bootmedic.core.ssh.transport import LOST, Forward, ForwardRefused, Transport
 
 _PING_AFTER_SECONDS = 0.5
 _LONGEST_LOOKUP_SECONDS = 40
@@ -27,18 +28,9 @@ class ConnectionLost(Exception):
         self.host = host
 
 
-class _ChannelStream:
-    def __init__(self, channel: paramiko.Channel) -> None:
-        self._channel = channel
-        self.recv = channel.recv
-        self.send = channel.send
-        self.settimeout = channel.settimeout
-
-    def close(self) -> None:
-        close_channel(self._channel)
-
-
 class SshConnection:
+    """A login to one host, and through `parent` the jumps that lead there."""
+
     def __init__(
         self, route: Route, transport: Transport, attempt: Attempt, parent: "SshConnection | None"
     ) -> None:
@@ -79,7 +71,7 @@ class SshConnection:
             self.transport.close()
 
     def chain(self) -> Iterator["SshConnection"]:
-        """From the first hop to this one."""
+        """Yield the connections from the first hop to this one."""
         if self.parent:
             yield from self.parent.chain()
         yield self
@@ -97,25 +89,25 @@ class SshConnection:
     def first_silent(self, asked_at: float) -> "SshConnection | None":
         return next((link for link in self.chain() if link.transport.heard_at < asked_at), None)
 
-    def responds(self, timeout: float, cancel: CancelToken) -> bool:
-        """A connection that slept with the laptop looks open until it is asked something."""
+    async def responds(self, timeout: float) -> bool:
+        """Ping every hop. A connection that slept with the laptop looks open until it is asked."""
         asked_at = self.ping()
         while self.alive and (silent := self.first_silent(asked_at)):
             if time.monotonic() > asked_at + timeout:
                 silent.retire()
                 return False
-            cancel.sleep(0.01)
+            await asyncio.sleep(0.01)
         return self.alive
 
-    def forward(self, address: str, port: int, timeout: float, cancel: CancelToken) -> Stream:
-        """Connect from the host to `address`. Raises Failure, LinkDown or Cancelled."""
+    async def forward(self, address: str, port: int, timeout: float) -> AsyncStream:
+        """Connect from the host to `address`. Raises Failure or ConnectionLost."""
         refuse_metadata_service(address)
         try:
             forward = self.transport.request_forward(address, port)
         except LOST:
             raise self._down() from None
         try:
-            return _ChannelStream(self._await(forward, timeout, cancel))
+            return ChannelStream(self.transport, await self._answer(forward, timeout))
         except ForwardRefused as refusal:
             if refusal.prohibited:
                 detail = f"{self.host} does not allow forwarding"
@@ -124,18 +116,18 @@ class SshConnection:
             raise Failure(reported_state(refusal.words), detail) from None
         except EOFError:
             raise self._down() from None
-        except (Failure, ConnectionLost, Cancelled):
+        except (Failure, ConnectionLost, asyncio.CancelledError):
             self.transport.abandon(forward)
             raise
 
-    def _await(self, forward: Forward, timeout: float, cancel: CancelToken) -> paramiko.Channel:
+    async def _answer(self, forward: Forward, timeout: float) -> paramiko.Channel:
         first_wait = min(_PING_AFTER_SECONDS, timeout / 4)
         with suppress(TimeoutError):
-            return cancel.wait(forward.answer, first_wait)
+            return await result_of(forward.answer, first_wait)
         # Silence could be the host's or the jump's own; a ping tells them apart.
         asked_at = self.ping()
         with suppress(TimeoutError):
-            return cancel.wait(forward.answer, timeout - first_wait)
+            return await result_of(forward.answer, timeout - first_wait)
         silent = self.first_silent(asked_at)
         if silent is None:
             raise Failure(State.TIMEOUT, f"no answer to {self.host} in {round(timeout, 1):g} s")
@@ -147,7 +139,7 @@ class SshConnection:
         raise Failure(State.NO_ROUTE, f"{silent.host} is stuck in a DNS lookup", silent.host)
 
     def _is_looking_up_a_name(self) -> bool:
-        """sshd answers nothing at all while it resolves a name for us."""
+        """Whether sshd may be resolving a name for us, during which it answers nothing at all."""
         return any(
             not parse_ip(forward.destination[0])
             and self.transport.heard_at < forward.asked_at + _PING_AFTER_SECONDS

@@ -1,20 +1,22 @@
 """Asks the user about a host key that nobody has confirmed, one host at a time."""
 
+import threading
+from contextlib import ExitStack
+
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import Cancelled
 from bootmedic.core.model.observation import HostKeyChange
 from bootmedic.core.prompts import Prompter, Question
 from bootmedic.core.ssh.host_keys import HostKeys
-from bootmedic.core.ssh.pacing import Slots
-
-_LONGEST_QUESTION_SECONDS = 3600
 
 
 class HostKeyReview:
+    """Puts the question, and remembers which keys the user has declined."""
+
     def __init__(self, host_keys: HostKeys, prompter: Prompter | None) -> None:
         self._host_keys = host_keys
         self._prompter = prompter
-        self._turn = Slots(1, hold_seconds=_LONGEST_QUESTION_SECONDS)
+        self._turn = threading.Lock()
         self._declined: set[tuple[str, str]] = set()
 
     @property
@@ -25,10 +27,14 @@ class HostKeyReview:
         self._declined.clear()
 
     def accepts(self, name: str, held: HostKeyChange, cancel: CancelToken) -> bool:
-        """A yes is stored at once. A no stands until the user asks for another try."""
+        """Ask the user. A yes is stored at once, and a no stands until they try again."""
         subject = (held.host, held.offered.fingerprint)
         assert self._prompter is not None
-        with self._turn.one(cancel):
+        while not self._turn.acquire(timeout=0.1):
+            cancel.check()
+        with ExitStack() as turn:
+            turn.callback(self._turn.release)
+            cancel.check()
             if self._host_keys.is_confirmed(held.host, held.offered):
                 return True
             if subject in self._declined:

@@ -1,4 +1,4 @@
-"""The upper rungs of the ladder: host key and login."""
+"""Runs the last stages of an attempt: host key and login."""
 
 import threading
 import time
@@ -19,14 +19,13 @@ from bootmedic.core.ssh.connection import SshConnection
 from bootmedic.core.ssh.host_key_check import HostKeyCheck
 from bootmedic.core.ssh.host_key_review import HostKeyReview
 from bootmedic.core.ssh.host_keys import HostKeys, known_as
-from bootmedic.core.ssh.pacing import PROBE_PENALTY, REFUSAL_PENALTY, Penalties, Slots
+from bootmedic.core.ssh.pacing import PROBE_PENALTY, REFUSAL_PENALTY, Penalties
 from bootmedic.core.ssh.transport import Transport
 from bootmedic.core.wording import count, listing
 
 _KEEPALIVE_SECONDS = 30
 _KEY_EXCHANGE_STEPS = 4
-_AT_ONCE = 8
-_A_CROWD = 2 * _AT_ONCE
+_A_CROWD = 16
 _MEANS = {PASSWORD: "a password", DIALOGUE: "a typed answer"}
 
 
@@ -34,6 +33,8 @@ Account = tuple[str, str, str]  # host, its key's fingerprint, user
 
 
 class Logins:
+    """Logs in, blocking its thread, and remembers refusals so that none is repeated unasked."""
+
     def __init__(
         self,
         keys: KeySet,
@@ -50,20 +51,22 @@ class Logins:
         self._prompter = prompter
         self._review = HostKeyReview(host_keys, prompter)
         self._record = record
-        self.under_way: set[Transport] = set()
-        self._handshakes = Slots(_AT_ONCE, hold_seconds=0.5)
+        self._under_way: set[Transport] = set()
         self._refused: dict[Account, Attempt] = {}
         self._passwords: dict[Account, str | None] = {}
         self._keys_useless: set[Account] = set()
         self._cut_short: set[str] = set()
 
     def forget_refusals(self) -> None:
-        """A refused login is repeated only after the user has asked for that."""
+        """Allow refused logins to be repeated, because the user has asked for that."""
         self._refused.clear()
         self._review.forget_refusals()
 
+    def note_cut_short(self, host: str) -> None:
+        self._cut_short.add(host)
+
     def was_cut_short(self, host: str) -> bool:
-        """Whether it deserves a second connection.
+        """Return whether the host deserves a second connection, and forget that it does.
 
         Our keys used up its tries before a password, our own crowd may have stalled it, or it hung
         up while the user looked at its key.
@@ -75,21 +78,22 @@ class Logins:
     def log_in(
         self, builder: AttemptBuilder, role: Role, purpose: Purpose, cancel: CancelToken
     ) -> SshConnection | None:
-        """Take a ladder from its banner to the top. Without a link, the ladder says why."""
-        assert builder.stream is not None
+        """Take an attempt from its banner to a login. Without a link, the builder says why."""
+        stream, banner = builder.stream, builder.banner
+        assert stream and banner
         config, link = builder.route.config, None
         types = self._host_keys.algorithms(config)
-        transport = Transport(builder.stream, builder.received, types, config.host_key_algorithms)
-        rung = ConnectStage.HOST_KEY
-        self.under_way.add(transport)
+        transport = Transport(stream, banner.received, types, config.host_key_algorithms)
+        stage = ConnectStage.HOST_KEY
+        self._under_way.add(transport)
         try:
-            with self._handshakes.one(cancel), cancel.on_cancel(transport.close):
+            with cancel.on_cancel(transport.close):
                 self._exchange_keys(builder, transport)
                 offered = transport.offered_key
                 standing = self._host_keys.standing(config, offered)
                 check = HostKeyCheck(builder, offered, standing, self._review, purpose, cancel)
                 check.before_login(role)
-                rung = ConnectStage.LOGIN
+                stage = ConnectStage.LOGIN
                 if check.asked and not transport.is_active():
                     self._cut_short.add(builder.route.host)
                 self._authenticate(builder, transport, role, check, cancel)
@@ -106,9 +110,9 @@ class Logins:
             lost = dead and Failure(
                 State.NO_ROUTE, f"the connection to {dead.host} was lost", dead.host
             )
-            builder.failed(rung, lost or failure)
+            builder.failed(stage, lost or failure)
         finally:
-            self.under_way.discard(transport)
+            self._under_way.discard(transport)
             if link is None:
                 transport.close()
         return link
@@ -116,12 +120,12 @@ class Logins:
     def _exchange_keys(self, builder: AttemptBuilder, transport: Transport) -> None:
         seconds = self._timeout * 1.4
         negotiated = threading.Event()
-        transport.handshake_timeout = seconds * _KEY_EXCHANGE_STEPS
+        deadline = time.monotonic() + seconds * _KEY_EXCHANGE_STEPS
         transport.start_client(negotiated)
         # Only silence is a stall: a slow exchange that moves is a busy computer's.
-        while not negotiated.wait(transport.heard_at + seconds - time.monotonic()):
-            if time.monotonic() >= transport.heard_at + seconds:
-                if len(self.under_way) >= _A_CROWD:
+        while not negotiated.wait(min(transport.heard_at + seconds, deadline) - time.monotonic()):
+            if time.monotonic() >= min(transport.heard_at + seconds, deadline):
+                if len(self._under_way) >= _A_CROWD:
                     self._cut_short.add(builder.route.host)
                 raise Failure(State.TIMEOUT, f"the key exchange stalled for {seconds:.1f} s")
         if not (transport.is_active() and transport.initial_kex_done):

@@ -1,17 +1,15 @@
-"""Keeps bootmedic a polite guest."""
+"""Paces connections, so that no sshd bans or drops them."""
 
+import asyncio
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-
-from bootmedic.core.concurrency import CancelToken
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import ExitStack, asynccontextmanager
 
 # OpenSSH 9.8+ bans a source once its penalties, which drain in real time, pass 15 seconds.
 PROBE_PENALTY = 1.0
 REFUSAL_PENALTY = 5.0
 _BUDGET = 7.0  # leaves room for a refused login on top, and for the user's own ssh
-_STALLED_PER_SLOT = 4
 
 
 class Penalties:
@@ -32,34 +30,22 @@ class Penalties:
 
 
 class Slots:
-    """Limits how many start at once. One that stalls gives up its slot, and goes on without it.
+    """Limits how many start at once, in the order in which they ask, on one event loop.
 
-    On a busy computer all of them seem to stall, so those too are limited.
+    One that has taken `hold_seconds` lets the next one start, until `most` are under way.
     """
 
-    def __init__(self, size: int, hold_seconds: float) -> None:
-        self._size = size
+    def __init__(self, size: int, hold_seconds: float, most: int) -> None:
         self._hold_seconds = hold_seconds
-        self._queue = threading.Lock()  # only its holder polls, however many wait
-        self._changed = threading.Condition()
-        self._taken: dict[object, float] = {}
+        self._starting = asyncio.Semaphore(size)
+        self._under_way = asyncio.Semaphore(most)
 
-    @contextmanager
-    def one(self, cancel: CancelToken) -> Iterator[None]:
-        token = object()
-        with self._queue, self._changed:
-            while self._full():
-                cancel.check()
-                self._changed.wait(0.1)
-            cancel.check()
-            self._taken[token] = time.monotonic() + self._hold_seconds
-        try:
-            yield
-        finally:
-            with self._changed:
-                del self._taken[token]
-                self._changed.notify()
-
-    def _full(self) -> bool:
-        fresh = sum(time.monotonic() < end for end in self._taken.values())
-        return fresh >= self._size or len(self._taken) >= self._size * _STALLED_PER_SLOT
+    @asynccontextmanager
+    async def one(self) -> AsyncIterator[None]:
+        async with self._under_way:
+            await self._starting.acquire()
+            with ExitStack() as starting:
+                starting.callback(self._starting.release)
+                timer = asyncio.get_running_loop().call_later(self._hold_seconds, starting.close)
+                starting.callback(timer.cancel)
+                yield

@@ -1,23 +1,34 @@
-"""Describes one way to dial a host."""
+"""Describes one route to a host."""
 
 from dataclasses import dataclass, replace
 
-from bootmedic.core.model.observation import PROXY, PROXY_COMMAND, RouteKind
-from bootmedic.core.net.proxy_spec import Proxy
-from bootmedic.core.net.stream import Connector
+from bootmedic.core.model.observation import RouteKind
+from bootmedic.core.ssh.connector import Connector
 from bootmedic.core.ssh.host_config import HostConfig
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    """One address of a host, and the jump before it. That jump has ways of its own."""
+    """One address of a host, and the hop that dials it."""
 
     host: str
     config: HostConfig
     kind: RouteKind
-    via: str | None = None
-    proxy: Proxy | None = None  # only a first hop has one
-    connector: Connector | None = None
+    hop: str | Connector  # a name is that of a jump host, which has routes of its own
+
+    @property
+    def via(self) -> str | None:
+        """The name of the jump host, if the hop is one."""
+        return self.hop if isinstance(self.hop, str) else None
+
+    @property
+    def connector(self) -> Connector | None:
+        return None if isinstance(self.hop, str) else self.hop
+
+    @property
+    def last_hop(self) -> str | None:
+        """The hop's name, as an attempt records it."""
+        return self.hop if isinstance(self.hop, str) else self.hop.label
 
     @property
     def through_cluster(self) -> bool:
@@ -26,14 +37,6 @@ class Route:
     @property
     def is_direct(self) -> bool:
         return self.last_hop is None
-
-    @property
-    def last_hop(self) -> str | None:
-        if self.connector:
-            return self.connector.name
-        if self.via or self.proxy:
-            return self.via or PROXY
-        return PROXY_COMMAND if self.config.proxy_command else None
 
     def to_port(self, port: int) -> "Route":
         return replace(self, config=replace(self.config, port=port))

@@ -1,4 +1,4 @@
-"""paramiko's transport, mended for use as a shared jump. All use of its internals is here.
+"""Mends paramiko's transport for use as a shared jump. Its private methods are used only here.
 
 paramiko keeps one error slot for all channels, drops the server's reason for refusing one, leaks
 a channel that opens after its caller gave up, and can write to a channel after closing it.
@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import paramiko
@@ -23,7 +24,9 @@ from paramiko.common import (
     cMSG_SERVICE_REQUEST,
     cMSG_USERAUTH_REQUEST,
 )
+from paramiko.packet import Packetizer
 
+from bootmedic.core.concurrency.serial import SerialWorker
 from bootmedic.core.net.stream import Stream
 from bootmedic.core.ssh.banner import GREETING
 from bootmedic.core.ssh.host_certificate import OfferedKey, read_certificate
@@ -46,6 +49,8 @@ _MOST_ABANDONED = 64
 
 
 class ForwardRefused(Exception):
+    """The host would not, or could not, connect onwards."""
+
     def __init__(self, code: int, words: str) -> None:
         super().__init__(words)
         self.prohibited = code != OPEN_FAILED_CONNECT_FAILED
@@ -54,6 +59,8 @@ class ForwardRefused(Exception):
 
 @dataclass
 class Forward:
+    """A request that the host connect onwards, and its answer."""
+
     destination: tuple[str, int]
     channel: paramiko.Channel
     asked_at: float = field(default_factory=time.monotonic)
@@ -62,7 +69,7 @@ class Forward:
 
 
 class _EveryChannel(dict[int, bool]):
-    """In place of paramiko's record of each channel ever used, which a long watch would feel."""
+    """Replaces paramiko's record of each channel ever used, which grows during a long watch."""
 
     def __contains__(self, number: object) -> bool:
         return True
@@ -80,6 +87,7 @@ class _Outbox:
 
     def __init__(self, transport: "Transport") -> None:
         self.closed = False
+        self.in_background = False
         self._transport = transport
 
     def __getattr__(self, name: str) -> Any:
@@ -87,14 +95,22 @@ class _Outbox:
 
     def _send_user_message(self, message: Any) -> None:
         message.outbox = self
-        self._transport._send_user_message(message)
+        if self.in_background:
+            self._transport.send_in_background(message)
+        else:
+            self._transport._send_user_message(message)
+
+
+class _Packetizer(Packetizer):
+    def start_handshake(self, timeout: float) -> None:
+        """Start no timer, which would be a thread: `Logins` times the key exchange."""
 
 
 class _AuthHandler(_AuthBase):  # type: ignore[misc]
     def send_auth_request(
         self, user: str, method: str, finish: Callable[[paramiko.Message], None] | None = None
     ) -> Any:
-        """As paramiko's, which starts to listen only after sending and can miss a quick answer."""
+        """Send a request. paramiko listens only after sending, and can miss a quick answer."""
         self.auth_method, self.username = method, user
         message = _message(cMSG_USERAUTH_REQUEST).add_string(user).add_string("ssh-connection")
         message.add_string(method)
@@ -138,6 +154,8 @@ class _Wire:
 
 
 class Transport(_Base):  # type: ignore[misc]
+    """Carries one SSH connection. Sending may block, so the event loop leaves it to `sender`."""
+
     _active_check_timeout = 1.0  # closing wakes the reader, so it need not poll ten times a second
 
     def __init__(
@@ -145,7 +163,8 @@ class Transport(_Base):  # type: ignore[misc]
     ) -> None:
         """`host_key_types` are patterns, best first. `allowed_types` is HostKeyAlgorithms."""
         self._wire = _Wire(stream, received)
-        super().__init__(self._wire)
+        super().__init__(self._wire, packetizer_class=_Packetizer)
+        self.sender = SerialWorker("ssh sender")
         self.name = "ssh"
         self.local_version = GREETING
         self.channels_seen = _EveryChannel()
@@ -158,7 +177,7 @@ class Transport(_Base):  # type: ignore[misc]
 
     @property
     def preferred_keys(self) -> list[str]:
-        """paramiko's would put every certificate last."""
+        """The host key types to ask for. paramiko would put every certificate last."""
         return list(self._host_key_types)
 
     @property
@@ -187,7 +206,6 @@ class Transport(_Base):  # type: ignore[misc]
                 forward.answer.set_exception(EOFError())
             # Cycles from hundreds of logins would make one long pause of the garbage collector.
             self._handler_table.clear()
-            self.packetizer._Packetizer__timer = None
             if self.saved_exception:
                 self.saved_exception.__traceback__ = None
 
@@ -196,7 +214,7 @@ class Transport(_Base):  # type: ignore[misc]
         self._wire.close()
 
     def ensure_session(self) -> None:
-        """As paramiko's, which polls, and for ever if the connection drops."""
+        """Request the login service. paramiko polls for it, for ever if the connection drops."""
         if not self._service_accepted.is_set():
             self._send_message(_message(cMSG_SERVICE_REQUEST).add_string("ssh-userauth"))
             self._service_accepted.wait(self.auth_timeout)
@@ -205,16 +223,19 @@ class Transport(_Base):  # type: ignore[misc]
             raise EOFError
 
     def ping(self) -> None:
-        """Any answer moves `heard_at`."""
+        """Ask for a sign of life, without blocking. Any answer moves `heard_at`."""
         message = _message(cMSG_GLOBAL_REQUEST).add_string("keepalive@openssh.com")
-        with suppress(*LOST):
-            self._send_user_message(message.add_boolean(True))
+        self.send_in_background(message.add_boolean(True))
+
+    def send_in_background(self, message: paramiko.Message) -> None:
+        self.sender.submit(partial(self._send_user_message, message))
 
     def pending_forwards(self) -> list[Forward]:
         with self._forwards_lock:
             return list(self._forwards.values())
 
     def request_forward(self, host: str, port: int) -> Forward:
+        """Ask the host to connect onwards, without blocking. Raises EOFError."""
         with self._forwards_lock:
             if not self.active:
                 raise EOFError
@@ -233,7 +254,7 @@ class Transport(_Base):  # type: ignore[misc]
         message = _message(cMSG_CHANNEL_OPEN).add_string("direct-tcpip").add_int(number)
         message.add_int(self.default_window_size).add_int(self.default_max_packet_size)
         message.add_string(host).add_int(port).add_string("127.0.0.1").add_int(0)
-        self._send_user_message(message)
+        self.send_in_background(message)
         return forward
 
     def abandon(self, forward: Forward) -> None:
@@ -241,13 +262,19 @@ class Transport(_Base):  # type: ignore[misc]
             forward.abandoned = True
             answered = forward.channel.chanid not in self._forwards
         if answered:
-            close_channel(forward.channel)
+            self.close_forward(forward.channel)
+
+    def close_forward(self, channel: Any) -> None:
+        """Close a forwarded channel without blocking."""
+        if isinstance(channel.transport, _Outbox):  # else it never opened
+            channel.transport.in_background = True
+            channel.close()
 
     def get_auth_handler(self) -> Any:
         return _AuthHandler(self)
 
     def _send_message(self, message: paramiko.Message) -> None:
-        """A channel's messages come here one at a time, under paramiko's `clear_to_send_lock`."""
+        """Drop what follows a channel's close. paramiko's `clear_to_send_lock` is held here."""
         if outbox := getattr(message, "outbox", None):
             if outbox.closed:
                 return
@@ -277,8 +304,8 @@ class Transport(_Base):  # type: ignore[misc]
             unwanted = forward is not None and forward.abandoned
         if forward is not None:
             forward.answer.set_result(forward.channel)
-            if unwanted:  # not on this thread: sending waits for it during a key exchange
-                threading.Thread(target=close_channel, args=[forward.channel], daemon=True).start()
+            if unwanted:
+                self.close_forward(forward.channel)
 
     def _parse_channel_open_failure(self, message: paramiko.Message) -> None:
         number, code, words = message.get_int(), message.get_int(), message.get_binary()

@@ -1,4 +1,4 @@
-"""The route that was found to a host, hop by hop, with what OpenSSH needs to follow it."""
+"""Describes the route that was found to a host, with what OpenSSH needs to follow each hop."""
 
 import re
 import sys
@@ -13,7 +13,9 @@ from bootmedic.core.model.observation import Attempt, ConnectStage, State
 from bootmedic.core.model.snapshot import Mode
 from bootmedic.core.routing.plan import ANY_NODE
 from bootmedic.core.ssh.config import SshConfig
+from bootmedic.core.ssh.connector import SshOptions
 from bootmedic.core.ssh.route import Route
+from bootmedic.core.tunnels.quoting import Shell
 
 # ssh_config has no way to escape these.
 _UNSPEAKABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\$\{")
@@ -21,7 +23,10 @@ _UNSPEAKABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\$\{")
 
 @dataclass(frozen=True)
 class Hop:
+    """One host on an exported route."""
+
     route: Route
+    options: SshOptions  # of its connector, if it has one
     before: "Hop | None"
     dialled_as: str  # the name under which the user's own ssh_config holds its ProxyCommand
     overruled: bool  # the user's ssh_config would send that name elsewhere
@@ -42,6 +47,7 @@ class Hop:
 
 
 def nameable(path: Path) -> bool:
+    """Whether ssh_config can spell the path."""
     return not _UNSPEAKABLE.search(str(path))
 
 
@@ -50,7 +56,10 @@ def slug(text: str) -> str:
 
 
 class Routes:
-    def __init__(self, case: Case) -> None:
+    """Chooses the route to export for each host, from what the case has seen."""
+
+    def __init__(self, case: Case, shell: Shell) -> None:
+        self._windows = shell is Shell.WINDOWS
         self._case = case
         self._plan = case.connections.plan
         self._rows = case.diagnosis().snapshot.rows
@@ -60,18 +69,17 @@ class Routes:
         )
 
     def everywhere(self) -> list[Hop]:
-        """One hop for each host. A jump is given the route that those behind it rely on."""
+        """Return one hop for each host. A jump is given the route that those behind it rely on."""
         hops = {host.name: hop for host in self._plan.hosts if (hop := self.to(host.name))}
         jumps = {jump.name: jump for h in hops.values() if h.before for jump in h.before.chain()}
         return list((hops | jumps).values())
 
     def to(self, name: str, *, as_jump: bool = False) -> Hop | None:
-        """None for a host that is removed, or has no address."""
+        """Return the last hop to a host, or None if it is removed or has no address."""
         host = self._plan.host(name)
-        # As in the router, a jump is never itself reached through the cluster; so no route loops.
-        routes = [w for w in self._plan.routes(name) if not (as_jump and w.through_cluster)]
+        routes = self._plan.routes_as_jump(name) if as_jump else self._plan.routes(name)
         tried = [(route, self._attempt_over(route)) for route in routes]
-        tried = [(w, a) for w, a in tried if w.via != ANY_NODE or (a and a.state.saw_banner)]
+        tried = [(r, a) for r, a in tried if r.via != ANY_NODE or (a and a.state.saw_banner)]
         if not tried:
             return None
         route, attempt = min(tried, key=lambda pair: _doubt(host, *pair))
@@ -96,6 +104,10 @@ class Routes:
         if not (attempt and attempt.state.works):
             state = attempt.state if attempt else State.UNCHECKED
             notes.append(f"The route to {host.name} is not known to work ({state.label.lower()}).")
+        options = SshOptions()
+        if route.connector:
+            options = route.connector.ssh_options(config, windows=self._windows)
+        notes += filter(None, [options.note])
         usual = self._users_config.lookup(config.hostname, config.user)
         detour = before is None and bool(usual.proxy_jump or usual.proxy_command)
         seen = [
@@ -105,8 +117,11 @@ class Routes:
         others = [path for path in config.identity_files if nameable(path)]
         return Hop(
             route,
+            options,
             before,
-            dialled_as=self._name_with_command(route) if config.proxy_command else config.hostname,
+            dialled_as=self._name_with_command(route)
+            if options.in_users_config
+            else config.hostname,
             overruled=detour or usual.port != config.port,
             key_files=(file,) if file else tuple(others),
             key_is_certain=bool(file and attempt and attempt.key),
@@ -120,7 +135,7 @@ class Routes:
         return None if host.role is Role.JUMP else next((k.fingerprint for k in matching), None)
 
     def _key_file(self, fingerprint: str) -> tuple[Path | None, str]:
-        """The file that holds the key, and what stands between it and ssh."""
+        """Return the file that holds the key, and a note if ssh cannot use it."""
         keys = self._case.keys
         file = keys.keyset.file_of(fingerprint)
         if file and nameable(file):
@@ -150,7 +165,7 @@ class Routes:
 
 
 def _doubt(host: Host, route: Route, attempt: Attempt | None) -> tuple[int, bool]:
-    """Ways that got furthest come first. With nothing known, a private address needs a jump."""
+    """Rank a route by how far it got. With nothing known, a private address needs a jump."""
     furthest = list(State).index(attempt.state) if attempt and attempt.state.connected else None
     private = host.scope_of(route.config.hostname) is Scope.PRIVATE
     if furthest is not None:

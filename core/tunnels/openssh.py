@@ -1,13 +1,11 @@
-"""The routes that were found, as an ssh command or an ssh_config. Functions may block."""
+"""Exports the routes that were found as an ssh command or an ssh_config. Functions may block."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bootmedic.core.case.case import Case
 from bootmedic.core.errors import BootmedicError, UnusableInput, reason
-from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.ssh.host_config import Strictness
 from bootmedic.core.storage.new_file import write_atomically
 from bootmedic.core.transfers.names import Naming, shown
@@ -21,6 +19,8 @@ _USUAL_KNOWN_HOSTS = ["known_hosts", "known_hosts2"]
 
 @dataclass(frozen=True, slots=True)
 class Export:
+    """The exported text, and what the user must know to use it."""
+
     text: str
     notes: tuple[str, ...]
     cluster: str = ""  # as the aliases spell it
@@ -28,17 +28,18 @@ class Export:
 
 
 def ssh_command(case: Case, name: str, shell: Shell | None = None) -> Export:
-    """Each jump is a nested ssh, because -i and -o do not reach the hops of -J."""
+    """Write a command. Each jump is a nested ssh, as -i and -o do not reach the hops of -J."""
     shell, host = shell or Shell.here(), case.host(name)
-    if (hop := Routes(case).to(host.name)) is None:
+    if (hop := Routes(case, shell).to(host.name)) is None:
         why = "has been removed" if host.removed else "has no known address"
         raise BootmedicError(f"{host.name} {why}.", "Choose another host, or add an address.")
     return Export(shell.typed(_ssh(hop, shell)), _notes(hop.chain()))
 
 
 def ssh_config(case: Case, shell: Shell | None = None) -> Export:
-    shell, hops = shell or Shell.here(), Routes(case).everywhere()
-    if not hops:
+    """Write a Host block for each host that has an address."""
+    shell = shell or Shell.here()
+    if not (hops := Routes(case, shell).everywhere()):
         raise BootmedicError("No host has a known address.", "Add a host, then export again.")
     prefix, taken = slug(case.directory.cluster.title), set[str]()
     aliases = {h.name: slug(Naming().claim(f"{prefix}-{slug(h.name)}", taken)) for h in hops}
@@ -53,7 +54,7 @@ def ssh_config(case: Case, shell: Shell | None = None) -> Export:
 
 
 def save_ssh_config(export: Export, path: Path) -> None:
-    """Replaces only an earlier export: the user's own ssh_config is one slip away."""
+    """Write the file. It replaces only an earlier export, never the user's own ssh_config."""
     try:
         if path.exists():
             with path.open("rb") as file:
@@ -82,11 +83,11 @@ def _block(hop: Hop, aliases: dict[str, str], shell: Shell) -> Iterator[str]:
         *_trust(hop),
     ]
     # An Include of the user's file would loop as soon as that file included this one.
-    if config.proxy_command:
+    if hop.options.in_users_config:
         yield "# Your own ssh_config holds its ProxyCommand, so a first ssh goes there by that."
         command = shell.join(_ssh(hop, shell, host_port("127.0.0.1", config.port)))
         options.append(("ProxyCommand", without_tokens(command)))
-    elif before and not before.route.config.proxy_command:
+    elif before and not before.options.in_users_config:
         options.append(("ProxyJump", aliases[before.name]))
     else:
         options.append(("ProxyCommand", _proxy_command(hop, shell) or "none"))
@@ -104,7 +105,7 @@ def _ssh(hop: Hop, shell: Shell, onward: str | None = None) -> list[str]:
     options += _trust(hop)
     if command := _proxy_command(hop, shell):
         options.append(("ProxyCommand", command))
-    elif hop.overruled and not config.proxy_command:
+    elif hop.overruled and not hop.options.in_users_config:
         options.append(("ProxyCommand", "none"))
     for keyword, value in options:
         words += ["-o", f"{keyword}={value}"]
@@ -118,7 +119,7 @@ def _ssh(hop: Hop, shell: Shell, onward: str | None = None) -> list[str]:
 
 
 def _trust(hop: Hop) -> Iterator[tuple[str, str]]:
-    """How the two ends know each other, besides the key file."""
+    """Yield the options by which the two ends know each other, besides the key file."""
     config = hop.route.config
     if hop.key_is_certain:
         yield "IdentitiesOnly", "yes"
@@ -139,18 +140,11 @@ def _proxy_command(hop: Hop, shell: Shell) -> str | None:
     config = hop.route.config
     if hop.before:
         words = _ssh(hop.before, shell, host_port(config.hostname, config.port))
-    elif hop.route.proxy and not config.proxy_command:
-        words = [*_netcat(hop.route.proxy, shell), config.hostname, str(config.port)]
+    elif hop.options.proxy_command:
+        words = list(hop.options.proxy_command)
     else:
         return None
     return without_tokens(shell.join(words))
-
-
-def _netcat(proxy: Proxy, shell: Shell) -> list[str]:
-    """Only OpenBSD's nc knows -X. Red Hat's is ncat, which alone logs in to both kinds of proxy."""
-    if proxy.user or shell is Shell.WINDOWS or shutil.which("ncat"):
-        return ["ncat", "--proxy", proxy.destination, "--proxy-type", proxy.scheme]
-    return ["nc", "-X", "connect" if proxy.scheme == "http" else "5", "-x", proxy.destination]
 
 
 def _path_word(path: Path) -> str:
@@ -158,9 +152,4 @@ def _path_word(path: Path) -> str:
 
 
 def _notes(hops: Iterable[Hop]) -> tuple[str, ...]:
-    notes: list[str] = []
-    for hop in hops:
-        notes += hop.notes
-        if (proxy := hop.route.proxy) and proxy.user:
-            notes.append(f"The proxy needs ncat, and NCAT_PROXY_AUTH={proxy.user}:PASSWORD set.")
-    return tuple(dict.fromkeys(map(shown, notes)))
+    return tuple(dict.fromkeys(shown(note) for hop in hops for note in hop.notes))

@@ -26,6 +26,7 @@ BENCHMARKS = {
     "first-paint": window.first_paint,
     "fleet": reach.fleet,
     "dead-hosts": reach.dead_hosts,
+    "live-hosts": reach.live_hosts,
     "watch": window.watch,
     "terminals": shell.terminals,
     "flood": terminal.flood,

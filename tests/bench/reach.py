@@ -1,22 +1,45 @@
 import json
 import subprocess
+import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
 
 from tests.bench.measure import Figure, in_laptop, ratio, seconds
 from tests.support.program import PROGRAM
 
 CROWD = "2001:db8:f::"
+MOST_THREADS = 99
 
 
-def diagnose(site, expected, *options):
-    def run():
-        command = in_laptop(site, PROGRAM, "diagnose", site.path, "--json", *options)
-        hosts = json.loads(subprocess.run(command, capture_output=True).stdout)["hosts"]
-        states = Counter(host["ssh"]["state"] for host in hosts)
-        assert states == expected, states
+def diagnose(site, expected, threads):
+    """Returns the seconds until the verdict, and adds samples of the thread count to `threads`."""
+    command = in_laptop(site, PROGRAM, "diagnose", site.path, "--json")
+    with tempfile.TemporaryFile() as printed:
 
-    return seconds(run)
+        def run():
+            with psutil.Popen(command, stdout=printed, stderr=subprocess.DEVNULL) as nsenter:
+                while nsenter.poll() is None:
+                    threads.append(thread_count(nsenter))
+                    time.sleep(0.01)
+
+        taken = seconds(run)
+        printed.seek(0)
+        states = Counter(host["ssh"]["state"] for host in json.load(printed)["hosts"])
+    assert states == expected, states
+    return taken
+
+
+def thread_count(nsenter):
+    """Counts the threads of the program that nsenter has started, native ones too."""
+    with suppress(psutil.Error, OSError, ValueError):
+        child = Path(f"/proc/{nsenter.pid}/task/{nsenter.pid}/children").read_text()
+        return psutil.Process(int(child)).num_threads()
+    return 0
 
 
 def ssh_command(site, *words):
@@ -48,7 +71,7 @@ def enrol(site, size):
 
 def fleet(site):
     site.cluster(masters=30, bootstrap_options="MaxStartups 100")
-    command = ssh_command(site, "-J", "203.0.113.10")
+    command, threads = ssh_command(site, "-J", "203.0.113.10"), []
 
     def peer():
         def log_in(host):
@@ -58,12 +81,20 @@ def fleet(site):
             return seconds(lambda: list(pool.map(log_in, site.masters)))
 
     def ours():
-        return diagnose(site, {"ok": 31})
+        return diagnose(site, {"ok": 31}, threads)
 
     yield ratio("30 hosts behind a jump, against ssh -J ten at a time", ours, peer, 0.5)
     with (site.home / "peer_config").open("a") as config:
         config.write("KexAlgorithms curve25519-sha256\n")
     yield ratio("the same, with ssh held to our cheaper key exchange", ours, peer)
+    yield Figure("peak threads", max(threads), "", MOST_THREADS)
+
+
+def live_hosts(site):
+    crowd(site, 500)
+    threads = []
+    yield Figure("verdict, 499 logins behind a jump", diagnose(site, {"ok": 500}, threads), "s")
+    yield Figure("peak threads", max(threads), "", MOST_THREADS)
 
 
 def dead_hosts(site):
@@ -74,13 +105,13 @@ def dead_hosts(site):
         peer = pool.submit(
             seconds, lambda: subprocess.run(silent, capture_output=True, timeout=200)
         )
-        figures = []
+        figures, threads = [], []
         for size in (4, 500):
             enrol(site, size)
             bootstrap.filter()
-            behind = max(diagnose(site, {"ok": 1, "timeout": size - 1}) for _ in range(3))
+            behind = max(diagnose(site, {"ok": 1, "timeout": size - 1}, threads) for _ in range(3))
             bootstrap.drop_packets()
-            every = max(diagnose(site, {"timeout": 1, "no-route": size - 1}) for _ in range(3))
+            every = max(diagnose(site, {"timeout": 1, "no-route": size - 1}, threads) for _ in range(3))
             figures += [
                 (f"{size - 1} dead behind a live jump", behind),
                 (f"all {size} dead", every),
@@ -90,3 +121,4 @@ def dead_hosts(site):
         yield Figure(
             f"verdict, {what}", taken, "s", 6, f"({taken / waited:.3f} x ssh's {waited:.0f} s)"
         )
+    yield Figure("peak threads", max(threads), "", MOST_THREADS)

@@ -3,6 +3,7 @@
 Each round has its own seed. FUZZ_ROUNDS=300 multiplies the rounds; add --timeout=0.
 """
 
+import asyncio
 import base64
 import json
 import os
@@ -22,6 +23,7 @@ from bootmedic.core.keys.certificates import UserCertificate
 from bootmedic.core.keys.private import recognise
 from bootmedic.core.kube.config import read_kubeconfig
 from bootmedic.core.model.bundle import Request
+from bootmedic.core.net.dialer import SocketStream
 from bootmedic.core.net.proxy import Proxies
 from bootmedic.core.net.proxy_spec import Proxy, parse_proxy
 from bootmedic.core.net.stream import Failure
@@ -272,11 +274,11 @@ class Replying:
         self.theirs.sendall(reply[:50_000])
         self.theirs.shutdown(socket.SHUT_WR)
 
-    def resolve(self, *_):
+    def resolve(self, name):
         return []
 
-    def connect(self, *_):
-        return self.ours
+    async def connect(self, *_):
+        return SocketStream(self.ours)
 
 
 def test_replies_of_proxies_and_banners():
@@ -284,10 +286,8 @@ def test_replies_of_proxies_and_banners():
         scheme, good = chance.choice(list(samples.PROXY_REPLIES.items()))
         dialer, proxy = Replying(of_bytes(good, chance)), Proxy(scheme, "proxy", 1, "me")
         with dialer.ours, dialer.theirs, suppress(Failure):
-            stream = Proxies(dialer, lambda *_: ["word"]).connect(
-                proxy, "host", 22, 5, CancelToken()
-            )
-            assert read_banner(stream, 5)[0].startswith("SSH-")
+            stream = asyncio.run(Proxies(dialer, lambda *_: ["word"]).connect(proxy, "host", 22, 5))
+            assert asyncio.run(read_banner(stream, 5)).line.startswith("SSH-")
 
     fuzz(200, attempt)
 
@@ -295,7 +295,7 @@ def test_replies_of_proxies_and_banners():
 def test_a_server_that_sends_only_blanks_is_no_ssh_server():
     dialer = Replying(b" " * 20_000)
     with dialer.ours, dialer.theirs, pytest.raises(Failure, match="other than SSH"):
-        read_banner(dialer.ours, 5)
+        asyncio.run(read_banner(SocketStream(dialer.ours), 5))
 
 
 def test_no_noise_around_a_secret_lets_it_through():

@@ -200,7 +200,7 @@ class Dns:
     def __init__(self, *names):
         self.names, self.asked = names, []
 
-    def resolve(self, name, timeout, cancel):
+    def resolve(self, name):
         self.asked.append(name)
         if name not in self.names:
             raise Failure(State.DNS, "unknown")
