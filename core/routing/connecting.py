@@ -1,4 +1,4 @@
-"""Which host the user means, and why it cannot be logged in to."""
+"""Finds the host that the user means, and explains why it cannot be logged in to."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,15 @@ from bootmedic.core.wording import listing
 
 
 class NotConnected(BootmedicError):
+    """No login was made. `findings` are those that say why."""
+
     def __init__(self, cause: str, next_step: str, findings: tuple[Finding, ...] = ()) -> None:
         super().__init__(cause, next_step)
         self.findings = findings
 
 
 def find_host(hosts: Sequence[Host], name: str, domain: str | None) -> Host:
-    """By short name, full name or address. Raises UnusableInput."""
+    """Find a host by its short name, full name or address. Raises UnusableInput."""
     for host in hosts:
         names = (host.name, host.full_name or "", f"{host.name}.{domain}")
         if name.lower() in map(str.lower, filter(None, names)):

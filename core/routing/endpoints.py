@@ -1,4 +1,4 @@
-"""Health checks of the cluster's API, machine config server and ingress."""
+"""Checks the health of the cluster's API, machine config server and ingress."""
 
 from contextlib import closing
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The bootstrap host's journal gateway: its logs without SSH."""
+"""Reads the bootstrap host's logs from its journal gateway, without SSH."""
 
 import ssl
 from collections import deque
@@ -34,10 +34,12 @@ _SSHD = "SYSLOG_IDENTIFIER=sshd&SYSLOG_IDENTIFIER=sshd-session"
 
 
 class GatewayError(Exception):
-    pass
+    """The gateway could not be reached or read."""
 
 
 class JournalGateway:
+    """Queries one host's gateway, with the install directory's certificate."""
+
     def __init__(
         self, connections: ConnectionManager, host: str, credentials: Credentials, timeout: float
     ) -> None:
@@ -47,7 +49,7 @@ class JournalGateway:
         self._timeout = timeout
 
     def read_journal(self, keep: Callable[[str, bytes], object], cancel: CancelToken) -> Journal:
-        """`keep` gets the longer logs, by name."""
+        """Read the latest lines, and hand the longer logs to `keep`, by name."""
         try:
             sshd = self._tail(_SSHD, _TAIL, cancel) or self._tail(
                 "_SYSTEMD_UNIT=sshd.service", _TAIL, cancel
@@ -72,7 +74,7 @@ class JournalGateway:
     def entries(
         self, query: str, last: int, seconds: float, cancel: CancelToken
     ) -> Iterator[Entry]:
-        """The newest entries that match. Raises GatewayError."""
+        """Yield the newest entries that match. Raises GatewayError."""
         context = self._context()
         outcome = self._connections.open_port(self._host, PORT, cancel)
         if outcome.stream is None:
@@ -102,7 +104,7 @@ class JournalGateway:
         return list(deque(map(journal_line, entries), maxlen=last))
 
     def _context(self) -> ssl.SSLContext:
-        """The certificate names no host, so the check is that this cluster's CA signed it."""
+        """Trust whatever this cluster's CA has signed: the certificate names no host."""
         held = self._credentials
         if not (held.journal_certificate and held.journal_key):
             raise GatewayError("the install directory holds no certificate for the journal gateway")
@@ -130,7 +132,7 @@ def time_of(entry: Entry) -> datetime | None:
 
 
 def journal_line(entry: Entry) -> str:
-    """As journalctl prints an entry."""
+    """Format an entry as journalctl prints it."""
     stamp = f"{time:%b %d %H:%M:%S} " if (time := time_of(entry)) else ""
     program = entry.get("SYSLOG_IDENTIFIER") or entry.get("_COMM", "")
     process = f"[{pid}]" if (pid := entry.get("_PID")) else ""

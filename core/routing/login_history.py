@@ -1,4 +1,4 @@
-"""The record of every login that bootmedic made to a cluster."""
+"""Records every login that bootmedic makes to a cluster."""
 
 import logging
 import threading
@@ -14,6 +14,8 @@ _log = logging.getLogger(__name__)
 
 
 class LoginHistory:
+    """Appends logins to the cluster's ledger, and knows which connections are still open."""
+
     def __init__(self, now: Callable[[], datetime]) -> None:
         self._now = now
         self._ledger: Ledger[Login] | None = None
@@ -30,7 +32,7 @@ class LoginHistory:
 
     @property
     def latest(self) -> tuple[Login, ...]:
-        """The last one to each host by SSH."""
+        """The last SSH login to each host."""
         return tuple(self._latest.copy().values())
 
     @property
@@ -38,7 +40,7 @@ class LoginHistory:
         return tuple(sorted({link.host for link in self._open_links()}))
 
     def open_link(self, host: str) -> SshConnection | None:
-        """Any that is still open, whoever made it. The caller leaves it open."""
+        """Return any open connection to the host. The caller leaves it open."""
         return next((link for link in self._open_links() if link.host == host), None)
 
     @property
@@ -46,14 +48,14 @@ class LoginHistory:
         return self._ledger.warning if self._ledger else None
 
     def keep_in(self, ledger: Ledger[Login]) -> None:
-        """The logins that it took to read a remote directory belong to its cluster too."""
+        """Use this ledger, also for the logins that it took to read a remote directory."""
         for login in self._this_run:
             ledger.append(login)
         self._ledger = ledger
         self._latest = {login.host: login for login in ledger.read() if not login.without_ssh}
 
     def show_instead(self, logins: Sequence[Login]) -> None:
-        """Those in a bundle, which another computer made."""
+        """Show a bundle's logins, which another computer made, in place of our own."""
         self._recorded = logins
 
     def record(self, link: SshConnection, purpose: Purpose) -> None:
@@ -80,7 +82,7 @@ class LoginHistory:
         self._this_run.append(login)
 
     def read(self) -> list[Login]:
-        """Newest first, from every run."""
+        """Return the logins of every run, newest first."""
         if self._recorded is not None:
             return list(self._recorded)
         return self._ledger.read()[::-1] if self._ledger else []

@@ -30,7 +30,7 @@ class _Declined(paramiko.SSHException):
 
 
 class Authentication:
-    """`password` is the one that worked last time; afterwards it is the one that worked now.
+    """Runs one login. `password` is the one that worked last, before and afterwards.
 
     `is_genuine` is asked before anything typed goes to the host.
     """
@@ -60,7 +60,7 @@ class Authentication:
         self._rounds = 0
 
     def run(self, offers: Sequence[Identity], *, ask_for_methods: bool) -> bool:
-        """Raises Failure if the connection fails, as opposed to the login."""
+        """Return whether the host let us in. Raises Failure if the connection itself fails."""
         transport, keys = self._transport, list(offers)
         allowed = [KEY]
         if ask_for_methods:
@@ -156,7 +156,7 @@ class Authentication:
     def _request(
         self, method: str, send: Callable[[], list[str]], seconds: float = _LOGIN_SECONDS
     ) -> list[str] | None:
-        """The methods that may follow, if the host's answer changed them."""
+        """Send one request, and return the methods that may follow, if they have changed."""
         self._transport.auth_timeout = _LOGIN_SECONDS
         try:
             self._transport.ensure_session()

@@ -1,4 +1,4 @@
-"""The syntax of ssh_config: directives, with every Include read in."""
+"""Parses ssh_config into directives, with every Include read in."""
 
 import glob
 import os
@@ -25,6 +25,8 @@ _PIECE = re.compile(r"""\\(["'\\ ])|"((?:\\["'\\]|[^"])*)"|'((?:\\["'\\]|[^'])*)
 
 @dataclass(frozen=True, slots=True)
 class Directive:
+    """One line of the file, and the files that it includes."""
+
     keyword: str  # lower case
     words: tuple[str, ...]
     raw: str  # ProxyCommand takes the rest of its line as it is
@@ -50,7 +52,7 @@ def note_once(warnings: list[FileWarning], warning: FileWarning) -> None:
 def read_config(
     path: Path, base: Path, home: Path, warnings: list[FileWarning], stack: tuple[str, ...] = ()
 ) -> tuple[Directive, ...]:
-    """`base` is where a relative Include starts. A bad line costs only itself."""
+    """Read a file, skipping any bad line. `base` is where a relative Include starts."""
 
     def warn(detail: str) -> None:
         note_once(warnings, FileWarning(str(path), detail))
@@ -139,7 +141,7 @@ _TYPED: dict[str, Callable[[str], str | None]] = {
 
 
 def _arguments(keyword: str, raw: str) -> tuple[str, ...]:
-    """Empty if the line is malformed."""
+    """Return a line's arguments, or none if it is malformed."""
     words = _words(raw)
     if not words or not words[0]:
         return ()
@@ -150,7 +152,7 @@ def _arguments(keyword: str, raw: str) -> tuple[str, ...]:
 
 
 def _words(arguments: str) -> tuple[str, ...] | None:
-    """None if a quote is left open."""
+    """Split a line into words, or return None if a quote is left open."""
     words = []
     for word in _WORD.finditer(arguments):
         if word[0].startswith("#"):

@@ -1,4 +1,4 @@
-"""A host's key as it was offered, and whether its certificate holds."""
+"""Reads a host's certificate, and checks whether it is valid."""
 
 import base64
 import time
@@ -24,13 +24,15 @@ CERTIFIED = "-cert-v01@openssh.com"  # ends the name of a certificate's type
 
 @dataclass(frozen=True, slots=True)
 class Certificate:
+    """An OpenSSH certificate for a host key."""
+
     blob: bytes
     content: SSHCertificate
     key: bytes
     authority: bytes
 
     def flaw(self, config: HostConfig) -> str:
-        """Why it does not hold for this host, whoever signed it. Empty if it does."""
+        """Return why it is invalid for this host, whoever signed it, or "" if it is valid."""
         content, name, now = self.content, config.host_key_alias or config.hostname, time.time()
         try:
             content.verify_cert_signature()
@@ -55,6 +57,8 @@ class Certificate:
 
 @dataclass(frozen=True, slots=True)
 class OfferedKey:
+    """The key that a host presented, with its certificate if it has one."""
+
     blob: bytes
     bits: int
     certificate: Certificate | None = None
@@ -65,7 +69,7 @@ class OfferedKey:
 
     @property
     def blobs(self) -> list[bytes]:
-        """Revoking any of these revokes it."""
+        """The keys whose revocation revokes this one."""
         return [self.blob, *([self.certificate.authority] if self.certificate else [])]
 
 

@@ -1,4 +1,4 @@
-"""Which host keys are trusted for one cluster."""
+"""Keeps the host keys that are trusted for one cluster."""
 
 import threading
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ ANY_CERTIFICATE = f"*{CERTIFIED}"
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """What speaks for a key, and what against it."""
+class KeyTrust:
+    """Holds what speaks for a key, and what against it."""
 
     objection: HostKeyChange | None = None  # it has changed, or is ruled out
     vouched: str = ""  # by whom: the user, known_hosts or an authority
@@ -33,13 +33,13 @@ class Standing:
 
 
 def known_as(config: HostConfig) -> str:
-    """The host as known_hosts spells it."""
+    """Return the host's name as known_hosts spells it."""
     plain = config.hostname if config.port == 22 else f"[{config.hostname}]:{config.port}"
     return config.host_key_alias or plain
 
 
 class HostKeys:
-    """The cluster's own record outranks known_hosts, which may describe an earlier cluster."""
+    """Judges keys. The cluster's own record outranks known_hosts, which may be out of date."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -49,7 +49,7 @@ class HostKeys:
         self._read = cache(lambda path: list(read_known_hosts(path)))
 
     def keep_in(self, document: Document[RememberedHostKeys]) -> None:
-        """New hosts go here from now on. The server of a remote directory stays in its own."""
+        """Store new hosts here from now on. A remote directory's server keeps its own file."""
         self.save()
         self._documents.append(document)
         self._remembered = {key.host: key for key in document.value.keys} | self._remembered
@@ -62,7 +62,7 @@ class HostKeys:
         self._read.cache_clear()
 
     def algorithms(self, config: HostConfig) -> list[str]:
-        """Patterns for the types to ask for, best first: only a known type can be compared."""
+        """Return the key types to ask for, best first: only a known type can be compared."""
         remembered = self._remembered.get(known_as(config))
         known = [remembered.algorithm] if remembered else []
         known = known or [entry.key.algorithm for entry in self._expected(config)]
@@ -72,34 +72,34 @@ class HostKeys:
         first = known if remembered and remembered.confirmed else [a for a in known if a in sure]
         return [*(algorithm + CERTIFIED for algorithm in known), *first, ANY_CERTIFICATE, *known]
 
-    def standing(self, config: HostConfig, offered: OfferedKey) -> Standing:
+    def assess(self, config: HostConfig, offered: OfferedKey) -> KeyTrust:
         host, key = known_as(config), offered.public
         if ban := self._ban(config, offered):
-            return Standing(HostKeyChange(host, key, revoked=True, doubt=ban))
+            return KeyTrust(HostKeyChange(host, key, revoked=True, doubt=ban))
         certified, uncertified = self._certification(config, offered)
         if certified:
-            return Standing(vouched=certified)
+            return KeyTrust(vouched=certified)
         remembered = self._remembered.get(host)
         if remembered and remembered.fingerprint != key.fingerprint:
-            return Standing(HostKeyChange(host, key, remembered.fingerprint, _OWN_RECORD))
+            return KeyTrust(HostKeyChange(host, key, remembered.fingerprint, _OWN_RECORD))
         if self.is_confirmed(host, key):
-            return Standing(vouched="as you confirmed")
+            return KeyTrust(vouched="as you confirmed")
         known = sorted(self._expected(config), key=lambda e: e.key.algorithm != key.algorithm)
         change = None
         if known and not _having(known, key):
             change = HostKeyChange(host, key, known[0].key.fingerprint, known[0].where)
         elif _having(self._vouching(config, Marker.NONE), key):
-            return Standing(vouched="as known")
+            return KeyTrust(vouched="as known")
         if remembered:
-            return Standing(seen_before=True, contradiction=change, uncertified=uncertified)
-        return Standing(change, uncertified=uncertified)
+            return KeyTrust(seen_before=True, contradiction=change, uncertified=uncertified)
+        return KeyTrust(change, uncertified=uncertified)
 
     def is_confirmed(self, host: str, key: PublicKey) -> bool:
         confirmed = RememberedHostKey(host, key.algorithm, key.fingerprint, confirmed=True)
         return self._remembered.get(host) == confirmed
 
     def remember(self, host: str, key: PublicKey) -> None:
-        """After a login. Takes effect at once; `save` writes many together."""
+        """Remember a key after a login. It counts at once, and `save` writes it."""
         with self._lock:
             known = self._remembered.get(host)
             if known is None or known.fingerprint != key.fingerprint:
@@ -147,7 +147,7 @@ class HostKeys:
         return ""
 
     def _certification(self, config: HostConfig, offered: OfferedKey) -> tuple[str, str]:
-        """Who certifies the key; or else why nobody does, if somebody should."""
+        """Return who certifies the key, or else why nobody does, if somebody should."""
         authorities, certificate = self._vouching(config, Marker.AUTHORITY), offered.certificate
         if not authorities:
             return "", ""
@@ -181,7 +181,7 @@ def _files(config: HostConfig) -> tuple[Path, ...]:
 
 
 def _names(config: HostConfig) -> list[str]:
-    """As for ssh, a line without the port can vouch for a key, though it cannot contradict one."""
+    """Return the names to look up. One without the port can vouch for a key, not object to it."""
     return list(dict.fromkeys([known_as(config), config.host_key_alias or config.hostname]))
 
 

@@ -1,4 +1,4 @@
-"""The commands that inspect a host, and that follow a log which an inspection fetched."""
+"""Builds the commands that inspect a host and that follow its logs."""
 
 import re
 import shlex
@@ -38,7 +38,7 @@ def inspection_command(role: Role, cluster: Cluster, config: ConfigFacts) -> str
 
 
 def follow_command(name: str) -> str | None:
-    """The shell command that prints what is added to the log of that name."""
+    """Return the shell command that prints what is added to the log of that name."""
     short = name.removeprefix(CONTAINERS)
     if not LOG_NAME.fullmatch(short):
         return None
@@ -51,7 +51,7 @@ def follow_command(name: str) -> str | None:
 
 
 def _network_arguments(domain: str | None) -> Iterator[str]:
-    """Only health paths: /config on the machine config server would hand out secrets."""
+    """List the endpoints to check. Never /config on the machine config server: it has secrets."""
     hosts = {LOCAL: LOCAL}
     if domain:
         yield from (f"name={label}.{domain}" for label in (API, API_INT, APPS))
@@ -63,7 +63,7 @@ def _network_arguments(domain: str | None) -> Iterator[str]:
 
 
 def _may_be_asked(registry: str) -> bool:
-    """A stranger's file must not send the host to its cloud's metadata service."""
+    """Rule out the cloud's metadata service, which a stranger's file might name."""
     address = canonical_address(registry.partition(":")[0])
     ip = parse_ip(address or "")
     return address is not None and not (ip and ip.is_link_local)

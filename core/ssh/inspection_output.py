@@ -41,6 +41,8 @@ _FROM_PROXY = re.compile(r"from proxy after CONNECT|CONNECT tunnel failed|Proxy 
 
 
 class InspectionOutput:
+    """Splits the script's output into its sections."""
+
     def __init__(self, output: bytes) -> None:
         pieces: defaultdict[str, list[bytes]] = defaultdict(list)
         for tag, mark, text in (line.groups() for line in _LINE.finditer(output)):
@@ -58,7 +60,7 @@ class InspectionOutput:
                 yield CONTAINERS + name, LogKind.CONTAINER, data
 
     def inspection(self, host: Host, asked: datetime, answered: datetime) -> Inspection | None:
-        """None if the script did not run. The host read its clock between the two times."""
+        """Build the record, if the script ran. The host read its clock between the two times."""
         clock = self._number("clock", "")
         if clock is None or clock > _FARTHEST_CLOCK:
             return None
@@ -94,7 +96,7 @@ class InspectionOutput:
         return int(match[1]) if match else None
 
     def _results(self, kind: str) -> Iterator[tuple[str, str, str]]:
-        """Of each probe of that kind: its target, its exit status and what it printed."""
+        """Yield the target, exit status and output of each probe of that kind."""
         for tag in sorted(self._parts):
             if tag.startswith(f"{kind} "):
                 status, _, said = self._text(tag).partition("\n")

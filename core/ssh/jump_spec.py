@@ -1,4 +1,4 @@
-"""`[USER@]HOST[:PORT][,...]`, as --jump and ProxyJump spell a chain."""
+"""Parses `[USER@]HOST[:PORT][,...]`, as --jump and ProxyJump spell a chain."""
 
 import re
 from dataclasses import dataclass
@@ -16,13 +16,15 @@ _HOP = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class JumpSpec:
+    """One hop of a chain, as it was written."""
+
     name: str
     user: str | None = None
     port: int | None = None
 
 
 def parse_jumps(chain: str) -> tuple[JumpSpec, ...]:
-    """Raises UnusableInput. As for `ssh -J`, `none` is no jump at all."""
+    """Parse a chain. As for `ssh -J`, `none` is no jump at all. Raises UnusableInput."""
     if chain.strip().lower() in ("", "none"):
         return ()
     specs = []

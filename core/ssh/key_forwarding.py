@@ -14,7 +14,7 @@ _LARGEST_REQUEST = 256 << 10
 
 
 def forward_keys(channel: paramiko.Channel, keys: Sequence[paramiko.PKey]) -> None:
-    """Call it before the shell starts."""
+    """Offer the keys to a session, before its shell starts."""
 
     def asked(agent_channel: paramiko.Channel) -> None:  # on the transport's own thread
         spawn(lambda: _serve(agent_channel, keys), "agent")

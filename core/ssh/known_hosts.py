@@ -1,4 +1,4 @@
-"""The user's known_hosts files: read, never written.
+"""Reads the user's known_hosts files, and never writes them.
 
 paramiko's reader fails on a marker line and ignores wildcards.
 """
@@ -27,6 +27,8 @@ _FIELDS = {
 
 
 class Marker(Enum):
+    """The word that may begin a line."""
+
     NONE = ""
     REVOKED = "@revoked"
     AUTHORITY = "@cert-authority"
@@ -37,6 +39,8 @@ _MARKERS = {marker.value: marker for marker in Marker}
 
 @dataclass(frozen=True, slots=True)
 class KnownHost:
+    """One line of a known_hosts file."""
+
     patterns: str
     key: PublicKey
     where: str
@@ -77,7 +81,7 @@ def _certified_key(encoded: str) -> PublicKey | None:
 
 
 def _whole_key(algorithm: str, encoded: str) -> PublicKey | None:
-    """A key that was cut short has another fingerprint, and would pass for a changed one."""
+    """Reject a key that was cut short, which would pass for a changed one."""
     try:
         blob, end = base64.b64decode(encoded, validate=True), 0
         for _ in range(_FIELDS[algorithm]):

@@ -90,8 +90,8 @@ class Logins:
             with cancel.on_cancel(transport.close):
                 self._exchange_keys(builder, transport)
                 offered = transport.offered_key
-                standing = self._host_keys.standing(config, offered)
-                check = HostKeyCheck(builder, offered, standing, self._review, purpose, cancel)
+                trust = self._host_keys.assess(config, offered)
+                check = HostKeyCheck(builder, offered, trust, self._review, purpose, cancel)
                 check.before_login(role)
                 stage = ConnectStage.LOGIN
                 if check.asked and not transport.is_active():

@@ -1,4 +1,4 @@
-"""OpenSSH's host patterns: `*` and `?` are wild, and one negated match vetoes a whole list."""
+"""Matches OpenSSH's patterns: `*` and `?` are wild, and one negated match vetoes a list."""
 
 import fnmatch
 import re

@@ -1,4 +1,4 @@
-"""The file that RevokedHostKeys names: public keys, or a revocation list (PROTOCOL.krl)."""
+"""Reads the file that RevokedHostKeys names: public keys, or a list as in PROTOCOL.krl."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ _SERIALS, _RANGE, _BITMAP, _KEY_IDS, _CERTIFICATE_EXTENSION = 0x20, 0x21, 0x22, 
 
 
 def revokes(content: bytes, offered: OfferedKey) -> bool:
-    """Raises ValueError if the content is damaged."""
+    """Return whether the content revokes the key. Raises ValueError if it is damaged."""
     if not content.startswith(_MAGIC):
         return not set(_listed(content)).isdisjoint(offered.blobs)
     offset = len(_MAGIC) + _HEADER_NUMBERS

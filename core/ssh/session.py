@@ -1,4 +1,4 @@
-"""A shell or command on a host."""
+"""Runs a shell or a command on a host."""
 
 import threading
 import time
@@ -44,7 +44,7 @@ def open_session(
     term: str = TERM,
     forwarded_keys: Sequence[paramiko.PKey] = (),
 ) -> paramiko.Channel:
-    """With a size, the session has a terminal. With no command, it is the user's shell."""
+    """Start a command, or else the user's shell. With a size, it gets a terminal."""
     try:
         channel: paramiko.Channel = link.transport.open_session(
             window_size=_TERMINAL_WINDOW if size else None, timeout=_OPEN_SECONDS
@@ -75,7 +75,7 @@ class KeepAlive:
         self._waiting = False
 
     def lost_hop(self) -> str | None:
-        """The first hop that is gone, if one is."""
+        """Return the first hop that is gone, if one is."""
         link, waited = self._link, time.monotonic() - self._asked_at
         silent = link.first_silent(self._asked_at) if self._waiting else None
         if silent and waited > self._patience:
@@ -87,7 +87,7 @@ class KeepAlive:
 
 
 def output_of(link: SshConnection, command: str, seconds: float, cancel: CancelToken) -> bytes:
-    """As much of a command's output as arrives in time. Raises BootmedicError or Cancelled."""
+    """Return what a command prints in time. Raises BootmedicError or Cancelled."""
     deadline, output = time.monotonic() + seconds, bytearray()
     try:  # paramiko waits for ever for a hung host to accept a command
         channel = cancel.wait(spawn(partial(open_session, link, command, None), "exec"), seconds)
@@ -105,7 +105,7 @@ def output_of(link: SshConnection, command: str, seconds: float, cancel: CancelT
 
 
 def lines_of(link: SshConnection, command: str, cancel: CancelToken) -> Iterator[bytes]:
-    """An endless command's output, whole lines at a time. Raises BootmedicError or Cancelled."""
+    """Yield an endless command's output in whole lines. Raises BootmedicError or Cancelled."""
     keep_alive, rest = KeepAlive(link), b""
     with (
         open_session(link, command, None) as channel,

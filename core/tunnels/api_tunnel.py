@@ -1,4 +1,4 @@
-"""A tunnel to the cluster's API, through whichever host serves."""
+"""Opens a tunnel to the cluster's API, through whichever host can reach it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ _SERVING = (Role.MASTER, Role.BOOTSTRAP)
 
 
 def api_hosts(case: Case) -> list[Host]:
-    """The hosts to go through, best first: those that answer, and a node only if need be."""
+    """Return the hosts to go through, best first: those that answer, and nodes last."""
 
     def rank(row: tuple[Host, HostReachability]) -> tuple[bool, int, int]:
         host, reach = row
@@ -40,7 +40,7 @@ def tunnel_to_api(
     cancel: CancelToken,
     before_login: Callable[[Host], object] = lambda host: None,
 ) -> Tunnel:
-    """Raises NoAnswer if the API is down as seen from inside the cluster."""
+    """Open the tunnel. Raises NoAnswer if the API is down as seen from inside the cluster."""
     if not hosts:
         raise BootmedicError("No host is known to tunnel through.", "Add a host or a jump host.")
     names = [host.name for host in hosts]
@@ -56,7 +56,7 @@ def tunnel_to_api(
 
 
 def oc_command(case: Case, tunnel: Tunnel) -> str:
-    """The certificate is still checked, against the name that it was issued for."""
+    """Return an oc command that uses the tunnel, and still checks the API's certificate."""
     kubeconfig = (case.directory.location.folder or Path()) / "auth" / "kubeconfig"
     words = ["oc", "--kubeconfig", str(kubeconfig), "--server", f"https://{tunnel.address}"]
     if name := _name(case, "api"):

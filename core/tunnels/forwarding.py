@@ -1,4 +1,4 @@
-"""One connection through a host: opening it, and carrying its bytes."""
+"""Opens one connection through a host, and carries its bytes."""
 
 import socket
 from collections.abc import Sequence
@@ -27,6 +27,8 @@ class NoAnswer(BootmedicError):
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """An address and a port, as the host dials them."""
+
     address: str
     port: int
 
@@ -41,7 +43,7 @@ def parse_port(text: str) -> int:
 
 
 def parse_target(text: str) -> Target:
-    """`[ADDRESS:]PORT`; with no address, the host's own loopback."""
+    """Parse `[ADDRESS:]PORT`. With no address, it is the host's own loopback."""
     written, colon, port = text.strip().rpartition(":")
     address = canonical_address(written) if colon else LOOPBACK
     if address is None or (":" in written and not written.startswith("[")):
@@ -106,7 +108,7 @@ def _failure(
 
 
 def carry(client: socket.socket, channel: paramiko.Channel, cancel: CancelToken) -> None:
-    """Until both directions have ended. One side may finish sending and still receive."""
+    """Copy bytes until both directions have ended. One may end long before the other."""
 
     def hang_up() -> None:
         with suppress(OSError):

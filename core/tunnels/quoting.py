@@ -1,4 +1,4 @@
-"""Words that stay words, in a shell or in ssh_config."""
+"""Quotes arguments for a shell or for ssh_config."""
 
 import re
 import shlex
@@ -13,6 +13,8 @@ _PLAIN_IN_CONFIG = re.compile(r"[\w.:/@%+-]+")
 
 
 class Shell(Enum):
+    """The quoting rules of a system."""
+
     POSIX = auto()
     WINDOWS = auto()
 
@@ -21,11 +23,11 @@ class Shell(Enum):
         return cls.WINDOWS if sys.platform == "win32" else cls.POSIX
 
     def join(self, words: Sequence[str]) -> str:
-        """As ssh runs a ProxyCommand: with a shell, or on Windows with none."""
+        """Quote a ProxyCommand, which ssh runs with a shell, or on Windows with none."""
         return " ".join(map(_windows_word if self is Shell.WINDOWS else _posix_word, words))
 
     def typed(self, words: Sequence[str]) -> str:
-        """To paste. On Windows it suits cmd and PowerShell, or with `--%` PowerShell alone."""
+        """Quote a command to paste. On Windows, one with `--%` suits only PowerShell."""
         line = self.join(words)
         if self is Shell.WINDOWS and _LIVE_IN_POWERSHELL.search(line):
             return f"{words[0]} --% {self.join(words[1:])}"
@@ -39,7 +41,7 @@ def config_word(text: str) -> str:
 
 
 def without_tokens(text: str) -> str:
-    """For the options in which ssh expands %h and its like."""
+    """Escape `%` for the options in which ssh expands %h and its like."""
     return text.replace("%", "%%")
 
 

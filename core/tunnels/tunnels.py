@@ -1,4 +1,4 @@
-"""A port on this computer's loopback that leads through a host, and mends itself."""
+"""Forwards a port on this computer's loopback through a host, and reconnects when it drops."""
 
 import errno
 import socket
@@ -40,7 +40,7 @@ class Exits:
 
 
 class Tunnel:
-    """`open` blocks. After that it runs by itself, and any thread may read its attributes."""
+    """Runs by itself once `open` has returned. Any thread may read its attributes."""
 
     def __init__(self, case: Case, exits: Exits) -> None:
         self.port = 0
@@ -64,7 +64,7 @@ class Tunnel:
         return len(self._clients)
 
     def open(self, port: int, cancel: CancelToken) -> None:
-        """Port 0 is any free one. Raises BootmedicError or Cancelled."""
+        """Log in and listen. Port 0 is any free one. Raises BootmedicError or Cancelled."""
         listener = _listen(port)
         try:
             self.port = listener.getsockname()[1]
@@ -78,7 +78,7 @@ class Tunnel:
         spawn(partial(self._keep_up, link), "tunnel keeper")
 
     def close(self) -> None:
-        """`ended` is set once the port is free."""
+        """Begin to close. `ended` is set once the port is free."""
         self._lifetime.cancel()
 
     def _connect(self, names: Sequence[str]) -> SshConnection:
@@ -110,7 +110,7 @@ class Tunnel:
         return link
 
     def _dial(self, link: SshConnection) -> paramiko.Channel:
-        """The target that answered last, the other addresses, and only then names.
+        """Try the target that answered last, then the other addresses, and only then names.
 
         sshd serves nothing else while it resolves a name.
         """
@@ -155,7 +155,7 @@ class Tunnel:
         raise Cancelled
 
     def _worth_trying(self) -> list[str]:
-        """A refused login or a changed key is never retried unasked."""
+        """Whether to reconnect. A refused login or a changed key is never retried unasked."""
         rows = self._case.diagnosis().snapshot.rows
 
         def barred(name: str | None) -> bool:
@@ -195,7 +195,7 @@ class Tunnel:
 
 
 def forward_port(case: Case, host: str, target: Target, port: int, cancel: CancelToken) -> Tunnel:
-    """It opens even if nothing listens at the target yet."""
+    """Open a tunnel to a target, even if nothing listens there yet."""
     tunnel = Tunnel(case, Exits([case.host(host).name], lambda _: [target]))
     tunnel.open(port, cancel)
     return tunnel
