@@ -111,7 +111,9 @@ def dead_hosts(site):
             bootstrap.filter()
             behind = max(diagnose(site, {"ok": 1, "timeout": size - 1}, threads) for _ in range(3))
             bootstrap.drop_packets()
-            every = max(diagnose(site, {"timeout": 1, "no-route": size - 1}, threads) for _ in range(3))
+            every = max(
+                diagnose(site, {"timeout": 1, "no-route": size - 1}, threads) for _ in range(3)
+            )
             figures += [
                 (f"{size - 1} dead behind a live jump", behind),
                 (f"all {size} dead", every),

@@ -48,7 +48,7 @@ class Wormhole(Connector, Provider):
 def case(site):
     site.describe().machine("master-0", "192.0.2.20")
     site.host("master-0", "192.0.2.20", "203.0.113.20")
-    site.node("master-1", "203.0.113.21")
+    site.node("bootstrap", "203.0.113.21")
     PROVIDERS.append(Wormhole)
     try:
         return site.open()
@@ -59,8 +59,8 @@ def case(site):
 def test_it_is_planned_raced_and_logged_in_through(case):
     seen = Seen(case.check(CancelToken()))
 
-    assert seen.states == {"master-0": "ok", "master-1": "ok"}
-    assert seen.routes == {"master-0": ["the wormhole"], "master-1": []}
+    assert seen.states == {"master-0": "ok", "bootstrap": "ok"}
+    assert seen.routes == {"master-0": ["the wormhole"], "bootstrap": []}
     with closing(case.connect(case.host("master-0"), Purpose.COMMAND, CancelToken())) as link:
         assert output_of(link, "echo through", 30, CancelToken()) == b"through\n"
 
@@ -82,7 +82,7 @@ def test_it_sets_its_own_interval_and_ports(case):
 
     def other_host_was_probed_often():
         monitor.tick(CancelToken())
-        times.add(results.rows([case.host("master-1")])[1][0].checked_at)
+        times.add(results.rows([case.host("bootstrap")])[1][0].checked_at)
         return len(times) > 3
 
     wait_until(other_host_was_probed_often)
