@@ -12,7 +12,7 @@ from bootmedic.core.redaction.in_use import redacted_text, redactors_in_use
 # No redactor is told of a passphrase or password, so an error that passes these has no message.
 HOLD_TYPED_SECRETS = ("core.keys", "core.ssh.authentication", "core.net.proxy")
 # These parse secrets before a redactor can know them, so such an error loses what it quotes.
-READ_NEW_SECRETS = ("core.sources", "core.platforms")
+READ_NEW_SECRETS = ("core.sources", "core.yaml_text", "core.platforms")
 _QUOTATION = re.compile(r"""['"\n].*""", re.DOTALL)
 _LONGEST_MESSAGE = 400
 _FRAMES_SHOWN, _FRAMES_LOGGED, _CAUSES_LOGGED = 6, 20, 4

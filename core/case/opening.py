@@ -39,7 +39,7 @@ def open_case(
     prompter: Prompter | None = None,
 ) -> Case:
     """Read the files, dialling only a server that holds them. Raises UnusableInput."""
-    _log.info("Opening %s", "pasted text" if isinstance(path, bytes) else path)
+    _log.info("Opening %s", "pasted text" if isinstance(path, bytes) else path.rpartition("@")[2])
     cancel = cancel or CancelToken()
     network = Network(environment.dialer, options.timeout, prompter, environment.now)
     if isinstance(path, bytes):

@@ -1,5 +1,6 @@
 """Asks the cloud about the cluster's machines and networks."""
 
+import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -16,6 +17,8 @@ from bootmedic.core.platforms.api.protocol import EndpointUnapproved, Unavailabl
 from bootmedic.core.platforms.traits import Ability
 
 _LONGEST_WAIT = 12  # times --timeout
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,7 @@ def collect(
 
 
 def _failed(known: CloudFacts | None, error: BootmedicError) -> CloudAnswer:
+    _log.warning("The cloud was not read: %s", error.cause)
     unapproved = error.urls if isinstance(error, EndpointUnapproved) else ()
     report = CloudReport(QueryState.FAILED, known, error.cause, error.next_step, (), unapproved)
     return CloudAnswer(report, may_poll=isinstance(error, Unavailable))

@@ -49,7 +49,7 @@ class Callback(partial[T]):
 
 
 class WorkerError(Exception):
-    """A job broke. The message is the worker's traceback."""
+    """A job broke. The message is the worker's error, and then its traceback, innermost first."""
 
 
 class WorkerPool:
@@ -178,8 +178,11 @@ def serve() -> NoReturn:
                 _tell(("result", result))
         except BootmedicError as error:
             _tell(("error", BootmedicError(error.cause, error.next_step)))
-        except Exception:
-            _tell(("error", WorkerError(traceback.format_exc())))
+        except Exception as error:
+            places = reversed(traceback.format_tb(error.__traceback__))
+            _tell(
+                ("error", WorkerError("".join([*traceback.format_exception_only(error), *places])))
+            )
         else:
             _tell(None)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import weakref
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ class HasFinder(Protocol):
     def finder(self) -> Finder: ...
 
 
+_TYPED_LOGIN = re.compile(r"(?<=\w:)(?!//)\S{1,256}(?=@(?!sha256:))")  # as in me:password@host
 _redactors: weakref.WeakSet[HasFinder] = weakref.WeakSet()
 _lock = threading.Lock()
 
@@ -46,7 +48,8 @@ def redacted(data: bytes, redactors: Iterable[HasFinder]) -> bytes:
 
 
 def redacted_text(text: str, redactors: Iterable[HasFinder]) -> str:
-    """Do as `redacted` does, and take out whatever could drive a terminal."""
+    """Do as `redacted` does, and take out terminal controls and a mistyped login's password."""
     from bootmedic.core.text import printable
 
-    return redacted(printable(text).encode(), redactors).decode(errors="replace")
+    text = redacted(printable(text).encode(), redactors).decode(errors="replace")
+    return _TYPED_LOGIN.sub("[redacted]", text)

@@ -17,6 +17,7 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import Depth
 from bootmedic.core.model.host import Host, Role
+from bootmedic.core.own_log.handler import keeping_log
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.gui.export.dialog import ExportDialog
@@ -361,3 +362,15 @@ def test_five_hundred_hosts_behind_the_fold(user, practise, qtbot, qtmodeltester
     assert len(flow.choosing.request.hosts) == 503
     user.click("None")
     assert flow.choosing.request.hosts == ()
+
+
+def test_bootmedics_own_log_is_attached_when_ticked(user, export, folder, tmp_path):
+    with keeping_log(tmp_path / "data", "window"):
+        export()
+        user.find(QCheckBox, "Add bootmedic's own log").click()
+        collect(user)
+        save_as(user, folder / "out.tar.gz")
+        user.until((folder / "out.tar.gz").exists)
+
+    lines = unpacked(folder / "out.tar.gz")[layout.LOG]
+    assert "Checked the hosts" in lines and "for support bundle" in lines

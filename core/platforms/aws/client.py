@@ -26,6 +26,7 @@ SHORTEST_WAIT = 15.0  # for an answer, however short the time allowed for connec
 _ATTEMPTS = 4
 _MOST_PAGES = 1000  # a paginator notices only a token that comes twice in a row
 _call_scope: ContextVar[CancelToken] = ContextVar("call_scope")
+_log = logging.getLogger(__name__)
 
 
 class Client:
@@ -58,6 +59,7 @@ class Client:
                 client = self._services[name, retry] = self._make(name, config=config)
                 client.meta.events.register("before-send", _stop_if_abandoned)
                 client.meta.events.register("needs-retry", _stop_if_unreachable)
+                client.meta.events.register("after-call", _log_answer)
             return self._services[name, retry]
 
     def call(
@@ -128,12 +130,18 @@ class Client:
                 return scope.wait(spawn(lambda: run(scope), "aws"), self._deadline)
         except Exception as error:
             cancel.check()
+            _log.info("AWS %s failed: %s", operation, type(error).__name__)
             attempt = Attempt(self.login.profile, f"{SERVICES[service]}:{operation}", endpoint)
             raise translate(error, attempt) from None
 
 
 def _method(operation: str) -> str:
     return re.sub(r"\B(?=[A-Z])", "_", operation).lower()
+
+
+def _log_answer(model: Any, http_response: Any, parsed: Item, **_: object) -> None:
+    code = parsed.get("Error", {}).get("Code", "")
+    _log.info("AWS %s: HTTP %d %s", model.name, http_response.status_code, code)
 
 
 def _stop_if_abandoned(**_: object) -> None:

@@ -4,6 +4,8 @@ They are raised from beneath keystoneauth, which would otherwise swallow the fir
 version discovery, and wait for the same dead endpoint again.
 """
 
+import logging
+import re
 import socket
 import ssl
 from collections.abc import Iterator
@@ -20,6 +22,8 @@ _ANSWER_TIMEOUTS = 6  # a list of servers takes far longer than a connection
 _CONNECTIONS = 16
 _HOST_NAME_MISMATCHES = (62, 64)  # OpenSSL's verification codes
 _OUT_OF_DATE = (9, 10)
+
+_log = logging.getLogger(__name__)
 
 
 class Busy(Unavailable):
@@ -60,11 +64,14 @@ class Transport(requests.Session):
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         host = urlsplit(request.url or "").netloc.rpartition("@")[2]
+        path = re.sub(r"[0-9a-f-]{32,}", "ID", urlsplit(request.url or "").path)
         options["timeout"] = (self._timeout, self._timeout * _ANSWER_TIMEOUTS)
         try:
             response = super().send(request, **options)
         except requests.RequestException as error:
+            _log.info("OpenStack %s %s failed: %s", request.method, path, type(error).__name__)
             raise _explained(error, host) from None
+        _log.info("OpenStack %s %s: HTTP %d", request.method, path, response.status_code)
         wait = response.headers.get("Retry-After", "")
         retry_after = float(wait) if wait.isdecimal() else None
         if response.status_code == 429:

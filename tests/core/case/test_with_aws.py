@@ -51,13 +51,15 @@ def test_a_closed_group_is_named_on_the_command_line(site, aws):
     build(site, aws, rule(22, "198.51.100.0/24"))
     site.bootstrap.drop_packets()
 
-    done = bootmedic("diagnose", site.path, "--json", "--timeout", 2, "--source-ip", LAPTOP)
+    options = "--json", "--debug", "--timeout", 2, "--source-ip", LAPTOP
+    done = bootmedic("diagnose", site.path, *options)
 
     report = json.loads(done.out)
     assert report["findings"][0]["id"] == "security-group-closed"
     steps = {step["gate"]: step["passage"] for step in report["hosts"][0]["paths"][0]["steps"]}
     assert (steps["route-table"], steps["security-groups"]) == ("passed", "blocked")
-    assert report["cloud"]["state"] == "answered" and SECRET not in done.out
+    assert report["cloud"]["state"] == "answered" and SECRET not in done.out + done.err
+    assert "AWS DescribeInstances: HTTP 200" in done.err and "Signature" not in done.err
 
 
 def test_a_slow_cloud_does_not_hold_up_the_hosts(site, aws):

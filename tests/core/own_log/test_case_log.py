@@ -174,3 +174,10 @@ def test_debug_goes_to_standard_error_and_leaves_the_output_alone(install):
     done = bootmedic("--debug", "diagnose", install, "--offline", "--json")
 
     assert done.out.startswith("{") and "Checked the logs" in done.err
+
+
+@pytest.mark.parametrize("path", ["me:Mis7yped-pw@example.com:/x", "./me:Mis7yped-pw@example.com"])
+def test_a_password_typed_into_the_path_is_not_logged(path):
+    assert bootmedic("diagnose", "--offline", path).returncode == 2
+
+    assert "example.com" in users_log() and "Mis7yped" not in users_log()

@@ -11,14 +11,13 @@ import weakref
 
 import pytest
 
-from bootmedic.core import crash
+from bootmedic.core import crash, yaml_text
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.keys import private
 from bootmedic.core.own_log import files, handler
 from bootmedic.core.own_log.handler import keeping_log, lines_of_case
 from bootmedic.core.own_log.scope import case_scope
 from bootmedic.core.redaction.redactor import Redactor
-from bootmedic.core.sources import yaml_text
 from tests.support.systems import posix_only
 from tests.support.waiting import wait_until
 

@@ -1,3 +1,5 @@
+import logging
+import re
 import threading
 
 import pytest
@@ -25,6 +27,14 @@ def test_calls_grow_with_pages_and_not_with_hosts(cloud):
     assert calls() == few
     cloud.page_size = 100
     assert calls() == few + 4
+
+
+def test_the_log_names_each_call_and_no_id(cloud, caplog):
+    caplog.set_level(logging.DEBUG, "bootmedic")
+    survey()
+    calls = [line for line in caplog.messages if line.startswith("OpenStack ")]
+    assert len(calls) == len(cloud.requests) and "/auth/tokens: HTTP 201" in " ".join(calls)
+    assert not re.search("[0-9a-f]{12}|[?]", " ".join(calls))
 
 
 def test_ports_of_another_project_are_asked_for_in_short_urls(cloud):
