@@ -1,24 +1,17 @@
-"""Opens a case for the window, and connects it to Qt's signals."""
+"""Connects an open case to Qt's signals."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from bootmedic.core.case import opening
 from bootmedic.core.case.case import Case
-from bootmedic.core.case.environment import Environment
-from bootmedic.core.case.options import Options
 from bootmedic.core.case.runner import CaseRunner
-from bootmedic.core.concurrency import CancelToken
-from bootmedic.core.concurrency.workers import WorkerPool
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.model.snapshot import Diagnosis
-from bootmedic.core.practice.scenarios import Scenario
-from bootmedic.core.prompts import Prompter
 from bootmedic.gui import background
 
 T = TypeVar("T")
@@ -32,37 +25,6 @@ class Opened:
     diagnosis: Diagnosis
     resources: ExitStack
     practice: bool
-
-
-def open_case(
-    source: str | bytes | Scenario,
-    options: Options,
-    environment: Environment | None,
-    prompter: Prompter,
-    cancel: CancelToken,
-) -> Opened:
-    """Open a case whose logs are scanned by worker processes. Run it in the background."""
-    path: str | bytes
-    with ExitStack() as resources:
-        if isinstance(source, Scenario):
-            from bootmedic.core.practice.cluster import PracticeCluster
-
-            cluster = resources.enter_context(closing(PracticeCluster(source)))
-            path, environment = str(cluster.path), cluster.environment
-        else:
-            path, environment = source, environment or Environment.real()
-        workers = resources.enter_context(closing(WorkerPool()))
-        environment = replace(environment, run_job=workers.run)
-        options = replace(options, ask_before_connecting=True)
-        case = resources.enter_context(
-            closing(opening.open_case(path, options, environment, cancel, prompter))
-        )
-        if path != "-" and isinstance(path, str):
-            case.note_as_recent()
-        case.expect_check()
-        diagnosis = case.diagnosis()
-        cancel.check()
-        return Opened(case, diagnosis, resources.pop_all(), isinstance(source, Scenario))
 
 
 class Session(QObject):

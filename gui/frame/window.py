@@ -183,7 +183,7 @@ class Window(BaseWindow):
         self._options = replace(options, bootstrap=None, masters=(), jump=None, proxy=None)
 
         def work() -> Opened:
-            from bootmedic.gui.session import open_case
+            from bootmedic.gui.frame.opening import open_case
 
             return open_case(
                 source, self.desktop.preferred(options), self.desktop.environment, ask, cancel
@@ -198,15 +198,13 @@ class Window(BaseWindow):
         self.once_painted(lambda: background.run(self, work, opened, failed))
 
     def _opened(self, cancel: CancelToken, opened: Opened, *, reopenable: bool) -> None:
-        from bootmedic.gui.case.view import CaseView
-        from bootmedic.gui.frame.views import Views
+        from bootmedic.gui.frame.opening import views_of
 
         if cancel.cancelled:
             self.desktop.clean_up(opened.resources.close)
             return
-        view = CaseView(opened, self.menus, self._intervals)
-        view.leave.connect(partial(self.run_command, "close-case"))
-        views = Views(view, reopenable=reopenable)
+        views = views_of(opened, self.menus, self._intervals, reopenable=reopenable)
+        views.view.leave.connect(partial(self.run_command, "close-case"))
         views.folder_wanted.connect(partial(self.confirm_leaving, self.show_guide))
         source = self.source
         self._show(views)

@@ -1,0 +1,58 @@
+"""Opens a case for a window, and builds its views.
+
+The window first imports this in the background, so neither the engine nor the pages stall it.
+"""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from bootmedic.core.case import opening
+from bootmedic.core.case.environment import Environment
+from bootmedic.core.case.options import Options
+from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.concurrency.workers import WorkerPool
+from bootmedic.core.model.poll_intervals import PollIntervals
+from bootmedic.core.practice.scenarios import Scenario
+from bootmedic.core.prompts import Prompter
+from bootmedic.gui.case.view import CaseView
+from bootmedic.gui.frame.views import Views
+from bootmedic.gui.menus import Menus
+from bootmedic.gui.session import Opened
+
+
+def open_case(
+    source: str | bytes | Scenario,
+    options: Options,
+    environment: Environment | None,
+    prompter: Prompter,
+    cancel: CancelToken,
+) -> Opened:
+    """Open a case whose logs are scanned by worker processes. Run it in the background."""
+    path: str | bytes
+    with ExitStack() as resources:
+        if isinstance(source, Scenario):
+            from bootmedic.core.practice.cluster import PracticeCluster
+
+            cluster = resources.enter_context(closing(PracticeCluster(source)))
+            path, environment = str(cluster.path), cluster.environment
+        else:
+            path, environment = source, environment or Environment.real()
+        workers = resources.enter_context(closing(WorkerPool()))
+        environment = replace(environment, run_job=workers.run)
+        options = replace(options, ask_before_connecting=True)
+        case = resources.enter_context(
+            closing(opening.open_case(path, options, environment, cancel, prompter))
+        )
+        if path != "-" and isinstance(path, str):
+            case.note_as_recent()
+        case.expect_check()
+        diagnosis = case.diagnosis()
+        cancel.check()
+        return Opened(case, diagnosis, resources.pop_all(), isinstance(source, Scenario))
+
+
+def views_of(
+    opened: Opened, menus: Menus, intervals: PollIntervals | None, *, reopenable: bool
+) -> Views:
+    """Build the widgets of an opened case, on the GUI thread."""
+    return Views(CaseView(opened, menus, intervals), reopenable=reopenable)
