@@ -124,7 +124,7 @@ class Menus:
     def __init__(self, window: QMainWindow, run: Callable[[str], object]) -> None:
         self.actions: dict[str, QAction] = {}
         self._window = window
-        self._case_actions = []
+        self.of_case: set[str] = set()  # the commands that need an open case
         self._menus = {title: window.menuBar().addMenu(title) for title in MENUS}
         for title, commands in MENUS.items():
             menu = self._menus[title]
@@ -138,11 +138,11 @@ class Menus:
                 action.setMenuRole(command.role)
                 action.triggered.connect(lambda _=False, name=command.name: run(name))
                 if command.needs_case:
-                    self._case_actions.append(action)
+                    self.of_case.add(command.name)
 
     def set_case_open(self, is_open: bool, *, recorded: bool = False) -> None:
-        for action in self._case_actions:
-            action.setEnabled(is_open)
+        for name in self.of_case:
+            self.actions[name].setEnabled(is_open)
         for title in _OF_A_LIVE_CLUSTER if recorded else ():
             for command in filter(None, MENUS[title]):
                 self.actions[command.name].setEnabled(False)

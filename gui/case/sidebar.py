@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import PurePath
 
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QButtonGroup, QFrame, QWidget
 
 from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.keys import KeyOrigin, KeyStatus, SecretStorage
@@ -20,9 +20,11 @@ _MODES = {Mode.OFFLINE: "Offline", Mode.FILES_ONLY: "Files only", Mode.ARCHIVE: 
 class Sidebar(QFrame):
     """Names the cluster, lists its pages, and says how it is reached."""
 
-    def __init__(self, pages: Sequence[tuple[str, str, str]], run: Callable[[str], object]) -> None:
+    def __init__(
+        self, parent: QWidget, pages: Sequence[tuple[str, str, str]], run: Callable[[str], object]
+    ) -> None:
         """Each of the `pages` is a command, a title and an icon."""
-        super().__init__()
+        super().__init__(parent)
         self.setProperty("css_class", "sidebar")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 21 + 40)
         self._name = Elided(scale=1.35, bold=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -53,13 +53,16 @@ class CaseView(QWidget):
     """The sidebar and the pages of a case, and the commands that act on it.
 
     A page is imported and built when it is first shown: all at once would stall the window.
+    Large widgets get their parents at once, because a new parent restyles all that is in them.
     """
 
     leave = Signal()
     guide = Signal()
 
-    def __init__(self, opened: Opened, menus: Menus, intervals: PollIntervals | None) -> None:
-        super().__init__()
+    def __init__(
+        self, parent: QWidget, opened: Opened, menus: Menus, intervals: PollIntervals | None
+    ) -> None:
+        super().__init__(parent)
         self.session = Session(opened, intervals, self)
         self.access = AccessDialogs(self.session, self)
         self.key_dialogs = KeyDialogs(self.session, self)
@@ -68,9 +71,9 @@ class CaseView(QWidget):
         self.fixes = FixController(self.session, self, self.export, self._type_on)
         self._read_only = ReadOnlySwitch(self.session, menus.actions["read-only"], self)
         self._exports: list[ExportDialog] = []  # those that are open
-        self.sidebar = Sidebar(_PAGES, self.run_command)
+        self.sidebar = Sidebar(self, _PAGES, self.run_command)
         self._menus = menus
-        self._stack = QStackedWidget()
+        self._stack = QStackedWidget(self)
         self._pages: dict[str, Callable[[], Page]] = {
             "page-overview": lambda: self.overview,
             "page-hosts": lambda: self.hosts,
@@ -81,7 +84,6 @@ class CaseView(QWidget):
         }
         pages = column((self._stack, 1), tools.activity, spacing=0)
         self.setLayout(row(self.sidebar, (pages, 1), spacing=0))
-        self.session.diagnosed.connect(self._show_diagnosis)
         self._commands: dict[str, Callable[[], object]] = {
             **{name: partial(self._show_page, name) for name in self._pages},
             "check-again": self.session.check_again,
@@ -107,11 +109,21 @@ class CaseView(QWidget):
             "tunnel-to-api": tools.tunnel_to_api,
             "export-ssh-config": tools.export_ssh_config,
         }
+
+    def build(self) -> Iterator[None]:
+        """Build the first page, yielding wherever the event loop may have a turn."""
+        self.sidebar.ensurePolished()
+        yield
+        self._stack.addWidget(self.overview)
+        yield
+        self.overview.ensurePolished()
+        yield
         self._show_page("page-overview")
+        self.session.diagnosed.connect(self._show_diagnosis)
 
     @cached_property
     def overview(self) -> OverviewPage:
-        return OverviewPage(self, self.show_host, self.run_command)
+        return OverviewPage(self._stack, self, self.show_host, self.run_command)
 
     @cached_property
     def hosts(self) -> HostsPage:

@@ -15,8 +15,8 @@ from bootmedic.core.model.poll_intervals import PollIntervals
 from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.core.prompts import Prompter
 from bootmedic.gui.case.view import CaseView
+from bootmedic.gui.frame.base_window import BaseWindow
 from bootmedic.gui.frame.views import Views
-from bootmedic.gui.menus import Menus
 from bootmedic.gui.session import Opened
 
 
@@ -51,8 +51,14 @@ def open_case(
         return Opened(case, diagnosis, resources.pop_all(), isinstance(source, Scenario))
 
 
-def views_of(
-    opened: Opened, menus: Menus, intervals: PollIntervals | None, *, reopenable: bool
+def build_views(
+    window: BaseWindow, opened: Opened, intervals: PollIntervals | None, *, reopenable: bool
 ) -> Views:
-    """Build the widgets of an opened case, on the GUI thread."""
-    return Views(CaseView(opened, menus, intervals), reopenable=reopenable)
+    """Build the frame of an opened case in the window, hidden, and as yet without a page."""
+    views = Views(
+        window,
+        lambda parent: CaseView(parent, opened, window.menus, intervals),
+        reopenable=reopenable,
+    )
+    views.hide()
+    return views

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from bootmedic.gui.case.view import CaseView
 from bootmedic.gui.dialogs.messages import confirm
@@ -34,9 +34,11 @@ class Views(QStackedWidget):
 
     folder_wanted = Signal()
 
-    def __init__(self, view: CaseView, *, reopenable: bool) -> None:
-        super().__init__()
-        self.view = view
+    def __init__(
+        self, parent: QWidget, make_view: Callable[[QWidget], CaseView], *, reopenable: bool
+    ) -> None:
+        super().__init__(parent)
+        self.view = view = make_view(self)
         self.wizard: Wizard | None = None
         self._reopenable = reopenable
         self._full_view_used = False

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from bootmedic.core.case.environment import Environment
     from bootmedic.core.model.poll_intervals import PollIntervals
     from bootmedic.core.storage.store import Store
+    from bootmedic.gui.frame.views import Views
     from bootmedic.gui.session import Opened
     from bootmedic.gui.start.page import StartPage
     from bootmedic.gui.wizard.folder import FolderPage
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _SMALLEST = QSize(940, 560)
 _TITLE_BAR = 32
+_TURN_MILLISECONDS = 3  # for input and painting, between the steps that build a case's views
 _CASCADE = QPoint(_TITLE_BAR, _TITLE_BAR)
 
 
@@ -54,6 +56,7 @@ class Window(BaseWindow):
         self._options = options
         self._intervals = intervals
         self._opening = CancelToken()
+        self._unshown: Views | None = None  # while they are being built
         self._after_paint: list[Callable[[], object]] | None = [self._set_icon]
         self.setAcceptDrops(True)
         room = self.screen().availableSize()
@@ -104,10 +107,7 @@ class Window(BaseWindow):
         self._show_first(page, guided=True)
 
     def run_command(self, name: str) -> None:
-        from bootmedic.gui.frame.app_commands import app_commands
-
         own: dict[str, Callable[[], object]] = {
-            **app_commands(self, self.desktop, self.open_beside),
             "guide-me": self.views.show_wizard if self.views else self.show_guide,
             "close-case": lambda: self.confirm_leaving(self.show_start),
             "new-window": self._show_another,
@@ -116,6 +116,10 @@ class Window(BaseWindow):
         }
         if name in own:
             own[name]()
+        elif name not in self.menus.of_case:
+            from bootmedic.gui.frame.app_commands import app_commands
+
+            app_commands(self, self.desktop, self.open_beside)[name]()
         elif self.views:
             self.views.run_command(name)
 
@@ -198,19 +202,34 @@ class Window(BaseWindow):
         self.once_painted(lambda: background.run(self, work, opened, failed))
 
     def _opened(self, cancel: CancelToken, opened: Opened, *, reopenable: bool) -> None:
-        from bootmedic.gui.frame.opening import views_of
+        from bootmedic.gui.frame.opening import build_views
 
         if cancel.cancelled:
             self.desktop.clean_up(opened.resources.close)
             return
-        views = views_of(opened, self.menus, self._intervals, reopenable=reopenable)
+        views = self._unshown = build_views(self, opened, self._intervals, reopenable=reopenable)
+        steps = views.view.build()
+
+        def go_on() -> None:
+            if cancel.cancelled:
+                return
+            if next(steps, True):
+                self._unshown = None
+                self._show_views(views)
+            else:
+                QTimer.singleShot(_TURN_MILLISECONDS, views, go_on)
+
+        QTimer.singleShot(_TURN_MILLISECONDS, views, go_on)
+
+    def _show_views(self, views: Views) -> None:
+        snapshot = views.view.session.diagnosis.snapshot
         views.view.leave.connect(partial(self.run_command, "close-case"))
         views.folder_wanted.connect(partial(self.confirm_leaving, self.show_guide))
         source = self.source
         self._show(views)
         self.views, self.source = views, source
-        self.menus.set_case_open(True, recorded=opened.diagnosis.snapshot.recorded)
-        self.setWindowTitle(f"{opened.diagnosis.snapshot.cluster.title} – bootmedic")
+        self.menus.set_case_open(True, recorded=snapshot.recorded)
+        self.setWindowTitle(f"{snapshot.cluster.title} – bootmedic")
         views.begin(guided=self._guided)
 
     def _show(self, page: QWidget) -> None:
@@ -223,6 +242,10 @@ class Window(BaseWindow):
     def _leave_case(self) -> None:
         self._opening.cancel()
         self._opening = CancelToken()
+        if unshown := self._unshown:
+            self._unshown = None
+            self.desktop.clean_up(unshown.stop())
+            unshown.deleteLater()
         views, self.views, self.source = self.views, None, None
         if views:
             self._guided = views.guided
@@ -237,7 +260,7 @@ class Window(BaseWindow):
     def _set_icon(self) -> None:
         from bootmedic.gui.widgets import icons
 
-        self.setWindowIcon(icons.icon("bootmedic"))
+        self.setWindowIcon(icons.icon("bootmedic", sizes=(16, 32, 48, 128)))
 
 
 def _while_opening(source: str | bytes | Scenario) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.gui.overview.banner import VerdictBanner
@@ -23,10 +24,14 @@ class OverviewPage(Page):
     """Shows the verdict, the install's progress, the map of routes and the findings."""
 
     def __init__(
-        self, handlers: Handlers, show_host: Callable[[str], object], run: Callable[[str], object]
+        self,
+        parent: QWidget,
+        handlers: Handlers,
+        show_host: Callable[[str], object],
+        run: Callable[[str], object],
     ) -> None:
         """`run` takes the name of a menu's command."""
-        super().__init__()
+        super().__init__(parent)
         self.recording = RecordingCard()
         self.banner = VerdictBanner(run)
         self.stepper = Stepper()

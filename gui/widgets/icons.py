@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from PySide6.QtCore import QByteArray, QRect, QRectF, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QGuiApplication, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
@@ -25,9 +25,9 @@ def paint(painter: QPainter, area: QRect | QRectF, name: str, colour: str) -> No
 
 
 @lru_cache(maxsize=256)
-def _icon(name: str, colour: str, colours: theme.Colours) -> QIcon:
+def _icon(name: str, colour: str, colours: theme.Colours, sizes: frozenset[int]) -> QIcon:
     result = QIcon()
-    for size in (16, 18, 32, 36, 54, 128):
+    for size in sizes:
         pixmap = QPixmap(size, size)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
@@ -37,9 +37,12 @@ def _icon(name: str, colour: str, colours: theme.Colours) -> QIcon:
     return result
 
 
-def icon(name: str, colour: str = "muted") -> QIcon:
+def icon(name: str, colour: str = "muted", sizes: tuple[int, ...] = (16, 18)) -> QIcon:
     """Return an icon in the current theme. Ask again when that changes."""
-    return _icon(name, colour, theme.colours())
+    densities = {screen.devicePixelRatio() for screen in QGuiApplication.screens()}
+    pixels = {round(size * density) for size in sizes for density in densities}
+    pixels.add(2 * max(sizes))  # for a denser screen that is plugged in later
+    return _icon(name, colour, theme.colours(), frozenset(pixels))
 
 
 class Glyph(QWidget):
