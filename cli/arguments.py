@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""Defines the command line's grammar."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -256,7 +256,7 @@ def _add_tool_commands(command: NewCommand) -> None:
 
 
 def _command_first(words: list[str], commands: dict[str, argparse.ArgumentParser]) -> list[str]:
-    """Shared options may come before the command, and no command at all means the window."""
+    """Move the command before the shared options. No command at all means the window."""
     takes_value = {
         name
         for action in shared_options()._actions

@@ -1,4 +1,4 @@
-"""The options that every command takes."""
+"""Defines the options that every command takes."""
 
 import argparse
 import ipaddress

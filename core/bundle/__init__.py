@@ -1,1 +1,1 @@
-"""Support bundles: staging, writing, the report, and reading one back."""
+"""Stages and writes support bundles with their report, and reads one back."""

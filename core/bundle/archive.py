@@ -24,6 +24,8 @@ _CLIPPED_MASK = re.compile(r"\[[a-z]{0,8}\]?…")  # a long quotation may end an
 
 
 class StillLeaks(BootmedicError):
+    """The final scan found a secret or a real name in the finished archive."""
+
     def __init__(self, path: str, what: str) -> None:
         super().__init__(
             f"The final scan found {what} in {path}, so no bundle was written.",
@@ -34,7 +36,7 @@ class StillLeaks(BootmedicError):
 def write_archive(
     file: IO[bytes], top: str, members: Sequence[Staged], time: datetime, cancel: CancelToken
 ) -> None:
-    """A gzip file may be many joined end to end, so nothing is compressed twice."""
+    """Write the files as one .tar.gz, by joining their gzip members without recompressing."""
     padding = b""
     for staged in members:
         header = tarfile.TarInfo(f"{top}/{staged.member.path}")
@@ -54,7 +56,7 @@ def check_archive(
     report_records: bytes,
     cancel: CancelToken,
 ) -> None:
-    """Reads it back as its receiver would. Raises StillLeaks.
+    """Scan the archive as its receiver would read it. Raises StillLeaks.
 
     The report is judged by the records that it was made from, and records value by value: markup
     is no password, and a style sheet does not give away a cluster that is called `grid`.
@@ -85,7 +87,7 @@ def _strings(value: object) -> Iterator[str]:
 def _read_back(
     file: IO[bytes], report_records: bytes, cancel: CancelToken
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each member twice: its name, then its content."""
+    """Yield each member twice: its name, and then its content."""
     file.seek(0)
     with _inflating(file) as plain, tarfile.open(fileobj=plain, mode="r:") as archive:
         for info in archive:

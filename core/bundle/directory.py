@@ -1,4 +1,4 @@
-"""What a bundle takes from the install directory: its logs, and listed fields of its inputs."""
+"""Takes from the install directory a listing, and the allowed fields of its inputs."""
 
 import json
 import re
@@ -33,6 +33,7 @@ _MOST_LISTED = 2000
 
 
 def directory_files(tree: FileTree) -> Iterator[tuple[str, bytes]]:
+    """Yield the path in the bundle and the content of each such file."""
     assets = Assets(Files(tree))
     if assets.config:
         config = yaml.safe_dump(_allowed(assets.config), sort_keys=False, allow_unicode=True)
@@ -67,7 +68,7 @@ def _allowed(data: Data, name: str = "", depth: int = 0) -> object:
 
 
 def _without_login(value: str) -> str:
-    """A login may hold any character, so that no parser of URLs finds its end: the last @ does."""
+    """Remove a URL's login. It may hold any character, so it ends only at the last @."""
     login, at, place = value.rpartition("@")
     if not at or place.startswith("sha256:"):
         return value

@@ -1,4 +1,4 @@
-"""Where a bundle keeps what upstream's does not have."""
+"""Names the places of the files that a bundle has and upstream's does not."""
 
 from datetime import datetime
 

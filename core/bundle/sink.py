@@ -1,4 +1,4 @@
-"""Where a collector puts what it fetches."""
+"""Defines where the files that are fetched for a bundle go."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -7,16 +7,16 @@ from bootmedic.core.model.bundle import HostStage, Missing
 
 
 class CutShort(Exception):
-    """Raised by a stream of chunks. What came before is kept, and the reason is listed."""
+    """A stream of chunks ended early. What came before is kept, and the reason is listed."""
 
 
 class Sink(Protocol):
-    """Every method may be called from several threads at once."""
+    """Takes a bundle's files. Every method may be called from several threads at once."""
 
     def add(self, path: str, chunks: Iterable[bytes], host: str | None = None) -> bool:
-        """Redacts and stores plain text; a path that ends in .gz is compressed again.
+        """Redact and store plain text, and return whether it arrived whole.
 
-        True if it arrived whole. Raises Cancelled, or BootmedicError when the disk is full.
+        A .gz path is compressed again. Raises Cancelled, or BootmedicError when the disk is full.
         """
 
     def lack(self, missing: Missing) -> None: ...

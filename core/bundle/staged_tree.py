@@ -1,4 +1,4 @@
-"""Staged files as the folder that their bundle would unpack to."""
+"""Presents staged files as the folder that their bundle would unpack to."""
 
 from collections.abc import Iterable
 from datetime import datetime

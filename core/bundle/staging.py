@@ -33,7 +33,7 @@ _UNSAFE_IN_A_NAME = re.compile(r"[\t\n\\\ufffd]")  # on Windows a backslash woul
 
 
 def in_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes, cut at the ends of lines. An endless line is cut between words."""
+    """Yield the same bytes, cut at the ends of lines. An endless line is cut between words."""
     rest = b""
     for chunk in chunks:
         rest += chunk
@@ -87,6 +87,8 @@ class _Spool:
 
 @dataclass(frozen=True)
 class Staged:
+    """One redacted, compressed file that waits in a temporary file."""
+
     member: Member
     redactions: tuple[Redaction, ...]
     spool: _Spool
@@ -104,7 +106,7 @@ class Staged:
 
 
 class Staging:
-    """Every method may be called from several threads at once."""
+    """Redacts and holds files. Every method may be called from several threads at once."""
 
     def __init__(self, redactor: StreamRedactor) -> None:
         self.redactor = redactor
@@ -119,7 +121,7 @@ class Staging:
     def add(
         self, path: str, chunks: Iterable[bytes], cancel: CancelToken, host: str | None = None
     ) -> bool:
-        """True if it arrived whole. Raises Cancelled, or BootmedicError when the disk is full."""
+        """Stage a file, and return whether it arrived whole. Raises as `Sink.add` does."""
         lacks: list[str] = []
 
         def until_cut() -> Iterator[bytes]:
@@ -144,7 +146,7 @@ class Staging:
         self.missing.append(replace(missing, what=printable(missing.what)))
 
     def keep(self, path: str, clean: Iterable[bytes]) -> Staged:
-        """For text that is free of secrets already. It does not become one of `staged`."""
+        """Store text that is free of secrets already. It does not become one of `staged`."""
         digest, size = hashlib.sha256(), 0
 
         def measured(content: Iterable[bytes]) -> Iterator[bytes]:
@@ -161,13 +163,13 @@ class Staging:
             return Staged(Member(path, size, digest.hexdigest()), (), spool, start, spool.end)
 
     def everything(self, cancel: CancelToken) -> Iterator[bytes]:
-        """The names of the files, and their text in whole lines."""
+        """Yield the names of the files, and then their text in whole lines."""
         yield "\n".join(self.staged).encode()
         for staged in self.staged.values():
             yield from _lines(staged, cancel)
 
     def disguise(self, aliases: Aliases, cancel: CancelToken) -> dict[str, str]:
-        """Once all has arrived, gives every file its aliases. Returns each one's new path."""
+        """Give every file its aliases, once all have arrived. Return each one's new path."""
         real, self.staged, self._paths, self.aliases = self.staged, {}, set(), aliases
         renamed = {path: self._claim(aliases.text(path)) for path in real}
         for path, old in real.items():

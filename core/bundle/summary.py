@@ -1,4 +1,4 @@
-"""A diagnosis as Markdown, short enough for a ticket however large the cluster is."""
+"""Renders a diagnosis as Markdown, short enough for a ticket however large the cluster is."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ _BLOCK_MARK = re.compile(r"^(?=[-+=])|(?<=\d)(?=[.)]( |$))")
 
 
 def markdown_summary(diagnosis: Diagnosis) -> str:
-    """The diagnosis must be redacted already."""
+    """Return the summary of a diagnosis that is redacted already."""
     snapshot, verdict = diagnosis.snapshot, diagnosis.verdict
     cluster = snapshot.cluster
     entries = nested(diagnosis.findings)
@@ -99,7 +99,7 @@ def _bullets(items: Sequence[str]) -> str:
 
 
 def _paragraph(text: str, most: int = _PARAGRAPH) -> str:
-    """For the start of a line, where a dash or a number would begin a list."""
+    """Escape text for the start of a line, where a dash or a number would begin a list."""
     first, space, rest = _inline(text, most).partition(" ")
     if "`" not in first:
         first = _BLOCK_MARK.sub(r"\\", first, count=1)
@@ -107,13 +107,13 @@ def _paragraph(text: str, most: int = _PARAGRAPH) -> str:
 
 
 def _inline(text: str, most: int) -> str:
-    """One line, whose doubtful words are set as code: no backslash stops a link or a mention."""
+    """Make one line, with doubtful words set as code: no backslash stops a link or a mention."""
 
     def tamed(word: re.Match[str]) -> str:
         if word["code"] or not _ACTIVE.search(word[0]):
             return word[0]
         core = word[0].rstrip(".,;:")
-        ticks, pad = _ticks(core, 1), " " * ("`" in core)
+        ticks, pad = _ticks(core, 1), " " if "`" in core else ""
         return f"{ticks}{pad}{core}{pad}{ticks}{word[0][len(core) :]}"
 
     return _WORD.sub(tamed, clipped(visible(" ".join(text.split())), most))
@@ -125,5 +125,5 @@ def _fenced(text: str) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """More backticks than the text has in a row, so that it cannot close them."""
+    """Return more backticks than the text has in a row, so that it cannot close them."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

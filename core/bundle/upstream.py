@@ -31,7 +31,7 @@ _ENVELOPE = re.compile(r".*log-bundle-(?!bootstrap/)[^/]*/")
 
 
 def copy_bundle(archive: Member, sink: Sink, cancel: CancelToken) -> set[str]:
-    """Returns the paths in the archive of the files taken. The caller accounts for the others."""
+    """Copy the allowed files, and return their paths. The caller accounts for the others."""
     taken = set()
     with suppress(UnusableInput):
         limits = UnpackLimits(archive.path, archive.size, cancel)

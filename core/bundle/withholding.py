@@ -1,4 +1,4 @@
-"""Which files the sender leaves out, and what a snapshot must then forget."""
+"""Removes from a snapshot what came from the files that the sender leaves out."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -20,7 +20,7 @@ _NODES = re.compile(r"(?:^|/)nodes(?:/(?P<node>[^/]+))?\.(?:json|yaml)$")
 
 
 def is_matched(path: str, patterns: Iterable[str]) -> bool:
-    """A pattern may name the file, or a folder above it. A bundle hides no file behind a dot."""
+    """Return whether a pattern names the file or a folder above it, ignoring a leading dot."""
     cores = (pattern.lstrip("./").rstrip("/") for pattern in patterns)
     return any(fnmatch(f"/{path}/", f"*/{core}/*") for core in cores)
 
@@ -28,7 +28,7 @@ def is_matched(path: str, patterns: Iterable[str]) -> bool:
 def without_quotes(
     snapshot: Snapshot, left_out: Collection[str], kept: Collection[str]
 ) -> Snapshot:
-    """A log's lines stay only if that log does. The receiver reads the kept files afresh."""
+    """Remove what the snapshot quotes from left-out files. The receiver rereads the others."""
     if not left_out:
         return snapshot
     snapshot = replace(
@@ -75,7 +75,7 @@ def _without_failed_units(snapshot: Snapshot, left_out: Collection[str]) -> Snap
 
 
 def _without_objects(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
-    """Hosts go too, if they were never dialled and only such a file told of them."""
+    """Remove the cluster's objects, and each undialled host that only they told of."""
     objects = [p for p in left_out if (found := place(p)) and found.kind is LogKind.RESOURCE]
     if not objects:
         return snapshot
@@ -96,7 +96,7 @@ def _without_objects(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
 
 
 def _without_inputs(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
-    """The cluster keeps its name, platform and version: every other file tells those."""
+    """Remove the inputs' facts, but for the name, platform and version, which every file tells."""
     cluster, config = snapshot.cluster, snapshot.config
     if layout.METADATA in left_out:
         cluster = replace(

@@ -1,4 +1,4 @@
-"""A support bundle in the making: collected and redacted, open to inspection, not yet written."""
+"""Collects, redacts and writes a support bundle."""
 
 import logging
 import os
@@ -24,8 +24,8 @@ from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.diagnosis.cluster_identity import described
 from bootmedic.core.errors import BootmedicError, reason
 from bootmedic.core.export.collect import collect, usual_hosts
-from bootmedic.core.export.intake import Intake
-from bootmedic.core.export.papers import Author, Papers
+from bootmedic.core.export.own_files import OwnFileMaker, OwnFiles
+from bootmedic.core.export.staging_sink import StagingSink
 from bootmedic.core.export.stored_logs import add_stored_logs
 from bootmedic.core.model.bundle import (
     HostProgress,
@@ -60,6 +60,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Written:
+    """A bundle that was saved, and its map of aliases if it has one."""
+
     path: Path
     size: int
     manifest: Manifest
@@ -77,6 +79,8 @@ def map_path_of(bundle: Path) -> Path:
 
 
 class Draft:
+    """A bundle in the making, whose files can be inspected and left out before it is written."""
+
     def __init__(self, case: Case, request: Request) -> None:
         self.unwanted: frozenset[str] = frozenset()  # the files that the request leaves out
         self.case_id = case.case_id
@@ -84,16 +88,16 @@ class Draft:
         self._request = request
         self._made_at = case.environment.now()
         self._staging = Staging(StreamRedactor(case.redactor))
-        self._intake = Intake(self._staging, CancelToken())
-        self._author: Author | None = None
-        self._papers: Papers | None = None
+        self._sink = StagingSink(self._staging, CancelToken())
+        self._maker: OwnFileMaker | None = None
+        self._own_files: OwnFiles | None = None
         self._rewriting = threading.Lock()
 
     @property
     def diagnosis(self) -> Diagnosis:
-        """Of the files that were last chosen, by the request, `leave_out` or `write`."""
-        assert self._papers
-        return self._papers.diagnosis
+        """The diagnosis of the files that were last chosen, by the request or by a later call."""
+        assert self._own_files
+        return self._own_files.diagnosis
 
     @property
     def suggested_name(self) -> str:
@@ -102,21 +106,21 @@ class Draft:
 
     @in_case_scope
     def collect(self, cancel: CancelToken) -> None:
-        """Raises BootmedicError or Cancelled."""
+        """Fetch and stage every file. Raises BootmedicError or Cancelled."""
         case, request = self._case, self._request
         names = usual_request(case).hosts if request.hosts is None else request.hosts
         hosts = [case.host(name) for name in names or ()] if case.mode is Mode.LIVE else []
         _log.info("Collecting a %s bundle from %s", request.depth, count(len(hosts), "host"))
         with cancel.scope() as scope:
-            self._intake = intake = Intake(self._staging, scope)
-            intake.report(_DIRECTORY, HostStage.COLLECTING, "learning its secrets")
+            self._sink = sink = StagingSink(self._staging, scope)
+            sink.report(_DIRECTORY, HostStage.COLLECTING, "learning its secrets")
             learn_secrets(files_in(case.scheduler.facts), case.redactor, scope)
             stored = spawn(lambda: self._add_directory(scope, alone=not hosts), "bundle")
             if case.mode is Mode.LIVE:
-                collect(case, hosts, request.depth, intake, scope)
+                collect(case, hosts, request.depth, sink, scope)
             scope.wait(stored)
         self._note_unwanted({host.name for host in hosts})
-        intake.report(_DIRECTORY, HostStage.COLLECTING, "diagnosing what was collected")
+        sink.report(_DIRECTORY, HostStage.COLLECTING, "diagnosing what was collected")
         snapshot = case.redactor.record(recordable(case.snapshot()))
         logins = case.redactor.record(tuple(case.history.read()))
         for missing in self._staging.missing:
@@ -132,18 +136,20 @@ class Draft:
             for old, new in paths.items()
             if is_matched(old, request.without) or is_matched(new, request.without)
         )
-        self._author = Author(case, self._staging, self._aliased(snapshot), self._aliased(logins))
-        self._papers_without(self.unwanted, cancel)
-        intake.report(_DIRECTORY, HostStage.WHOLE)
+        self._maker = OwnFileMaker(
+            case, self._staging, self._aliased(snapshot), self._aliased(logins)
+        )
+        self._own_files_without(self.unwanted, cancel)
+        sink.report(_DIRECTORY, HostStage.WHOLE)
 
     def progress(self) -> dict[str, HostProgress]:
-        return self._intake.progress.copy()
+        return self._sink.progress.copy()
 
     def members(self) -> list[Member]:
         return [staged.member for _, staged in sorted(self._files().items())]
 
     def missing(self) -> list[Missing]:
-        """What could not be had is no loss if it was not wanted."""
+        """List what the bundle lacks. What the request leaves out anyway counts as no loss."""
         missing = (
             replace(each, by_choice=True) if is_matched(each.what, self._request.without) else each
             for each in dict.fromkeys(self._staging.missing)
@@ -158,17 +164,17 @@ class Draft:
 
     @in_case_scope
     def leave_out(self, paths: Collection[str], cancel: CancelToken) -> None:
-        """Makes the report and the records what `write` would save. Raises as `collect` does."""
-        self._papers_without(self.unwanted | set(paths), cancel)
+        """Make the report and the records what `write` would save. Raises as `collect` does."""
+        self._own_files_without(self.unwanted | set(paths), cancel)
 
     @in_case_scope
     def write(
         self, target: Path, left_out: Collection[str], cancel: CancelToken, *, replace: bool = False
     ) -> Written:
-        """Raises AlreadyThere, BootmedicError or Cancelled, and then has written nothing."""
-        papers = self._papers_without(self.unwanted | set(left_out), cancel)
-        manifest, aliases = papers.manifest, self._staging.aliases
-        files = self._staging.staged | papers.files
+        """Save the bundle. If it raises BootmedicError or Cancelled, nothing was written."""
+        own = self._own_files_without(self.unwanted | set(left_out), cancel)
+        manifest, aliases = own.manifest, self._staging.aliases
+        files = self._staging.staged | own.files
         wanted = [files[layout.MANIFEST], *(files[member.path] for member in manifest.members)]
         map_path = map_path_of(target) if aliases else None
         try:
@@ -177,7 +183,7 @@ class Draft:
                 top = layout.top_folder(self._made_at)
                 write_archive(new.file, top, wanted, self._made_at, cancel)
                 size = new.file.tell()
-                check_archive(new.file, self._case.redactor, aliases, papers.report_records, cancel)
+                check_archive(new.file, self._case.redactor, aliases, own.report_records, cancel)
                 new.sync()  # so that a map is not left without its bundle
                 if aliases and map_path:
                     key = stack.enter_context(closing(NewFile(map_path)))
@@ -198,14 +204,14 @@ class Draft:
         self._staging.close()
 
     def _add_directory(self, cancel: CancelToken, *, alone: bool) -> None:
-        directory, intake = self._case.directory, self._intake.of(_DIRECTORY)
+        directory, sink = self._case.directory, self._sink.of(_DIRECTORY)
         for path, content in directory_files(directory.location.tree):
-            intake.add(path, [content])
-        add_stored_logs(directory, intake, cancel, alone=alone)
+            sink.add(path, [content])
+        add_stored_logs(directory, sink, cancel, alone=alone)
         if not directory.location.archive:
             what = "the install directory's state, keys, kubeconfig, Ignition files and manifests"
-            intake.lack(Missing(what, "they hold secrets", by_choice=True))
-        intake.report(_DIRECTORY, HostStage.WHOLE)
+            sink.lack(Missing(what, "they hold secrets", by_choice=True))
+        sink.report(_DIRECTORY, HostStage.WHOLE)
 
     def _attach_log(self, cancel: CancelToken) -> str:
         """Stage this case's lines of bootmedic's own log, and return them."""
@@ -227,7 +233,7 @@ class Draft:
             self._staging.lack(Missing(f"the logs of {listing(others, 8)}", why, by_choice=True))
 
     def _manifest(self, left_out: Collection[str]) -> Manifest:
-        """Still without its members."""
+        """Return the manifest, as yet without its members."""
         request, whole = self._request, self._case.redactor.whole
         why = "the sender left it out"
         unticked = (Missing(whole(path), why, by_choice=True) for path in sorted(left_out))
@@ -243,18 +249,18 @@ class Draft:
             (*self.missing(), *unticked),
         )
 
-    def _papers_without(self, left_out: frozenset[str], cancel: CancelToken) -> Papers:
-        """The logs are scanned again only if the choice of files has changed."""
-        assert self._author
+    def _own_files_without(self, left_out: frozenset[str], cancel: CancelToken) -> OwnFiles:
+        """Return the bundle's own files. The logs are scanned again only for a new choice."""
+        assert self._maker
         left_out -= {layout.MANIFEST}
         with self._rewriting:
-            cancel.check()  # a choice that was called off must not follow a later one
-            if self._papers is None or self._papers.left_out != left_out:
-                self._papers = self._author.papers(self._manifest(left_out), left_out, cancel)
-            return self._papers
+            cancel.check()  # a choice that was cancelled must not follow a later one
+            if self._own_files is None or self._own_files.left_out != left_out:
+                self._own_files = self._maker.make(self._manifest(left_out), left_out, cancel)
+            return self._own_files
 
     def _files(self) -> dict[str, Staged]:
-        return self._staging.staged | (self._papers.files if self._papers else {})
+        return self._staging.staged | (self._own_files.files if self._own_files else {})
 
     def _aliases(
         self, snapshot: Snapshot, logins: tuple[Login, ...], own_log: str, cancel: CancelToken
@@ -273,7 +279,7 @@ class Draft:
         return aliases
 
     def _remember(self, aliases: Aliases) -> None:
-        """So that the next bundle of this cluster uses the same ones."""
+        """Store the aliases, so that the next bundle of this cluster uses the same ones."""
         known = KnownAliases(tuple(Alias(*pair) for pair in aliases.mapping().items()))
         self._case.environment.store.aliases(self._case.directory.key).update(lambda _: known)
 

@@ -21,9 +21,9 @@ from bootmedic.core.sources.logs.streams import chunks_of
 def add_stored_logs(
     directory: InstallDirectory, sink: Sink, cancel: CancelToken, *, alone: bool
 ) -> None:
-    """Adds every log, and lists every other file as missing.
+    """Add every log, and list every other file as missing.
 
-    `alone`: no host is being collected from, so an upstream bundle can keep its own places.
+    `alone` says that no host is being collected from, so an upstream bundle can keep its places.
     """
     sources = find_sources(directory.location, directory.progress.started_at, cancel)
     if alone and (newest := _newest_bundle(sources, cancel)):
@@ -37,7 +37,7 @@ def add_stored_logs(
 
 
 def _newest_bundle(sources: list[LogSource], cancel: CancelToken) -> StoredLogs | None:
-    """The archive that was opened, or the install directory's last bundle of this attempt."""
+    """Return the archive that was opened, or the directory's last bundle of this attempt."""
     files = [s for s in sources if isinstance(s, StoredLogs) and not s.entry.is_folder]
     for source in sorted(files, key=lambda source: source.id, reverse=True):
         where = source.where
@@ -50,7 +50,7 @@ def _newest_bundle(sources: list[LogSource], cancel: CancelToken) -> StoredLogs 
 
 
 def _rest_of(bundle: StoredLogs, sink: Sink, cancel: CancelToken) -> StoredLogs:
-    """Copies the files that have a place in upstream's layout, and returns the others."""
+    """Copy the files that have a place in upstream's layout, and return the others."""
     taken = copy_bundle(file_in(bundle.where.tree, "", bundle.entry), sink, cancel)
     folder = "" if bundle.where.form is Form.ARCHIVE else f"{bundle.entry.name}/"
     return replace(bundle, without={folder + path for path in taken})

@@ -1,4 +1,4 @@
-"""What goes into a support bundle, and what it says of itself."""
+"""Describes what goes into a support bundle, and what the bundle says of itself."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,8 @@ from bootmedic.core.wording import listing
 
 
 class Depth(StrEnum):
+    """How much of each host's logs a bundle takes."""
+
     QUICK = "quick"  # the end of each log
     STANDARD = "standard"  # what the installer's own gather takes
     FULL = "full"  # earlier boots too
@@ -15,6 +17,8 @@ class Depth(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What the user wants in a bundle."""
+
     hosts: tuple[str, ...] | None = None  # None: the usual ones
     depth: Depth = Depth.STANDARD
     obfuscate: bool = False
@@ -27,12 +31,16 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Redaction:
+    """One place in a file where a secret was masked."""
+
     line: int  # in the redacted file
     kind: str  # such as "private key"; never any of the secret
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
+    """One file of a bundle."""
+
     path: str  # below the bundle's top folder
     size: int
     sha256: str
@@ -41,6 +49,8 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Missing:
+    """Something that a bundle lacks, and why."""
+
     what: str
     why: str
     host: str | None = None
@@ -55,6 +65,8 @@ class Missing:
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """A bundle's account of its making, its files and what it lacks."""
+
     version: int
     made_by: str
     made_at: datetime
@@ -71,7 +83,7 @@ class Manifest:
 
     @property
     def shortfall(self) -> list[str]:
-        """What could not be collected, each with the hosts that lack it."""
+        """List what could not be collected, each with the hosts that lack it."""
         hosts: dict[str, list[str]] = {}
         for each in self.missing:
             if not each.by_choice:
@@ -80,6 +92,8 @@ class Manifest:
 
 
 class HostStage(StrEnum):
+    """How far collecting from one host has come."""
+
     WAITING = "waiting"
     COLLECTING = "collecting"
     WHOLE = "whole"
@@ -89,6 +103,8 @@ class HostStage(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class HostProgress:
+    """One row of the progress display."""
+
     stage: HostStage = HostStage.WAITING
     detail: str = ""  # what is being fetched, or why it could not be
     size: int = 0

@@ -1,4 +1,4 @@
-"""Everything known about a case at one moment: the only input of a diagnosis."""
+"""Holds all that is known about a case at one moment, which is the only input of a diagnosis."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,6 +28,8 @@ from bootmedic.core.model.safe_text import Name
 
 
 class Mode(StrEnum):
+    """Whether a case may use the network, and if not, why."""
+
     LIVE = "live"
     OFFLINE = "offline"  # --offline
     FILES_ONLY = "files-only"  # the user has not agreed to connect
@@ -112,6 +114,8 @@ class Snapshot(StoredSnapshot):
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """A snapshot, and what the rules make of it."""
+
     snapshot: Snapshot
     findings: tuple[Finding, ...]
     verdict: Verdict

@@ -1,1 +1,1 @@
-"""The bundle's report: one HTML page that needs nothing else."""
+"""Renders the bundle's report, an HTML page that needs no other file."""

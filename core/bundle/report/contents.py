@@ -1,4 +1,4 @@
-"""What the bundle holds, and what it lacks."""
+"""Lists what the bundle holds, and what it lacks."""
 
 from collections import defaultdict
 from xml.etree.ElementTree import Element
@@ -26,9 +26,9 @@ def missing(manifest: Manifest, snapshot: Snapshot) -> Element:
     content = (
         table(("What", "State", "Hosts", "Why"), rows)
         if rows
-        else tag("p", "Nothing: all that was asked for was collected.", look="muted")
+        else tag("p", "Nothing: all that was asked for was collected.", css_class="muted")
     )
-    return section("missing", "What is missing, and why", tag("div", content, look="card"))
+    return section("missing", "What is missing, and why", tag("div", content, css_class="card"))
 
 
 def files(manifest: Manifest) -> Element | None:
@@ -44,5 +44,5 @@ def files(manifest: Manifest) -> Element | None:
         for m in members
     )
     listed = table(("File", "Size", "Redacted"), rows, "files")
-    folded = tag("details", tag("summary", " · ".join(totals)), listed, look="card")
+    folded = tag("details", tag("summary", " · ".join(totals)), listed, css_class="card")
     return section("files", "Files", folded)

@@ -1,4 +1,4 @@
-"""The findings, as the window's cards."""
+"""Renders the findings as cards, as the window does."""
 
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
@@ -21,7 +21,7 @@ def findings(diagnosis: Diagnosis) -> Element | None:
         for concern in Concern
         if (cards := [_card(*entry) for entry in entries if entry[0].concerns is concern])
     ]
-    return tag("div", *columns, look="columns", id="findings") if columns else None
+    return tag("div", *columns, css_class="columns", id="findings") if columns else None
 
 
 def _card(finding: Finding, consequences: Sequence[Finding]) -> Element:
@@ -32,25 +32,25 @@ def _card(finding: Finding, consequences: Sequence[Finding]) -> Element:
             "header",
             icon(status.icon, status.colour),
             tag("h3", *prose(finding.title)),
-            tag("span", status.word, look=f"small {status.colour}"),
+            tag("span", status.word, css_class=f"small {status.colour}"),
         ),
         *_account(finding),
         tag("h4", "What follows from it") if consequences else None,
         *(
-            tag("details", tag("summary", *prose(each.title)), *_account(each), look="follows")
+            tag("details", tag("summary", *prose(each.title)), *_account(each), css_class="follows")
             for each in consequences
         ),
-        look="card finding",
+        css_class="card finding",
     )
 
 
 def _account(finding: Finding) -> list[Child]:
     step = tag("span", tag("strong", "Next: "), *prose(finding.next_step))
     return [
-        tag("p", *prose(finding.explanation), look="muted"),
+        tag("p", *prose(finding.explanation), css_class="muted"),
         _evidence(finding) if finding.evidence else None,
-        tag("p", icon("next", "accent"), step, look="beside") if finding.next_step else None,
-        tag("pre", finding.command, look="inset") if finding.command else None,
+        tag("p", icon("next", "accent"), step, css_class="beside") if finding.next_step else None,
+        tag("pre", finding.command, css_class="inset") if finding.command else None,
     ]
 
 
@@ -60,15 +60,17 @@ def _evidence(finding: Finding) -> Element:
     return tag(
         "div",
         *quotes[:_EVIDENCE_IN_VIEW],
-        tag("details", tag("summary", f"{len(rest)} more", look="small"), *rest) if rest else None,
-        tag("p", finding.repeats, look="small muted") if finding.repeats else None,
-        look="inset",
+        tag("details", tag("summary", f"{len(rest)} more", css_class="small"), *rest)
+        if rest
+        else None,
+        tag("p", finding.repeats, css_class="small muted") if finding.repeats else None,
+        css_class="inset",
     )
 
 
 def _quote(evidence: Evidence) -> Element:
     return tag(
         "figure",
-        tag("figcaption", origin(evidence), look="small muted"),
+        tag("figcaption", origin(evidence), css_class="small muted"),
         tag("pre", clipped(evidence.text, _LONGEST_EVIDENCE)),
     )

@@ -1,4 +1,4 @@
-"""The hosts and the cluster's services, and where the way to each failing host ends."""
+"""Renders the hosts, the cluster's services, and where each failing route ends."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -29,7 +29,7 @@ def hosts(snapshot: Snapshot) -> Element | None:
     if len(pairs) > _HOSTS_IN_VIEW:
         pairs.sort(key=lambda pair: (pair[0].role.is_node, not pair[1].state.fails))
     rows = [_row(snapshot, *pair) for pair in pairs]
-    card = tag("div", table(_HEADS, rows[:_HOSTS_IN_VIEW]), look="card")
+    card = tag("div", table(_HEADS, rows[:_HOSTS_IN_VIEW]), css_class="card")
     if rest := rows[_HOSTS_IN_VIEW:]:
         more = tag("summary", count(len(rest), "more host"))
         card.append(tag("details", more, table(_HEADS, rest)))
@@ -40,7 +40,7 @@ def services(snapshot: Snapshot) -> Element | None:
     if all(endpoint.state is State.UNCHECKED for endpoint in snapshot.endpoints):
         return None
     listed = table(("Service", "State", "Address", "Detail"), map(_service, snapshot.endpoints))
-    return section("services", "The cluster's services", tag("div", listed, look="card"))
+    return section("services", "The cluster's services", tag("div", listed, css_class="card"))
 
 
 def _row(snapshot: Snapshot, host: Host, reach: HostReachability) -> list[Child]:
@@ -68,7 +68,7 @@ def _service(endpoint: Endpoint) -> list[Child]:
 
 
 def _failures(snapshot: Snapshot) -> Iterator[Element]:
-    """Hosts behind a broken jump come last: theirs is not the fault."""
+    """Explain each failing host. Those behind a broken jump come last, as mere consequences."""
     failing = [reach for reach in snapshot.reaches if reach.state.fails]
     failing.sort(key=lambda reach: reach.state is State.NO_ROUTE)
     for reach in failing[:_MOST_EXPLAINED]:
@@ -87,7 +87,7 @@ def _failures(snapshot: Snapshot) -> Iterator[Element]:
             tag("summary", tag("strong", reach.host), " ", badge(of_reach(reach))),
             *map(_path, paths),
             table(("Tried", "Outcome", "Route", "Detail"), tried) if reach.attempts else None,
-            look="card failure",
+            css_class="card failure",
         )
         blocked = any(path.passage is PathResult.BLOCKED for path in paths)
         if reach is failing[0] or (blocked and reach.state is not State.NO_ROUTE):
@@ -95,20 +95,22 @@ def _failures(snapshot: Snapshot) -> Iterator[Element]:
         yield card
     if more := len(failing[_MOST_EXPLAINED:]):
         note = f"Open the bundle in bootmedic for {count(more, 'more failing host')}."
-        yield tag("p", note, look="muted")
+        yield tag("p", note, css_class="muted")
 
 
 def _path(path: Path) -> Element:
-    steps = tag("ol", look="gates")
+    steps = tag("ol", css_class="gates")
     for step in path.steps:
         status = _PASSAGES[step.passage]
         steps.append(
             tag(
                 "li",
                 icon(status.icon, status.colour),
-                tag("span", step.label, tag("span", f" ({status.word})", look="spoken")),
-                tag("span", step.detail, look="bad" if status.colour == "bad" else "muted"),
+                tag("span", step.label, tag("span", f" ({status.word})", css_class="spoken")),
+                tag("span", step.detail, css_class="bad" if status.colour == "bad" else "muted"),
             )
         )
     heading = tag("h3", f"In the cloud: {path.title[0].lower()}{path.title[1:]}")
-    return tag("div", tag("header", heading, badge(_PASSAGES[path.passage])), steps, look="path")
+    return tag(
+        "div", tag("header", heading, badge(_PASSAGES[path.passage])), steps, css_class="path"
+    )

@@ -1,4 +1,4 @@
-"""The page as a whole, and what stands at its top."""
+"""Puts the report together, and renders its top."""
 
 import base64
 import hashlib
@@ -33,7 +33,7 @@ _TONES = {
 
 
 def html_report(diagnosis: Diagnosis, manifest: Manifest, logins: Sequence[Login]) -> str:
-    """The records must be redacted already. The policy holds the style's hash: edit neither."""
+    """Render redacted records as a page. Its policy holds the style's hash, so edit neither."""
     snapshot = diagnosis.snapshot
     parts = {
         "Findings": findings(diagnosis),
@@ -87,46 +87,51 @@ def _masthead(snapshot: Snapshot, manifest: Manifest, links: Element) -> Element
     return tag(
         "header",
         tag(
-            "p", tag("strong", cluster.title, look="cluster"), " ", tag("span", facts, look="muted")
+            "p",
+            tag("strong", cluster.title, css_class="cluster"),
+            " ",
+            tag("span", facts, css_class="muted"),
         ),
         tag("p", tag("strong", f"Case {manifest.case_number}") if manifest.case_number else None),
-        tag("p", recorded(snapshot), _caveats(manifest), look="muted"),
+        tag("p", recorded(snapshot), _caveats(manifest), css_class="muted"),
         links,
-        look="masthead",
+        css_class="masthead",
     )
 
 
 def _caveats(manifest: Manifest) -> Element:
     caveats = tag("span", " · Names and addresses are aliases" if manifest.obfuscated else None)
     if not manifest.whole:
-        caveats.append(tag("span", " · ", tag("a", "Partial bundle", href="#missing", look="warn")))
+        caveats.append(
+            tag("span", " · ", tag("a", "Partial bundle", href="#missing", css_class="warn"))
+        )
     return caveats
 
 
 def _verdict(verdict: Verdict) -> Element:
     name, colour = _TONES[verdict.tone]
     words = tag("div", tag("h1", *prose(verdict.headline)), tag("p", *prose(verdict.detail)))
-    return tag("div", icon(name, colour), words, look=f"card verdict {colour}-wash")
+    return tag("div", icon(name, colour), words, css_class=f"card verdict {colour}-wash")
 
 
 def _description(text: str) -> Element | None:
     if not text.strip():
         return None
     quote = tag("blockquote", text.strip())
-    return tag("div", section("description", "In the sender's words", quote), look="card")
+    return tag("div", section("description", "In the sender's words", quote), css_class="card")
 
 
 def _progress(progress: Progress) -> Element | None:
     if not progress.known:
         return None
-    steps = tag("ol", look="card steps", aria_label="Install progress")
+    steps = tag("ol", css_class="card steps", aria_label="Install progress")
     for phase in Phase:
         status = phase_status(progress, phase)
         current = phase is progress.phase and not progress.passed(phase)
         label = progress.label(phase).removesuffix(" up" if current else "")
-        word = tag("span", f" {status.word}", look="" if current else "spoken")
+        word = tag("span", f" {status.word}", css_class="" if current else "spoken")
         words = tag("strong" if current else "span", label, word)
-        steps.append(tag("li", icon(status.icon, status.colour), words, look=status.colour))
+        steps.append(tag("li", icon(status.icon, status.colour), words, css_class=status.colour))
     return steps
 
 
@@ -137,16 +142,16 @@ def _decision(decision: Decision | None) -> Element | None:
         tag(
             "li",
             *prose(step.text),
-            tag("pre", step.command, look="inset") if step.command else None,
+            tag("pre", step.command, css_class="inset") if step.command else None,
         )
         for step in decision.steps
     )
     return tag(
         "article",
         tag("h3", f"What now: {decision.title}"),
-        tag("p", *prose(decision.reason), look="muted"),
+        tag("p", *prose(decision.reason), css_class="muted"),
         tag("ol", *steps) if decision.steps else None,
-        look="card decision",
+        css_class="card decision",
     )
 
 
@@ -155,5 +160,5 @@ def _footer(manifest: Manifest) -> Element:
         "footer",
         f"Made by {manifest.made_by} on {moment(manifest.made_at)}, at {manifest.depth} depth. "
         "To read and search the logs, open the bundle in bootmedic.",
-        look="small muted",
+        css_class="small muted",
     )

@@ -1,4 +1,4 @@
-"""The map of routes as SVG: left to right as in the window, and as a list for a phone."""
+"""Draws the map of routes as SVG: left to right, and as a list for a narrow screen."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def route_map(snapshot: Snapshot) -> Element:
         "div",
         _drawing(_across(root, 0, count()), _curve, "wide"),
         _drawing(_down(root, 0, count()), _elbow, "narrow"),
-        look="card map",
+        css_class="card map",
     )
 
 
@@ -67,18 +67,18 @@ def _elbow(parent: _Box, box: _Box) -> tuple[str, float, float]:
     return path, box.x - 15, box.middle
 
 
-def _drawing(root: _Box, line: _Line, look: str) -> Element:
+def _drawing(root: _Box, line: _Line, css_class: str) -> Element:
     boxes = list(root.walk())
     links = [(box, child) for box in boxes for child in box.children]
     width, height = max(b.x for b in boxes) + _WIDTH + 2, max(b.y for b in boxes) + _HEIGHT + 2
     spoken = "; ".join(f"{a.node.title} to {b.node.title}: {b.node.status.word}" for a, b in links)
-    # Links share their first stretch, where one that works must not look broken.
+    # Links share their first stretch, where one that works must not css_class broken.
     links.sort(key=lambda link: link[1].node.edge is Edge.WORKS)
     return tag(
         "svg",
         *(_link(box.node.edge, *line(parent, box)) for parent, box in links),
         *map(_node, boxes),
-        look=look,
+        css_class=css_class,
         viewBox=f"-1 -1 {width} {height}",
         width=width,
         height=height,
@@ -88,7 +88,7 @@ def _drawing(root: _Box, line: _Line, look: str) -> Element:
 
 
 def _link(edge: Edge, path: str, x: float, y: float) -> Element:
-    link = tag("g", tag("path", d=path), look=f"link {edge.name.lower()}")
+    link = tag("g", tag("path", d=path), css_class=f"link {edge.name.lower()}")
     if edge is Edge.BROKEN:
         link.append(tag("circle", cx=x, cy=y, r=9))
         link.append(icon("close", "bad", x=x - 8, y=y - 8, width=16, height=16))
@@ -104,8 +104,8 @@ def _node(box: _Box) -> Element:
         tag("title", title),
         tag("rect", width=_WIDTH, height=_HEIGHT, rx=8),
         icon(status.icon, status.colour, x=10, y=12, width=20, height=20),
-        tag("text", short, look="name", x=39, y=19 if status.word else 27),
-        tag("text", status.word, look=status.colour, x=39, y=35),
-        look="node failing" if status.colour == "bad" else "node",
+        tag("text", short, css_class="name", x=39, y=19 if status.word else 27),
+        tag("text", status.word, css_class=status.colour, x=39, y=35),
+        css_class="node failing" if status.colour == "bad" else "node",
         transform=f"translate({box.x} {box.y})",
     )

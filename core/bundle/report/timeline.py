@@ -1,4 +1,4 @@
-"""What happened when: the install, the findings' log lines, and bootmedic's logins and fixes."""
+"""Renders in order of time the install, the findings' lines, and the logins and fixes."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -42,18 +42,18 @@ def timeline(diagnosis: Diagnosis, logins: Sequence[Login]) -> Element:
         _Event(snapshot.taken_at, Status("archive", "muted", "This diagnosis was recorded")),
     ]
     dated = sorted(((in_utc(e.time), e) for e in events if e.time), key=lambda pair: pair[0])
-    card = tag("div", look="card timeline")
+    card = tag("div", css_class="card timeline")
     for day, of_day in groupby(dated, key=lambda pair: pair[0].date()):
         card.append(tag("h4", f"{day}, UTC"))
         card.append(tag("ol", *(_entry(*pair) for pair in of_day)))
     if earlier := sum(map(len, visits[:-_MOST_VISITS])):
         note = f"The bundle's history has {count(earlier, 'earlier login')}."
-        card.append(tag("p", note, look="small muted"))
+        card.append(tag("p", note, css_class="small muted"))
     return section("timeline", "Timeline", card)
 
 
 def _entry(time: datetime, event: _Event) -> Element:
-    detail = tag("span", f"({event.detail})", look="small muted") if event.detail else None
+    detail = tag("span", f"({event.detail})", css_class="small muted") if event.detail else None
     return tag(
         "li",
         tag("time", f"{time:%H:%M:%S}", datetime=time.isoformat(timespec="seconds")),
@@ -84,7 +84,7 @@ def _of_fix(run: FixRun) -> _Event:
 
 
 def _visits(logins: Sequence[Login]) -> list[list[Login]]:
-    """Logins made together for one purpose, oldest first: one check can make hundreds."""
+    """Group logins by purpose and time, oldest first, since one check can make hundreds."""
     visits: list[list[Login]] = []
     latest: dict[str, list[Login]] = {}
     for login in sorted(logins, key=lambda login: in_utc(login.time)):

@@ -1,4 +1,4 @@
-"""Wording that the page and the ticket's summary share."""
+"""Holds the wording that the report and the Markdown summary share."""
 
 import re
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ _MODES = {
 
 
 def visible(text: str) -> str:
-    """Spells out the characters that would hide or disguise what a line says."""
+    """Spell out the characters that would hide or disguise what a line says."""
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -25,7 +25,7 @@ def clipped(text: str, most: int) -> str:
 
 
 def in_utc(time: datetime) -> datetime:
-    """A time with no zone is taken as UTC, which the hosts keep."""
+    """Convert a time to UTC. One with no zone is in UTC already, which the hosts keep."""
     try:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except OverflowError:  # Go's zero time, written in an eastern zone

@@ -1,4 +1,4 @@
-"""Which hosts a bundle holds unless the user chooses."""
+"""Chooses the hosts that a bundle holds by default."""
 
 from bootmedic.core.model.host import Host, Role, natural_order
 from bootmedic.core.model.kube import host_of_node
@@ -8,7 +8,7 @@ MOST_WORKERS = 3
 
 
 def usual_hosts(snapshot: Snapshot) -> list[Host]:
-    """The bootstrap host, the control plane and a few workers, those in trouble first."""
+    """Return the bootstrap host, the control plane and a few workers, those in trouble first."""
     hosts = [host for host in snapshot.hosts if not (host.removed or host.last_resort)]
     nodes = snapshot.kube.nodes if snapshot.kube else ()
     ready = {host.name for n in nodes if n.ready and (host := host_of_node(hosts, n))}

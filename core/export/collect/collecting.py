@@ -1,4 +1,4 @@
-"""Collects from every host at once, each by the best way that it leaves open."""
+"""Collects from several hosts at once: over SSH, or else from the gateway and the console."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _NEVER_TAKEN = (
 def collect(
     case: Case, hosts: Sequence[Host], depth: Depth, sink: Sink, cancel: CancelToken
 ) -> None:
-    """Raises only Cancelled, or what the sink raises. Afterwards nothing calls the sink."""
+    """Fill the sink, and never call it after returning. Raises Cancelled, or what it raises."""
     for what, why in _NEVER_TAKEN:
         sink.lack(Missing(what, why, by_choice=True))
     if depth is Depth.QUICK:
@@ -52,7 +52,7 @@ def collect(
 
 
 def _run_all(jobs: Sequence[Callable[[CancelToken], None]], cancel: CancelToken) -> None:
-    """The first job that fails calls off the others."""
+    """Run the jobs, a few at a time. The first that fails cancels the others."""
     waiting = deque(jobs)
 
     def work(scope: CancelToken) -> None:

@@ -1,4 +1,4 @@
-"""A host's console log, from the cloud."""
+"""Fetches a host's console log from the cloud."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bootmedic.core.collectors.cloud import cloud_facts
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.export.collect.extent import STALL_PATIENCE
+from bootmedic.core.export.collect.extent import STALL_TIMEOUTS
 from bootmedic.core.export.collect.folder import HostFolder, safe_name
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ _WHAT = "the console log"
 
 
 class Consoles:
-    """Logs in to the cloud once, and only if a console is wanted."""
+    """Adds console logs to a bundle."""
 
     def __init__(self, case: Case) -> None:
         self._case = case
 
     def add(self, folder: HostFolder, cancel: CancelToken, *, needed: bool) -> None:
-        """Unless it is `needed`, a cloud that does not know the host is not worth a word."""
+        """Add the host's console log. Its absence is listed only if it is `needed`."""
         case, host = self._case, folder.host
         facts = cloud_facts(case.scheduler.facts)
         if not (facts and host.instance_id and host.instance_id in facts.by_id):
@@ -32,7 +32,7 @@ class Consoles:
                 folder.lack(_WHAT, self._why_unknown())
             return
         folder.doing("asking the cloud for the console log")
-        seconds = case.options.timeout * STALL_PATIENCE
+        seconds = case.options.timeout * STALL_TIMEOUTS
         try:
             with cancel.scope() as scope:
                 asking = spawn(partial(case.cloud.console, host.instance_id, scope), "console")

@@ -1,4 +1,4 @@
-"""How much is taken from a host, and the command that asks for it."""
+"""Decides how much is taken from a host, and builds the command that asks for it."""
 
 import math
 import shlex
@@ -12,8 +12,8 @@ from bootmedic.core.model.host import Role
 PROGRAM = "bootmedic-gather"
 
 # Times --timeout. The script gives up on a hung tool before the reader gives up on the host.
-_TOOL_PATIENCE = 2
-STALL_PATIENCE = 5
+_TOOL_TIMEOUTS = 2
+STALL_TIMEOUTS = 5
 LONGEST_SECONDS = 3600  # for one host, however slowly it drips
 
 _QUICK_LINES = 1000
@@ -55,6 +55,8 @@ _LAUNCHER = (
 
 @dataclass(frozen=True, slots=True)
 class Extent:
+    """Which journals are taken from a host, and how much of each."""
+
     units: tuple[str, ...]
     lines: int | None  # from the end of each log; None is all of it
     journal_lines: int | None  # the same, of the whole journal
@@ -75,7 +77,7 @@ class Extent:
         script = (resources.FOLDER / "gather.sh").read_text(encoding="utf-8")
         arguments = (
             f"token={token}",
-            f"seconds={math.ceil(timeout * _TOOL_PATIENCE)}",
+            f"seconds={math.ceil(timeout * _TOOL_TIMEOUTS)}",
             f"lines={self.lines or 'all'}",
             f"whole={self.journal_lines or 'all'}",
             f"boots={'all' if self.earlier_boots else 'this'}",

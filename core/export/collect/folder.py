@@ -1,11 +1,11 @@
-"""One host's part of a bundle. The names and sizes that the host gives are a stranger's data."""
+"""Stores one host's files, and distrusts the names and sizes that the host gives."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from bootmedic.core.bundle.sink import CutShort, Sink
-from bootmedic.core.export.collect.frames import whole_lines
+from bootmedic.core.bundle.staging import in_lines
 from bootmedic.core.model.bundle import HostStage, Missing
 from bootmedic.core.model.host import Host, Role
 
@@ -27,12 +27,14 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 
 def safe_name(name: str) -> str:
-    """One part of a path, which every system can unpack."""
+    """Return a name as one part of a path that every system can unpack."""
     name = re.sub(r"[^\w@.-]|\.$", "_", name[:200], flags=re.ASCII)
     return f"_{name}" if not name or _WINDOWS_DEVICE.fullmatch(name) else name
 
 
 class HostFolder:
+    """One host's part of a bundle, with limits on what it takes."""
+
     def __init__(self, host: Host, sink: Sink, redact: Callable[[str], str]) -> None:
         self.host = host
         self.whole: set[str] = set()  # the names of the files that arrived whole
@@ -50,7 +52,7 @@ class HostFolder:
         return self._path(name).lower() in self._taken
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
-        """`name` is a path as gather.sh gives it."""
+        """Store a file under its path as gather.sh gives it, if that path is allowed."""
         if not _KNOWN.fullmatch(name) or any(safe_name(part) != part for part in name.split("/")):
             self.lack(f"a file called {name!a}", "no file of a bundle may have that name")
         elif self.has(name):
@@ -59,9 +61,10 @@ class HostFolder:
             self.whole.add(name)
 
     def store(self, path: str, chunks: Iterable[bytes]) -> bool:
-        """A file that fails before its first line is listed as missing, not stored empty."""
+        """Store a file, and return whether it is whole. One that fails at once is only listed."""
         self._sink.report(self.host.name, HostStage.COLLECTING, self._redact(path))
-        lines = self._bounded(whole_lines(chunks))
+        # A line that is cut off may end in half a secret, which the redactor would not find.
+        lines = self._bounded(in_lines(chunks))
         try:
             first = next(lines, b"")
         except CutShort as cut:

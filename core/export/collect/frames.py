@@ -20,6 +20,8 @@ def marker(token: str) -> bytes:
 
 
 class Frames:
+    """Splits the script's output into notices and the content between them."""
+
     def __init__(self, receive: Callable[[], bytes], token: str) -> None:
         """`receive` gives at least one byte, or raises Broken, as every method here then does."""
         self._receive = receive
@@ -27,7 +29,7 @@ class Frames:
         self._held = b""
 
     def notice(self) -> tuple[str, str]:
-        """The next notice's first word and the rest. Content before it is passed over."""
+        """Skip to the next notice, and return its first word and the rest."""
         for _ in self.content():
             pass
         while (end := self._held.find(b"\n", 0, _LONGEST_NOTICE)) < 0:
@@ -39,7 +41,7 @@ class Frames:
         return word, rest
 
     def content(self) -> Iterator[bytes]:
-        """Up to the next notice."""
+        """Yield the content up to the next notice."""
         while not self._held.startswith(self._marker):
             held = self._held
             if (end := held.find(self._marker)) < 0:
@@ -53,7 +55,7 @@ class Frames:
 
 
 def unpacked(packed: Iterable[bytes]) -> Iterator[bytes]:
-    """In small blocks, however far the data expands. Raises CutShort."""
+    """Decompress in small blocks, however far the data expands. Raises CutShort."""
     unpacker = isal_zlib.decompressobj(GZIP)
     try:
         for data in packed:
@@ -64,18 +66,3 @@ def unpacked(packed: Iterable[bytes]) -> Iterator[bytes]:
         raise CutShort("it arrived damaged") from None
     if not unpacker.eof:
         raise CutShort("its end did not arrive")
-
-
-def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """A line that is cut off may end in half a secret, which the redactor would not know."""
-    rest = b""
-    for chunk in chunks:
-        data = rest + chunk
-        end = data.rfind(b"\n") + 1
-        if len(data) - end > 4 * _BLOCK:
-            end = len(data)
-        rest = data[end:]
-        if end:
-            yield data[:end]
-    if rest:
-        yield rest

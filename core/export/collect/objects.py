@@ -1,4 +1,4 @@
-"""The cluster's resources, as `oc get -o json` lists them."""
+"""Fetches the cluster's resources, as `oc get -o json` lists them."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ _OTHERS = (
 def collect_objects(case: Case, depth: Depth, sink: Sink, cancel: CancelToken) -> None:
     with ExitStack() as stack:
         try:
-            _spare_a_dead_api(case)
+            _raise_if_api_is_down(case)
             client = stack.enter_context(case.api.client(cancel))
         except KubeError as error:
             sink.lack(_missing(case, _ALL, error))
@@ -81,7 +81,7 @@ def collect_objects(case: Case, depth: Depth, sink: Sink, cancel: CancelToken) -
                 return
 
 
-def _spare_a_dead_api(case: Case) -> None:
+def _raise_if_api_is_down(case: Case) -> None:
     report = case.snapshot().kube
     for unread in report.unread if report else ():
         if unread.unreachable and unread.part is None:
@@ -89,7 +89,7 @@ def _spare_a_dead_api(case: Case) -> None:
 
 
 def _missing(case: Case, what: str, error: KubeError) -> Missing:
-    """An API that the install has not brought up yet leaves no gap."""
+    """Describe a failed read. It is no loss if the install has not brought the API up yet."""
     directory, why = case.directory, case.redactor.text(error.cause)
     early = not directory.progress.passed(Phase.API) and isinstance(
         error, Unreachable | Unavailable
@@ -106,7 +106,7 @@ class _Listing:
         self._version = ""
 
     def begin(self) -> bool:
-        """False if the API has no such kind yet, or gives an error."""
+        """Start listing. Return False if the API has no such kind yet, or gives an error."""
         try:
             if (collection := self._client.served(*self._kind.collections)) is None:
                 return False
@@ -120,7 +120,7 @@ class _Listing:
         return True
 
     def text(self) -> Iterator[bytes]:
-        """Valid JSON, even when it is cut short."""
+        """Yield the list as JSON that is valid even when it is cut short."""
         yield b'{"apiVersion": "v1", "kind": "List", "items": ['
         size, cut = 0, ""
         try:
@@ -139,7 +139,7 @@ class _Listing:
             raise CutShort(cut)
 
     def _tidied(self, item: Data) -> dict[str, object]:
-        """The API leaves the kind out of a list's items. What is dropped only repeats them."""
+        """Add the kind, which the API leaves out of a list's items, and drop what repeats them."""
         metadata = item["metadata"]
         for holder, key in ((metadata, "managedFields"), (metadata["annotations"], _LAST_APPLIED)):
             if isinstance(holder.value, dict):

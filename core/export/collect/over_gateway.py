@@ -1,4 +1,4 @@
-"""The bootstrap host's journal without SSH: read once, and split into upstream's files."""
+"""Reads the bootstrap host's journal without SSH, and splits it into upstream's files."""
 
 import time
 from collections import defaultdict
@@ -12,7 +12,7 @@ from isal import isal_zlib
 from bootmedic.core.bundle.sink import CutShort
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import Cancelled
-from bootmedic.core.export.collect.extent import LONGEST_SECONDS, STALL_PATIENCE, Extent
+from bootmedic.core.export.collect.extent import LONGEST_SECONDS, STALL_TIMEOUTS, Extent
 from bootmedic.core.export.collect.folder import JOURNAL, HostFolder
 from bootmedic.core.export.collect.frames import GZIP, unpacked
 from bootmedic.core.routing.journal_gateway import (
@@ -32,10 +32,10 @@ _BESIDE_A_CUT_ONE = "journals/journal-from-gateway.log.gz"
 def read_gateway(
     gateway: JournalGateway, extent: Extent, folder: HostFolder, timeout: float, cancel: CancelToken
 ) -> None:
-    """Adds the journals that SSH has not given."""
+    """Add the journals that SSH has not given."""
     wanted = {unit for unit in extent.units if not folder.has(f"journals/{unit}.log")}
     with cancel.scope() as scope:
-        reading = _Reading(wanted, timeout * STALL_PATIENCE, cancel, scope)
+        reading = _Reading(wanted, timeout * STALL_TIMEOUTS, cancel, scope)
         name = _BESIDE_A_CUT_ONE if folder.has(JOURNAL) else JOURNAL
         folder.add(name, reading.journal(_entries(gateway, extent, scope)))
     for unit, held in reading.units.items():
@@ -56,7 +56,7 @@ def _entries(gateway: JournalGateway, extent: Extent, cancel: CancelToken) -> It
 
 
 class _Held:
-    """A unit's lines, packed in memory until their turn: no file may hold them unredacted."""
+    """Holds a unit's lines compressed in memory, since no file may hold them unredacted."""
 
     def __init__(self) -> None:
         self._packer = isal_zlib.compressobj(1, wbits=GZIP)
@@ -75,13 +75,13 @@ class _Held:
 
 class _Reading:
     def __init__(
-        self, wanted: set[str], patience: float, cancel: CancelToken, scope: CancelToken
+        self, wanted: set[str], max_stall: float, cancel: CancelToken, scope: CancelToken
     ) -> None:
         """A stall cancels `scope`, in which the gateway is read."""
         self.units: defaultdict[str, _Held] = defaultdict(_Held)
         self.cut = ""
         self._wanted = wanted
-        self._patience = patience
+        self._max_stall = max_stall
         self._cancel = cancel
         self._held = 0
         self._waiting_since: float | None = None  # None while the sink is at work
@@ -121,15 +121,15 @@ class _Reading:
     def _watch(self, scope: CancelToken) -> None:
         with suppress(Cancelled):
             while True:
-                scope.sleep(self._patience / 10)
+                scope.sleep(self._max_stall / 10)
                 since = self._waiting_since
-                if since and time.monotonic() - since > self._patience:
-                    self.cut = f"the journal gateway sent nothing for {self._patience:g} s"
+                if since and time.monotonic() - since > self._max_stall:
+                    self.cut = f"the journal gateway sent nothing for {self._max_stall:g} s"
                     scope.cancel()
 
 
 def _with_unit(entry: Entry) -> str:
-    """As `journalctl -o with-unit` prints it."""
+    """Format an entry as `journalctl -o with-unit` does."""
     if (at := time_of(entry)) is None:
         return journal_line(entry)
     program = entry.get("_SYSTEMD_UNIT") or entry.get("SYSLOG_IDENTIFIER", "")

@@ -11,7 +11,7 @@ import paramiko
 from bootmedic.core.bundle.sink import CutShort
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError
-from bootmedic.core.export.collect.extent import LONGEST_SECONDS, STALL_PATIENCE, Extent
+from bootmedic.core.export.collect.extent import LONGEST_SECONDS, STALL_TIMEOUTS, Extent
 from bootmedic.core.export.collect.folder import LARGEST_HOST, HostFolder
 from bootmedic.core.export.collect.frames import Broken, Frames, unpacked
 from bootmedic.core.ssh.connection import SshConnection
@@ -26,11 +26,11 @@ _OUT_OF_TIME = ("124", "137")
 def gather(
     link: SshConnection, extent: Extent, folder: HostFolder, timeout: float, cancel: CancelToken
 ) -> bool:
-    """True if the script ran to its end. Whatever is missing has been listed."""
-    token, patience = secrets.token_hex(16), timeout * STALL_PATIENCE
+    """Run the script, list whatever is missing, and return whether it ran to its end."""
+    token, max_stall = secrets.token_hex(16), timeout * STALL_TIMEOUTS
     opening = spawn(partial(open_session, link, extent.command(token, timeout), None), "exec")
     try:  # paramiko waits for ever for a hung host to accept a command
-        channel = cancel.wait(opening, patience)
+        channel = cancel.wait(opening, max_stall)
     except (BootmedicError, TimeoutError) as error:
         why = error.cause if isinstance(error, BootmedicError) else "the host started no session"
         folder.lack(EVERYTHING, why)
@@ -38,22 +38,22 @@ def gather(
     with cancel.on_cancel(partial(close_channel, channel)):
         with suppress(*LOST):
             channel.shutdown_write()
-        receiver = _Receiver(link, channel, patience, cancel)
+        receiver = _Receiver(link, channel, max_stall, cancel)
         return Transfer(Frames(receiver.receive, token), folder).run()
 
 
 class _Receiver:
     def __init__(
-        self, link: SshConnection, channel: paramiko.Channel, patience: float, cancel: CancelToken
+        self, link: SshConnection, channel: paramiko.Channel, max_stall: float, cancel: CancelToken
     ) -> None:
         self._link = link
         self._channel = channel
-        self._patience = patience
+        self._max_stall = max_stall
         self._cancel = cancel
         self._deadline = time.monotonic() + LONGEST_SECONDS
         self._room = LARGEST_HOST
         self._broken = ""
-        channel.settimeout(patience)
+        channel.settimeout(max_stall)
 
     def receive(self) -> bytes:
         data = b"" if self._broken else self._next()
@@ -67,7 +67,7 @@ class _Receiver:
         try:
             data = self._channel.recv(1 << 20)
         except TimeoutError:
-            self._broken = f"the host sent nothing for {self._patience:g} s"
+            self._broken = f"the host sent nothing for {self._max_stall:g} s"
             return data
         except LOST:
             pass
@@ -85,6 +85,8 @@ class _Receiver:
 
 
 class Transfer:
+    """Follows the script's notices, and stores each file that they announce."""
+
     def __init__(self, frames: Frames, folder: HostFolder) -> None:
         self._frames = frames
         self._folder = folder

@@ -1,4 +1,4 @@
-"""The collectors' way into a bundle, which also keeps count for the progress display."""
+"""Passes fetched files to the staging area, and counts them for the progress display."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,13 +9,15 @@ from bootmedic.core.model.bundle import HostProgress, HostStage, Missing
 
 
 @dataclass(frozen=True)
-class Intake:
+class StagingSink:
+    """The `Sink` of a draft."""
+
     staging: Staging
     cancel: CancelToken
     progress: dict[str, HostProgress] = field(default_factory=dict)
     row: str | None = None  # counts what belongs to no host
 
-    def of(self, row: str) -> "Intake":
+    def of(self, row: str) -> "StagingSink":
         return replace(self, row=row)
 
     def add(self, path: str, chunks: Iterable[bytes], host: str | None = None) -> bool:

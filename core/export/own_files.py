@@ -1,4 +1,4 @@
-"""What a bundle says in its own words. Values are redacted first, and only then written out."""
+"""Makes the files that a bundle writes itself: the manifest, the records and the report."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +22,9 @@ from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
 
 @dataclass(frozen=True)
-class Papers:
+class OwnFiles:
+    """A bundle's own files, for one choice of files to leave out."""
+
     left_out: frozenset[str]
     diagnosis: Diagnosis
     manifest: Manifest
@@ -31,16 +33,16 @@ class Papers:
 
 
 @dataclass(frozen=True)
-class Author:
-    """Its records are redacted and aliased already."""
+class OwnFileMaker:
+    """Makes a bundle's own files from records that are redacted and aliased already."""
 
     case: Case
     staging: Staging
     snapshot: Snapshot
     logins: tuple[Login, ...]
 
-    def papers(self, manifest: Manifest, left_out: frozenset[str], cancel: CancelToken) -> Papers:
-        """`manifest` has no members yet."""
+    def make(self, manifest: Manifest, left_out: frozenset[str], cancel: CancelToken) -> OwnFiles:
+        """Make the files. `manifest` has no members yet."""
         kept = {path: file for path, file in self.staging.staged.items() if path not in left_out}
         logins = () if layout.LOGINS in left_out else self.logins
         snapshot = without_quotes(self.snapshot, left_out, kept)
@@ -62,7 +64,9 @@ class Author:
         add(layout.REPORT, html_report(diagnosis, listed(), logins).encode(errors="replace"))
         manifest = listed()
         files[layout.MANIFEST] = self.staging.keep(layout.MANIFEST, [as_json(manifest)])
-        return Papers(left_out, diagnosis, manifest, files, as_json((diagnosis, manifest, logins)))
+        return OwnFiles(
+            left_out, diagnosis, manifest, files, as_json((diagnosis, manifest, logins))
+        )
 
     def _diagnosis(
         self, kept: Mapping[str, Staged], time: datetime, cancel: CancelToken
