@@ -18,7 +18,7 @@ _PLAIN_WORD = re.compile(r"[\w.:-]+", re.ASCII)
 
 
 def candidates(words: Sequence[str]) -> list[Candidate]:
-    """`words` follow the program's name; the last, perhaps empty, is being typed."""
+    """List the completions of the last of `words`, which follow the program's name."""
     *typed, begun = words
     found = () if "--" in typed else _after([word for word in typed if word != "="], begun)
     return [each for each in found if each[0].startswith(begun) and _PLAIN_WORD.fullmatch(each[0])]
@@ -69,7 +69,7 @@ def _values(action: Action, given: Sequence[str]) -> Iterator[Candidate]:
 
 
 def _hosts(word: str) -> Iterator[Candidate]:
-    """Only of a folder on this computer, and offline: pressing Tab dials nothing."""
+    """Yield the hosts of a folder on this computer. Pressing Tab dials nothing."""
     from bootmedic.core.case.environment import Environment
     from bootmedic.core.case.opening import open_case
     from bootmedic.core.case.options import Options

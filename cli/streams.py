@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def prepare() -> None:
-    """Makes the output UTF-8, unless the user has chosen an encoding with PYTHONIOENCODING."""
+    """Make the output UTF-8, unless the user has chosen an encoding with PYTHONIOENCODING."""
     encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
@@ -21,14 +21,14 @@ def prepare() -> None:
 
 
 def hide_warnings() -> None:
-    """Hides Python's warnings, unless a developer asks for them with -W or PYTHONWARNINGS."""
+    """Hide Python's warnings, unless a developer asks for them with -W or PYTHONWARNINGS."""
     if not sys.warnoptions:
         # A filter would lose to any that a library puts before it.
         warnings.showwarning = lambda *_, **__: None
 
 
 def reader_has_left(error: Exception, platform: str = sys.platform) -> bool:
-    """Tells whether the output is a closed pipe, as after `| head`. Windows says EINVAL."""
+    """Tell whether the output is a closed pipe, as after `| head`. Windows says EINVAL."""
     if isinstance(error, BrokenPipeError):
         return True
     if platform != "win32" or not isinstance(error, OSError):

@@ -28,7 +28,7 @@ class ApiAccess:
 
     @property
     def obstacle(self) -> KubeError | None:
-        """Why the API may not be asked at all, if so."""
+        """Return why the API may not be asked at all, or None if it may."""
         if not self.directory.credentials.kubeconfig:
             return KubeError("There is no auth/kubeconfig.", "Open the install directory itself.")
         if self.mode is not Mode.LIVE:
@@ -40,7 +40,7 @@ class ApiAccess:
 
     @property
     def server_name(self) -> str:
-        """The API's name, as the kubeconfig gives it. Raises KubeError."""
+        """Return the API's name, as the kubeconfig gives it. Raises KubeError."""
         return read_kubeconfig(self.directory.credentials.kubeconfig).server_name
 
     @contextmanager

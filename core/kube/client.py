@@ -60,18 +60,18 @@ class Client:
         return self._request("GET", path)
 
     def find(self, path: str) -> Data | None:
-        """Returns the object, or None if it or its CRD does not exist yet."""
+        """Return the object, or None if it or its CRD does not exist yet."""
         try:
             return self.get(path)
         except NotFound:
             return None
 
     def served(self, *collections: str) -> str | None:
-        """Returns the first of these versions of a collection that the API has."""
+        """Return the first of these versions of a collection that the API has."""
         return next((c for c in collections if self.find(f"{c}?limit=1") is not None), None)
 
     def items(self, *collections: str, page: int = PAGE) -> Iterator[Data]:
-        """Yields every object in the first of these collections that the API has, if any."""
+        """Yield every object in the first of these collections that the API has, if any."""
         for collection in collections:
             if (answer := self.find(f"{collection}?limit={page}")) is None:
                 continue
@@ -85,7 +85,7 @@ class Client:
             raise KubeError(f"The API lists more than {page * MOST_PAGES} objects.", "Use oc.")
 
     def patch(self, path: str, changes: Body) -> Data:
-        """Applies a merge patch: None deletes; `metadata.resourceVersion` makes it conditional."""
+        """Apply a merge patch: None deletes; `metadata.resourceVersion` makes it conditional."""
         return self._request("PATCH", path, changes)
 
     def put(self, path: str, whole: Body) -> Data:
@@ -95,7 +95,7 @@ class Client:
         return self._request("POST", collection, whole)
 
     def delete(self, path: str, options: Body | None = None) -> bool:
-        """Deletes the object. Returns False if it was gone already."""
+        """Delete the object. Returns False if it was gone already."""
         try:
             self._request("DELETE", path, options)
         except NotFound:
@@ -103,7 +103,7 @@ class Client:
         return True
 
     def execute(self, path: str, *, counted: bool = False) -> Execution:
-        """Starts a pod's `exec`. The caller closes it, and it may outlive this client."""
+        """Start a pod's `exec`. The caller closes it, and it may outlive this client."""
         config, cancel = self._config, self._cancel
         stream, self.route = self._dial(cancel)
         with self._translate_errors(), ExitStack() as on_failure, cancel.on_cancel(stream.close):
@@ -117,7 +117,7 @@ class Client:
         return Execution(socket, counted=counted)
 
     def _next_page(self, collection: str, page: int, token: str) -> Data:
-        """Reads the next page, from the current revision if etcd has dropped the list's own."""
+        """Read the next page, from the current revision if etcd has dropped the list's own."""
 
         def read(token: str) -> Data:
             query = urlencode({"limit": page, "continue": token}, errors="replace")
@@ -148,7 +148,7 @@ class Client:
         return quote(self._config.prefix + path, safe="/?&=%:,+")
 
     def _with_retries(self, method: str, path: str, body: Body | None) -> tuple[int, bytes]:
-        """Repeats the request when an API that is busy, starting or stopping says to."""
+        """Repeat the request when an API that is busy, starting or stopping says to."""
         deadline = time.monotonic() + self._timeout / 2
         for tries in range(1, _MOST_TRIES + 1):
             status, content, wait = self._exchange(method, path, body)
@@ -162,7 +162,7 @@ class Client:
         return status, content
 
     def _exchange(self, method: str, path: str, body: Body | None) -> tuple[int, bytes, str]:
-        """Makes one request, and returns the answer's status, body and Retry-After."""
+        """Make one request, and return the answer's status, body and Retry-After."""
         config, cancel = self._config, self._cancel
         headers, sent = {"Accept": "application/json", **self._identity()}, b""
         if body is not None:

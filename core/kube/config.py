@@ -31,6 +31,8 @@ _EMBED = (
 
 @dataclass(frozen=True)
 class Kubeconfig:
+    """Where the API is, and how to verify it and log in to it."""
+
     host: str
     port: int
     prefix: str  # of every path
@@ -41,7 +43,7 @@ class Kubeconfig:
 
 
 def read_kubeconfig(document: Data) -> Kubeconfig:
-    """Of the current context. Raises BadKubeconfig."""
+    """Read the current context's server and login. Raises BadKubeconfig."""
     context = _entry(document, "context", document["current-context"].text)
     cluster = _entry(document, "cluster", context["cluster"].text)
     user = _entry(document, "user", context["user"].text)

@@ -33,6 +33,8 @@ _RIGHTS = (  # the verb, the resource and its subresource
 
 
 class Input(Enum):
+    """What a command in the pod gets as its standard input."""
+
     NONE = auto()
     ENDLESS = auto()  # until the connection closes
     TO_ITS_END = auto()
@@ -41,7 +43,7 @@ class Input(Enum):
 
 @dataclass(frozen=True, slots=True)
 class PodPlace:
-    """Where the pod of one run of the fix is."""
+    """The namespace and the pod of one run of the fix."""
 
     run: str
 
@@ -103,7 +105,7 @@ class PodPlace:
         return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
     def missing_rights(self, api: Client) -> list[str]:
-        """Asked first, so that nothing is made that could not be used or removed."""
+        """List the permissions that the login lacks to make, use and remove the pod."""
 
         def allowed(verb: str, kind: str, subresource: str) -> bool:
             asked = {"verb": verb, "resource": kind, "subresource": subresource}
@@ -113,18 +115,18 @@ class PodPlace:
         return [f"{r[0]} {'/'.join(filter(None, r[1:]))}" for r in _RIGHTS if not allowed(*r)]
 
     def execute(self, api: Client, command: Sequence[str], given: Input) -> Execution:
-        """As root on the node itself."""
+        """Start a command as root on the node itself."""
         terminal, counted = given is Input.TERMINAL, given is Input.TO_ITS_END
         stdin = given is not Input.NONE
         streams = {"stdin": stdin, "stdout": True, "stderr": not terminal, "tty": terminal}
-        words = (*ON_HOST, *("bash", "-c", COUNTED, "bash") * counted, *command)
-        query = [("command", word) for word in words]
+        wrapper = ("bash", "-c", COUNTED, "bash") if counted else ()
+        query = [("command", word) for word in (*ON_HOST, *wrapper, *command)]
         query += [(name, "true") for name, wanted in streams.items() if wanted]
         path = f"{self.pod_path}/exec?{urlencode(query, errors='surrogateescape')}"
         return api.execute(path, counted=counted)
 
     def try_out(self, api: Client, seconds: float, cancel: CancelToken) -> None:
-        """Raises KubeError unless a command runs on the node."""
+        """Check that a command runs on the node. Raises KubeError."""
         with closing(self.execute(api, ["true"], Input.NONE)) as run, cancel.on_cancel(run.close):
             run.status_event.wait(seconds)
         cancel.check()
@@ -134,7 +136,7 @@ class PodPlace:
 
 
 def usual_image(api: Client, node: str) -> tuple[str, str]:
-    """An image, and where it is from. Any with `chroot` and `sleep` would do."""
+    """Choose an image, and say where it is from. Any with `chroot` and `sleep` would do."""
     tags = _unless_refused(api, paths.TOOLS_STREAM)["status"]["tags"]
     latest = next((tag for tag in tags if tag["tag"].text == "latest"), Data())
     if image := latest["items"][0]["dockerImageReference"].text:

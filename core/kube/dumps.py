@@ -41,7 +41,7 @@ class Dump:
 
 
 def read_dumps(file: LogFile, stream: IO[bytes]) -> list[Dump]:
-    """Nothing for other kinds of object, or for the empty file that a dead API leaves."""
+    """Read a file's objects, unless they are of another kind or a dead API left it empty."""
     path, content = PurePosixPath(file.id), stream.read(_HEAD)
     in_own_folder = _FILE_NAMES.get(path.parent.name)
     named = in_own_folder or _FILE_NAMES.get(path.name.partition(".")[0])
@@ -73,7 +73,7 @@ def read_dumps(file: LogFile, stream: IO[bytes]) -> list[Dump]:
 
 
 def latest(dumps: Iterable[Dump], since: datetime | None) -> dict[Part, Listing]:
-    """Each part from the one folder that saw it last. Before `since` it was another cluster."""
+    """Take each part from the folder that saw it last. Before `since` it was another cluster."""
     folders: defaultdict[str, list[Dump]] = defaultdict(list)
     for dump in dumps:
         folders[dump.folder].append(dump)
@@ -88,7 +88,7 @@ def latest(dumps: Iterable[Dump], since: datetime | None) -> dict[Part, Listing]
 
 
 def _listings(folder: list[Dump]) -> Iterator[Listing]:
-    """A folder's files were written together, so the latest time in any holds for them all."""
+    """Join a folder's files by part. They were written together, so they share one time."""
     seen_at = max(filter(None, (dump.listing.origin.seen_at for dump in folder)), default=None)
     for part in Part:
         own = [dump for dump in folder if dump.listing.origin.part is part]
@@ -101,7 +101,7 @@ def _listings(folder: list[Dump]) -> Iterator[Listing]:
 
 
 def _parse(content: bytes) -> Data:
-    """Raises ValueError, which never quotes the content."""
+    """Parse JSON or YAML. Raises ValueError, which never quotes the content."""
     if len(content) > LARGEST_FILE:
         raise ValueError(f"is larger than {LARGEST_FILE >> 20} MB")
     decoded = text.decode(content)
@@ -117,7 +117,7 @@ def _parse(content: bytes) -> Data:
 
 
 def _part_of(item: Data, holder: Data | None = None) -> Part | None:
-    """The items of the API's own lists leave their kind to the list."""
+    """Return an object's part. The items of the API's own lists leave their kind to the list."""
     typed = item if item["kind"] or holder is None else holder
     part = _KINDS.get(typed["kind"].text.removesuffix("List"))
     # config.openshift.io has a Node too.

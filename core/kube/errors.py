@@ -12,11 +12,11 @@ _NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64  # OpenSSL
 
 
 class KubeError(BootmedicError):
-    pass
+    """The API could not be asked, or did not do what was asked."""
 
 
 class BadKubeconfig(KubeError):
-    pass
+    """The kubeconfig is damaged, or needs something that is never followed."""
 
 
 class Unreachable(KubeError):
@@ -28,11 +28,11 @@ class Untrusted(KubeError, Refusal):
 
 
 class Unauthorized(KubeError, Refusal):
-    pass
+    """The API does not accept the login."""
 
 
 class Forbidden(KubeError, Refusal):
-    pass
+    """The login lacks a permission."""
 
 
 class NotFound(KubeError, Refusal):
@@ -73,7 +73,7 @@ _STATUSES: dict[int, tuple[type[KubeError], str, str]] = {
 
 
 def status_error(code: int, body: bytes) -> KubeError:
-    """The body is a Status object, unless a proxy or an unknown path answered."""
+    """Build the error for an HTTP status. The body is usually a Status object."""
     try:
         status = Data(json.loads(body))
     except (ValueError, RecursionError):
@@ -81,7 +81,8 @@ def status_error(code: int, body: bytes) -> KubeError:
     words = " ".join(printable(status["message"].text).split())[:_LONGEST_MESSAGE].rstrip(".")
     other = _NOT_READY if code >= 500 else (KubeError, "The API rejected the request", "")
     kind, cause, next_step = _STATUSES.get(code, other)
-    error = kind(f"{cause} (HTTP {code}{': ' * bool(words)}{words}).", next_step)
+    detail = f"HTTP {code}: {words}" if words else f"HTTP {code}"
+    error = kind(f"{cause} ({detail}).", next_step)
     if isinstance(error, Expired):
         error.token = status["metadata"]["continue"].text
     return error

@@ -24,6 +24,8 @@ _MOST_UNREAD = 512 << 10
 
 
 class Lane(IntEnum):
+    """The channels of Kubernetes' streaming protocol."""
+
     INPUT = 0
     OUTPUT = 1
     ERRORS = 2
@@ -33,7 +35,7 @@ class Lane(IntEnum):
 
 
 class Execution:
-    """A Channel, as of SSH, and a Stream. Once it has ended, there is a status or `trouble`."""
+    """A running command, used as an SSH channel is. It ends with a status or `trouble`."""
 
     def __init__(self, socket: WebSocket, *, counted: bool) -> None:
         """`counted` says that the command runs under COUNTED."""

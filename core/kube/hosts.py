@@ -43,7 +43,7 @@ def with_nodes(cluster: Cluster, hosts: Sequence[Host], nodes: Sequence[Node]) -
 
 
 def _telling_name(node: Node) -> str:
-    """AWS names a node after its address or instance, but its Machine after its role."""
+    """Pick a name: AWS names a node after its address or instance, its Machine after its role."""
     return node.machine if node.machine and node.name.startswith(("ip-", "i-")) else node.name
 
 

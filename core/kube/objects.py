@@ -90,7 +90,7 @@ def report_of(
 
 
 def times_in(item: Data) -> Iterator[datetime]:
-    """The object was read after all of these."""
+    """Yield the times that an object records. It was read after all of them."""
     stamps = [item["metadata"]["creationTimestamp"]]
     for condition in islice(item["status"]["conditions"], _MOST_ENTRIES):
         stamps += (condition[f"last{kind}Time"] for kind in ("Heartbeat", "Transition", "Update"))
@@ -146,7 +146,7 @@ def _node(name: str, item: Data) -> Node:
 
 
 def _csr(name: str, item: Data) -> Csr | None:
-    """None unless it is a kubelet's."""
+    """Read a kubelet's certificate request, or return None for any other."""
     spec = item["spec"]
     claims = _claims(spec["request"].base64)
     subject = claims.subject
@@ -179,7 +179,7 @@ class _Claims(NamedTuple):
 
 
 def _claims(pem: bytes) -> _Claims:
-    """What a request asks for."""
+    """Read the names that a certificate request asks for."""
     with suppress(*_BAD_REQUEST):
         request = x509.load_pem_x509_csr(pem)
         names = [

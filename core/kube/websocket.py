@@ -41,7 +41,7 @@ class WebSocket:
     def upgrade(
         self, host: str, target: str, protocols: Sequence[str], fields: Mapping[str, str]
     ) -> None:
-        """Performs the opening handshake, and starts the pings. Raises Rejected too."""
+        """Perform the opening handshake, and start the pings. Raises Rejected too."""
         headers = [(name.encode(), value.encode()) for name, value in fields.items()]
         self._send(events.Request(host, target, extra_headers=headers, subprotocols=[*protocols]))
         status, body = 0, b""

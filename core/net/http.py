@@ -43,11 +43,11 @@ class Response:
         self.headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
 
     def blocks(self) -> Iterator[bytes]:
-        """Yields the body as it arrives."""
+        """Yield the body as it arrives."""
         return (bytes(event.data) for event in self._events if isinstance(event, h11.Data))
 
     def read(self, limit: int) -> bytes:
-        """Returns the body, or only its first `limit` bytes."""
+        """Return the body, or only its first `limit` bytes."""
         body = bytearray()
         for block in self.blocks():
             body += block[: limit - len(body)]
@@ -64,7 +64,7 @@ def send_request(
     headers: Mapping[str, str] | None = None,
     body: bytes = b"",
 ) -> Response:
-    """Sends a request and reads the head of its answer. Raises OSError."""
+    """Send a request and read the head of its answer. Raises OSError."""
     fields = {"Connection": "close", "User-Agent": "bootmedic", **(headers or {})}
     request = Request(method, host, target, fields, body)
     tls.sendall(request.data)

@@ -50,7 +50,7 @@ class Proxies:
         self._passwords = {proxy: word for proxy, word in known.items() if word is not None}
 
     async def connect(self, proxy: Proxy, host: str, port: int, timeout: float) -> AsyncStream:
-        """Returns a stream to the host's port. Raises Failure or Cancelled."""
+        """Return a stream to the host's port. Raises Failure or Cancelled."""
         refuse_metadata_service(host)
         password = await self.prepare(proxy)
         try:
@@ -75,7 +75,7 @@ class Proxies:
         return stream
 
     async def prepare(self, proxy: Proxy) -> str:
-        """Returns the password. Call it before timing an attempt: the user may have to type it."""
+        """Return the password. Call it before timing an attempt: the user may have to type it."""
         if proxy.user is None:
             return ""
         async with self._lock:  # every host is dialled at once, and the user is asked once

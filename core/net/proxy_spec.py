@@ -26,7 +26,7 @@ class Proxy:
 
 
 def parse_proxy(text: str) -> Proxy | None:
-    """Returns None for no text. An UnusableInput never repeats the text: it may hold a password."""
+    """Return None for no text. An UnusableInput never repeats the text: it may hold a password."""
     if not (text := text.strip()):
         return None
     try:

@@ -19,7 +19,7 @@ _BLOCK = 1 << 16
 
 
 def unverified_context() -> ssl.SSLContext:
-    """Returns a context that checks nothing, for health checks, which send no secret."""
+    """Return a context that checks nothing, for health checks, which send no secret."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
@@ -27,7 +27,7 @@ def unverified_context() -> ssl.SSLContext:
 
 
 def trust_usual_authorities(context: ssl.SSLContext) -> ssl.SSLContext:
-    """Adds the system's authorities and certifi's, since a frozen Python may not find the first."""
+    """Add the system's authorities and certifi's, since a frozen Python may not find the first."""
     from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
     context.load_default_certs()
@@ -36,7 +36,7 @@ def trust_usual_authorities(context: ssl.SSLContext) -> ssl.SSLContext:
 
 
 def load_key_pair(context: ssl.SSLContext, certificate: bytes, key: bytes) -> None:
-    """Loads a certificate and its key, both as PEM, into the context.
+    """Load a certificate and its key, both as PEM, into the context.
 
     `ssl` loads keys only from files, so the file is encrypted with a throwaway password.
     Raises ValueError or OSError for a damaged pair, and NoTemporarySpace.
@@ -78,12 +78,12 @@ class TlsStream:
         self._complete(self._tls.do_handshake)
 
     def clear_deadline(self) -> None:
-        """Lets the conversation last for as long as it takes."""
+        """Let the conversation last for as long as it takes."""
         self._deadline = None
         self._stream.settimeout(None)
 
     def recv(self) -> bytes:
-        """Returns the next bytes, or none at the end."""
+        """Return the next bytes, or none at the end."""
         try:
             return self._complete(lambda: self._tls.read(_BLOCK))
         except (ssl.SSLEOFError, ssl.SSLZeroReturnError):
@@ -99,7 +99,7 @@ class TlsStream:
             send_all(self._stream, records)
 
     def _complete(self, step: Callable[[], T]) -> T:
-        """Repeats a step of the protocol, feeding it from the stream, until it has enough."""
+        """Repeat a step of the protocol, feeding it from the stream, until it has enough."""
         while True:
             with self._state_lock:
                 with suppress(ssl.SSLWantReadError):

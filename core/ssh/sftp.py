@@ -42,7 +42,7 @@ class SftpEnded(Exception):
 
 
 def offset(value: int) -> tuple[int, int]:
-    """Splits a 64-bit field into two of 32 bits."""
+    """Split a 64-bit field into two of 32 bits."""
     return divmod(value, 1 << 32)
 
 
@@ -88,13 +88,13 @@ class Sftp:
         return not (self._channel.closed or self._channel.eof_received)
 
     def send(self, kind: int, *fields: Field) -> int:
-        """Returns the number by which to `receive` or `ignore` the reply."""
+        """Return the number by which to `receive` or `ignore` the reply."""
         number = next(self._numbers) % (1 << 32)
         self._send_packet(kind, [number, *fields])
         return number
 
     def receive(self, number: int, path: str) -> Message | None:
-        """Returns the reply, or None for "done" or "no more". A HostError names `path`."""
+        """Return the reply, or None for "done" or "no more". A HostError names `path`."""
         while number not in self._replies:
             kind, message = self._next_packet()
             if (answered := message.get_int()) in self._unwanted:
@@ -150,7 +150,7 @@ class Sftp:
             self._received += self._wait_for(lambda: self._channel.recv(1 << 18))
 
     def _wait_for(self, transfer: Callable[[], T]) -> T:
-        """Repeats a send or a receive until it has moved some bytes."""
+        """Repeat a send or a receive until it has moved some bytes."""
         deadline = time.monotonic() + self._timeout
         while time.monotonic() < deadline:
             self.cancel.check()

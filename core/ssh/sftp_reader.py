@@ -71,7 +71,7 @@ class SftpReader:
     def read(
         self, path: str, size: int, start: int = 0, *, to_end: bool = True
     ) -> Generator[bytes, None, None]:
-        """Yields the bytes from `start` to `size`, and with `to_end` any that follow.
+        """Yield the bytes from `start` to `size`, and with `to_end` any that follow.
 
         A size is not always the end: a log grows, and /proc gives no sizes.
         """

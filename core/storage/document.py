@@ -103,7 +103,7 @@ class Document(Generic[T]):
         return record, stored
 
     def _read_or_set_aside(self) -> tuple[T, dict[str, Any]]:
-        """Reads the file. A corrupt one is renamed, and its last good value is used."""
+        """Read the file. A corrupt one is renamed, and its last good value is used."""
         try:
             return self._read()
         except MalformedRecord:

@@ -29,7 +29,7 @@ def _remove_all() -> None:
     paths = _paths.copy()
 
     def refuse_to_make_again(event: str, arguments: tuple[object, ...]) -> None:
-        """As `mkdir(parents=True)` would, on a thread that is still writing."""
+        """Stop a thread that is still writing from making a removed folder again."""
         if event == "os.mkdir" and str(arguments[0]) in paths:
             raise OSError("bootmedic is quitting")
 

@@ -9,6 +9,8 @@ from bootmedic.core.model.wizard_state import WizardState
 
 @dataclass(frozen=True, slots=True)
 class AddedHost:
+    """A host that the user added."""
+
     address: str
     role: Role
     name: str | None = None
@@ -17,6 +19,8 @@ class AddedHost:
 
 @dataclass(frozen=True, slots=True)
 class ClusterSettings:
+    """What the user chose for one cluster."""
+
     jump: str = ""
     key_files: tuple[str, ...] = ()
     hosts: tuple[AddedHost, ...] = ()
@@ -30,6 +34,8 @@ class ClusterSettings:
 
 @dataclass(frozen=True, slots=True)
 class RememberedHostKey:
+    """A host key that was accepted."""
+
     host: str  # as known_hosts spells it: `address`, or `[address]:port`
     algorithm: str
     fingerprint: str
@@ -38,11 +44,15 @@ class RememberedHostKey:
 
 @dataclass(frozen=True, slots=True)
 class RememberedHostKeys:
+    """The accepted host keys of one cluster."""
+
     keys: tuple[RememberedHostKey, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class RecentCase:
+    """A case that was opened."""
+
     path: str
     title: str
     summary: str
@@ -51,20 +61,28 @@ class RecentCase:
 
 @dataclass(frozen=True, slots=True)
 class RecentCases:
+    """The cases that were opened last, newest first."""
+
     cases: tuple[RecentCase, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Journeys:
+    """Where the wizard was left in each unfinished case."""
+
     unfinished: tuple[WizardState, ...] = ()  # newest first
 
 
 @dataclass(frozen=True, slots=True)
 class Alias:
+    """A real value, and what stands for it in bundles."""
+
     real: str
     alias: str
 
 
 @dataclass(frozen=True, slots=True)
 class KnownAliases:
+    """The aliases that one cluster's bundles have used."""
+
     aliases: tuple[Alias, ...] = ()

@@ -45,13 +45,13 @@ class Ledger(Generic[T]):
                 self._unsaved, self._unwritable = [], None
 
     def commit(self, record: T) -> None:
-        """Appends a record and waits until it is on the disk. Raises OSError."""
+        """Append a record and wait until it is on the disk. Raises OSError."""
         with self._lock:
             self._write([*self._unsaved, record], durably=True)
             self._unsaved, self._unwritable = [], None
 
     def read(self) -> list[T]:
-        """Returns the records, oldest first."""
+        """Return the records, oldest first."""
         with self._lock:
             return [*self._stored(), *self._unsaved]
 

@@ -30,12 +30,12 @@ class NewFile:
         self._discard = weakref.finalize(self, _discard, self.file, self._hidden)
 
     def sync(self) -> None:
-        """Forces the content to the disk. Of publishing, this is what is slow or finds it full."""
+        """Force the content to the disk. Of publishing, this is what is slow or finds it full."""
         self.file.flush()
         os.fsync(self.file.fileno())
 
     def publish(self, *, replace: bool = False) -> None:
-        """Gives the file its name. Raises AlreadyThere or OSError."""
+        """Give the file its name. Raises AlreadyThere or OSError."""
         self.sync()
         self.file.close()
         try:
@@ -48,12 +48,12 @@ class NewFile:
 
 
 def open_private(path: str, flags: int) -> int:
-    """Opens a file so that a new one is its owner's alone. It is an `opener` for `open`."""
+    """Open a file so that a new one is its owner's alone. It is an `opener` for `open`."""
     return os.open(path, flags, 0o600)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replaces a file so that readers see the old one or the new one. Raises OSError."""
+    """Replace a file so that readers see the old one or the new one. Raises OSError."""
     with closing(NewFile(path)) as new:
         new.file.write(data)
         new.publish(replace=True)
@@ -61,7 +61,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Makes a rename survive a power cut, except on Windows and some file systems."""
+    """Make a rename survive a power cut, except on Windows and some file systems."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

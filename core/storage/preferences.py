@@ -12,6 +12,8 @@ from bootmedic.core.storage.document import Document
 
 
 class Theme(Enum):
+    """The window's colours."""
+
     SYSTEM = "system"
     LIGHT = "light"
     DARK = "dark"
@@ -19,6 +21,8 @@ class Theme(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Preferences:
+    """The settings that hold for every case."""
+
     read_only: bool = False  # every fix is given as instructions
     theme: Theme = Theme.SYSTEM
     terminal_text_percent: int = 100
@@ -27,17 +31,23 @@ class Preferences:
 
 @dataclass(frozen=True, slots=True)
 class LayoutPart:
+    """The saved geometry of one widget."""
+
     name: str
     state: str  # as Qt saves it, in base64
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    """The saved geometry of the window."""
+
     parts: tuple[LayoutPart, ...] = ()
 
 
 @dataclass(frozen=True)
 class PreferenceStore:
+    """The part of the data folder that holds the preferences and the layout."""
+
     folder: Path
 
     @classmethod

@@ -17,7 +17,7 @@ class Recording:
     def __init__(
         self, path: Path, title: str, size: tuple[int, int], *, replace: bool = False
     ) -> None:
-        """Creates the file. Raises UnusableInput."""
+        """Create the file. Raises UnusableInput."""
         self.path = path
         self.trouble = ""  # why it stopped by itself
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -15,7 +15,7 @@ _PAUSES = (0.01,) * 10 + (0.05,) * 14  # many tries, as a busy file is free only
 
 
 def retry_if_locked(use: Callable[[], T], platform: str = sys.platform) -> T:
-    """Repeats `use` on Windows, where a reader, a rename or a virus scanner locks a file."""
+    """Repeat `use` on Windows, where a reader, a rename or a virus scanner locks a file."""
     for pause in _PAUSES if platform == "win32" else ():
         with suppress(PermissionError):
             return use()
@@ -24,7 +24,7 @@ def retry_if_locked(use: Callable[[], T], platform: str = sys.platform) -> T:
 
 
 def move(path: Path, to: Path, *, replace: bool) -> None:
-    """Renames a file or folder. Without `replace`, a name that is taken raises FileExistsError."""
+    """Rename a file or folder. Without `replace`, a name that is taken raises FileExistsError."""
     if replace:
         retry_if_locked(lambda: path.replace(to))
         return

@@ -22,6 +22,8 @@ _RECENT_CASES = 8
 
 
 class Store(PreferenceStore):
+    """The user's data folder."""
+
     @property
     def rules_folder(self) -> Path:
         return self.folder / "rules"
@@ -56,7 +58,7 @@ class Store(PreferenceStore):
         return Document(self.folder / "journeys.json", Journeys, version=1)
 
     def note_journey(self, path: str, journey: WizardState | None) -> None:
-        """Where the wizard stands for that path. None forgets it."""
+        """Record where the wizard stands for a path. None forgets it."""
 
         def put_first(stored: Journeys) -> Journeys:
             others = (other for other in stored.unfinished if other.path != path)
@@ -65,7 +67,7 @@ class Store(PreferenceStore):
         self.journeys().update(put_first)
 
     def unreadable(self, cluster_key: str) -> list[FileWarning]:
-        """Of the files that are read when needed, and that nothing keeps open."""
+        """Return warnings about the files that are read only when needed."""
         documents = (
             self.preferences(),
             self.layout(),

@@ -12,12 +12,12 @@ from bootmedic.core.storage import exit_cleanup
 
 
 class NoTemporarySpace(BootmedicError):
-    pass
+    """The temporary folder cannot be written to."""
 
 
 @contextmanager
 def temporary_space(what: str) -> Iterator[None]:
-    """Says that `what` needs it, in place of any OSError."""
+    """Turn an OSError into a NoTemporarySpace, which says that `what` needs the folder."""
     try:
         with exit_cleanup.making:
             tempfile.gettempdir()  # the first call writes a trial file, and removes it
@@ -33,7 +33,7 @@ def temporary_space(what: str) -> Iterator[None]:
 
 @contextmanager
 def temporary_folder(prefix: str) -> Iterator[Path]:
-    """Exit removes it wherever Ctrl+C lands, which TemporaryDirectory does not ensure."""
+    """Make a folder that exit removes wherever Ctrl+C lands, unlike TemporaryDirectory."""
     with exit_cleanup.making:
         folder = Path(tempfile.gettempdir(), prefix + os.urandom(8).hex())
         exit_cleanup.remove_at_exit(folder)

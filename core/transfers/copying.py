@@ -21,12 +21,16 @@ _PACK_IT = "Pack it with `tar` first, or choose a folder further down."
 
 
 class IfExists(Enum):
+    """What to do when the copy's name is taken."""
+
     REFUSE = auto()
     REPLACE = auto()  # a folder is merged into, so nothing else in it is lost
     KEEP_BOTH = auto()
 
 
 class AlreadyExists(BootmedicError):
+    """The copy's name is taken."""
+
     def __init__(self, path: str) -> None:
         super().__init__(f"{shown(path)} already exists.", "Choose another name, or replace it.")
         self.path = path
@@ -34,6 +38,8 @@ class AlreadyExists(BootmedicError):
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A file that was not copied, and why."""
+
     path: str
     why: str
     unreadable: bool = False  # as opposed to being no file at all
@@ -41,6 +47,8 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Copied:
+    """The result of a finished copy."""
+
     path: str
     files: int
     size: int
@@ -73,6 +81,8 @@ class _Item:
 
 
 class Copy:
+    """One copy from a disk to another."""
+
     def __init__(self, source: Disk, target: Disk, progress: Progress, cancel: CancelToken) -> None:
         self.destination = ""
         self.leftover: str | None = None  # the caller removes it, whatever happened
@@ -84,7 +94,7 @@ class Copy:
         self._renamed: list[tuple[str, str]] = []
 
     def run(self, path: str, to: str, if_exists: IfExists) -> Copied:
-        """As with cp, `to` is a folder to copy into, or else the copy's name."""
+        """Copy `path`. As with cp, `to` is a folder to copy into, or else the copy's name."""
         target, path = self._target, self._source.absolute(path)
         top = _Item(path, (), self._source.look(path, follow=True))
         if not (top.entry.is_file or top.entry.is_folder):
@@ -130,7 +140,7 @@ class Copy:
         return safe
 
     def _walk(self, top: _Item) -> Iterator[_Item]:
-        """Each folder before what it holds."""
+        """Yield everything to copy, each folder before what it holds."""
         pending, seen = [top], 0
         while pending:
             self._cancel.check()
@@ -168,7 +178,7 @@ class Copy:
         self._skipped.append(Skipped(item.source, reason(error).lower(), unreadable=not gone))
 
     def _taken(self, items: list[_Item]) -> set[tuple[str, ...]]:
-        """The items that exist at the destination. Nothing is ever written through a link."""
+        """Return the items that exist at the destination. Nothing is written through a link."""
         taken: set[tuple[str, ...]] = set()
         for item in items:
             path = self._target.join(self.destination, *item.names)
@@ -207,7 +217,7 @@ class Copy:
             self._progress.done += len(block)
 
     def _publish(self, stage: str, items: list[_Item], taken: set[tuple[str, ...]]) -> None:
-        """One rename, unless it merges: a new folder moves with all that it holds."""
+        """Move the copy into place: with one rename, or one for each item when merging."""
         target = self._target
         for item in items:
             exists = item.names in taken

@@ -16,6 +16,8 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹
 
 @dataclass(frozen=True, slots=True)
 class Naming:
+    """A file system's rules for names."""
+
     windows: bool = False
     ignores_case: bool = False
 
@@ -33,7 +35,7 @@ class Naming:
         return name
 
     def claim(self, name: str, taken: set[str]) -> str:
-        """A safe name that is not among those taken in its folder, and from now on is."""
+        """Return a safe name that is not yet taken in its folder, and mark it as taken."""
         free = next(n for n in alternatives(self.safe(name)) if self._folded(n) not in taken)
         taken.add(self._folded(free))
         return free
@@ -43,7 +45,7 @@ class Naming:
 
 
 def alternatives(name: str) -> Iterator[str]:
-    """ "a.tar.gz", "a (2).tar.gz", "a (3).tar.gz"…"""
+    """Yield a name and its numbered forms: "a.tar.gz", "a (2).tar.gz" and so on."""
     yield name
     stem, dot, extensions = name[1:].partition(".")
     for number in count(2):
@@ -51,5 +53,5 @@ def alternatives(name: str) -> Iterator[str]:
 
 
 def shown(text: str) -> str:
-    """Text with a file's name in it, fit for one line of any screen."""
+    """Make text that holds a file's name printable on one line."""
     return printable(text.encode(errors="replace").decode()).replace("\n", "\ufffd")

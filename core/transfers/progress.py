@@ -9,6 +9,8 @@ _SPEED_SECONDS = 3
 
 
 class Progress:
+    """The counters of one transfer."""
+
     def __init__(self) -> None:
         self.found = 0  # files, while they are being counted
         self.total: int | None = None
@@ -20,7 +22,7 @@ class Progress:
         return min(self.done / self.total, 1) if self.total else None
 
     def describe(self) -> str:
-        """Call it regularly and from one thread: the speed is measured between calls."""
+        """Describe the progress. The speed is measured between calls, so use one thread."""
         if self.total is None:
             return f"Found {count(self.found, 'file')}…" if self.found else "Connecting…"
         now, done = time.monotonic(), self.done

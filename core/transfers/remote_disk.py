@@ -81,7 +81,7 @@ class RemoteDisk(SftpReader):
 
     @contextmanager
     def _refining_errors(self, path: str) -> Iterator[None]:
-        """Finds out if the disk is full or read-only: SFTP says only "Failure" for both."""
+        """Find out if the disk is full or read-only: SFTP says only "Failure" for both."""
         try:
             yield
         except HostError as error:

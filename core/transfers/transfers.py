@@ -34,28 +34,30 @@ _MOST_LINKS_FOLLOWED = 20  # each costs a round trip
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """A folder's absolute path, and what it holds."""
+
     folder: str
     entries: tuple[FileInfo, ...]
 
 
 class HostFiles:
-    """Logs in at first use, and again if the connection has dropped since."""
+    """Lists and copies a host's files. It logs in at first use, and again after a drop."""
 
     def __init__(self, case: Case, host: str) -> None:
         self.host = host
         self._case = case
-        self._turn = threading.Lock()
-        self._link: SshConnection | None = None
+        self._lock = threading.Lock()
+        self._connection: SshConnection | None = None
         self._disk: RemoteDisk | None = None
 
     def close(self) -> None:
-        """Waits for a call in progress, so cancel that first."""
-        with self._turn:
-            self._hang_up()
+        """Close the login. This waits for a call in progress, so cancel that first."""
+        with self._lock:
+            self._disconnect()
 
     def list(self, folder: str, cancel: CancelToken) -> Listing:
-        """Folders first. A link to a folder counts as one: on CoreOS, /home and /opt are links."""
-        with self._turn, self._explaining():
+        """List a folder, folders first. A link to one, such as CoreOS's /home, counts as one."""
+        with self._lock, self._translate_errors():
             disk = self._connected(cancel)
             folder = disk.absolute(folder)
             entries = {e.name: e for e in disk.entries(folder) if e.name and "/" not in e.name}
@@ -68,7 +70,7 @@ class HostFiles:
     def download(
         self, path: str, to: str, if_exists: IfExists, progress: Progress, cancel: CancelToken
     ) -> Copied:
-        with self._turn, self._explaining():
+        with self._lock, self._translate_errors():
             copy = Copy(self._connected(cancel), LocalDisk(), progress, cancel)
             try:
                 with _blaming_the_destination(copy):
@@ -81,70 +83,74 @@ class HostFiles:
     def upload(
         self, path: str, to: str, if_exists: IfExists, progress: Progress, cancel: CancelToken
     ) -> Copied:
-        with self._turn:
-            with self._explaining():
+        with self._lock:
+            with self._translate_errors():
                 copy = Copy(LocalDisk(), self._connected(cancel), progress, cancel)
             try:
-                with self._explaining(uploading=True), _blaming_the_destination(copy):
-                    copied = self._awaited(lambda: copy.run(path, to, if_exists), cancel)
+                with self._translate_errors(uploading=True), _blaming_the_destination(copy):
+                    copied = self._supervise(lambda: copy.run(path, to, if_exists), cancel)
             except (BootmedicError, Cancelled) as error:
-                if copy.leftover and not self._removed(copy.leftover, cancel):
+                if copy.leftover and not self._try_remove(copy.leftover, cancel):
                     cause = error.cause if isinstance(error, BootmedicError) else "Cancelled."
                     left = f"The unfinished {shown(copy.leftover)} may be left on {self.host}."
                     raise BootmedicError(cause, f"{left} Remove it there.") from error
                 raise
             if copy.leftover:
-                self._removed(copy.leftover, cancel)
+                self._try_remove(copy.leftover, cancel)
         return copied
 
     def _connected(self, cancel: CancelToken) -> RemoteDisk:
         cancel.check()
-        if not (self._link and self._disk and self._disk.sftp.open) or self._link.first_dead():
-            self._hang_up()
-            link = self._case.connect(self._case.host(self.host), Purpose.TRANSFER, cancel)
-            self._link = link
-            spawn(lambda: wait_for_loss(link, CancelToken()), "transfer watchdog")
-            self._disk = RemoteDisk(Sftp(link, cancel))
+        connection = self._connection
+        if not (connection and self._disk and self._disk.sftp.open) or connection.first_dead():
+            self._disconnect()
+            host = self._case.host(self.host)
+            connection = self._connection = self._case.connect(host, Purpose.TRANSFER, cancel)
+            spawn(lambda: wait_for_loss(connection, CancelToken()), "transfer watchdog")
+            self._disk = RemoteDisk(Sftp(connection, cancel))
         self._disk.sftp.cancel = cancel
         return self._disk
 
-    def _hang_up(self) -> None:
-        link, self._link, self._disk = self._link, None, None
-        if link:
-            link.close()
+    def _disconnect(self) -> None:
+        connection, self._connection, self._disk = self._connection, None, None
+        if connection:
+            connection.close()
 
-    def _removed(self, path: str, users: CancelToken) -> bool:
-        """The user's token may be cancelled already, so this has one of its own."""
-        if users.cancelled and self._link is None:
+    def _try_remove(self, path: str, cancel: CancelToken) -> bool:
+        """Try to remove a path on the host, even if the user has cancelled."""
+        if cancel.cancelled and self._connection is None:
             return False
         with CancelToken().scope() as own, suppress(BootmedicError, Cancelled, SftpEnded, OSError):
-            self._awaited(lambda: self._connected(own).remove_tree(path), users, _TIDY_SECONDS)
+            self._supervise(lambda: self._connected(own).remove_tree(path), cancel, _TIDY_SECONDS)
             return True
         return False
 
-    def _awaited(self, work: Callable[[], T], cancel: CancelToken, seconds: float = math.inf) -> T:
-        """Whoever cancels is kept waiting only while the host still answers.
+    def _supervise(
+        self, work: Callable[[], T], cancel: CancelToken, seconds: float = math.inf
+    ) -> T:
+        """Run `work` on a thread. After a cancel, wait only while the host still answers.
 
         A send into a full buffer cannot be woken, so then the connection is left to end alone.
         """
-        future, link = spawn(work, "transfer"), self._link
+        future, connection = spawn(work, "transfer"), self._connection
         began = heard = time.monotonic()
         while not wait([future], 0.05).done:
             now = time.monotonic()
-            heard = max(heard, link.transport.heard_at) if cancel.cancelled and link else now
+            watched = connection if cancel.cancelled else None
+            heard = max(heard, watched.transport.heard_at) if watched else now
             if now > min(heard + _SILENT_SECONDS, began + seconds):
-                if silent := self._link:
+                if silent := self._connection:
                     spawn(silent.close, "hang up")
-                self._link = self._disk = None
+                self._connection = self._disk = None
                 raise Cancelled
         return future.result()
 
     @contextmanager
-    def _explaining(self, *, uploading: bool = False) -> Iterator[None]:
+    def _translate_errors(self, *, uploading: bool = False) -> Iterator[None]:
         try:
             yield
         except SftpEnded:
-            dead = self._link.first_dead() if self._link else None
+            dead = self._connection.first_dead() if self._connection else None
             hop = dead.host if dead else self.host
             raise BootmedicError(
                 f"The connection to {hop} was lost.", "Try again when it answers."
@@ -162,8 +168,8 @@ class HostFiles:
                 f"The disk that holds {path} on {place} is full.",
                 "Make room, or choose a folder on another disk.",
             )
-        if remote and self._link and error.errno in (errno.EACCES, errno.EROFS):
-            user, verb = self._link.route.config.user, "write to" if uploading else "read"
+        if remote and self._connection and error.errno in (errno.EACCES, errno.EROFS):
+            user, verb = self._connection.route.config.user, "write to" if uploading else "read"
             advice = "Upload to the home folder or /var/tmp, then move it with `sudo`."
             return BootmedicError(
                 f"{user} may not {verb} {path} on {place}.",
@@ -177,7 +183,7 @@ class HostFiles:
 
 @contextmanager
 def _blaming_the_destination(copy: Copy) -> Iterator[None]:
-    """The hidden name means nothing to the user, and a failed write names no file at all."""
+    """Make an error name the destination, in place of the hidden name or of no file."""
     try:
         yield
     except OSError as error:
