@@ -179,9 +179,9 @@ class Client:
                 f"The API's answer is larger than {LARGEST_ANSWER >> 20} MB.", "Use oc."
             )
         with suppress(ValueError, OverflowError):
-            date = parsedate_to_datetime(response.headers.get("date", ""))
+            date = parsedate_to_datetime(response.headers.get("Date", ""))
             self.server_time = date if date.tzinfo else date.replace(tzinfo=UTC)
-        return response.status, content, response.headers.get("retry-after", "")
+        return response.status, content, response.headers.get("Retry-After", "")
 
     @contextmanager
     def _translate_errors(self) -> Iterator[None]:

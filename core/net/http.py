@@ -1,50 +1,56 @@
 """Writes HTTP/1.1 requests and reads their answers, one request to a connection.
 
-h11's errors quote the line at fault, which may hold a token, so they never leave this module.
+h11 writes, as it refuses a value that could add a header. http.client reads, as h11 takes five
+times as long over a journal's small chunks. The errors of both quote the line at fault, which may
+hold a token, so they never leave this module.
 """
 
+import http.client
+import io
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import h11
 
 from bootmedic.core.net.tls import TlsStream
 
-_LONGEST_HEAD = 64 << 10
+_BLOCK = 1 << 16
 
 
 class HttpError(OSError):
     """A request cannot be written as HTTP, or its answer is not HTTP or not whole."""
 
 
-class Request:
-    """A request as the bytes to send, in `data`. Raises HttpError."""
-
-    def __init__(
-        self, method: str, host: str, target: str, headers: Mapping[str, str], body: bytes = b""
-    ) -> None:
-        self.parser = h11.Connection(h11.CLIENT, _LONGEST_HEAD)
-        fields = {"Host": host, **headers} | ({"Content-Length": str(len(body))} if body else {})
-        try:
-            head = h11.Request(method=method, target=target, headers=list(fields.items()))
-        except (h11.LocalProtocolError, UnicodeError):
-            raise HttpError("the request holds a character that HTTP does not allow") from None
-        events = (head, h11.Data(body), h11.EndOfMessage())
-        self.data = b"".join(self.parser.send(event) or b"" for event in events)
+def encode_request(
+    method: str, host: str, target: str, headers: Mapping[str, str], body: bytes = b""
+) -> bytes:
+    """Return a request as the bytes to send. Raises HttpError."""
+    fields = {"Host": host, **headers} | ({"Content-Length": str(len(body))} if body else {})
+    try:
+        head = h11.Request(method=method, target=target, headers=list(fields.items()))
+    except (h11.LocalProtocolError, UnicodeError):
+        raise HttpError("the request holds a character that HTTP does not allow") from None
+    writer = h11.Connection(h11.CLIENT)
+    return writer.send(head) + writer.send(h11.Data(body))
 
 
 class Response:
     """An answer whose head has been read. Reading its body raises OSError."""
 
-    def __init__(self, tls: TlsStream, parser: h11.Connection) -> None:
-        self._events = _read_events(tls, parser)
-        head = next(event for event in self._events if isinstance(event, h11.Response))
-        self.status = head.status_code
-        # The names are in lower case.
-        self.headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+    def __init__(self, tls: TlsStream, method: str) -> None:
+        self._reader = http.client.HTTPResponse(_AsSocket(tls), method=method)  # type: ignore[arg-type]
+        with _translate_errors():
+            self._reader.begin()
+        self.status, self.headers = self._reader.status, self._reader.headers
 
     def blocks(self) -> Iterator[bytes]:
         """Yield the body as it arrives."""
-        return (bytes(event.data) for event in self._events if isinstance(event, h11.Data))
+        with _translate_errors():
+            while block := self._reader.read1(_BLOCK):
+                yield block
+            if self._reader.length:
+                raise http.client.IncompleteRead(b"")
 
     def read(self, limit: int) -> bytes:
         """Return the body, or only its first `limit` bytes."""
@@ -66,21 +72,33 @@ def send_request(
 ) -> Response:
     """Send a request and read the head of its answer. Raises OSError."""
     fields = {"Connection": "close", "User-Agent": "bootmedic", **(headers or {})}
-    request = Request(method, host, target, fields, body)
-    tls.sendall(request.data)
-    return Response(tls, request.parser)
+    tls.sendall(encode_request(method, host, target, fields, body))
+    return Response(tls, method)
 
 
-def _read_events(tls: TlsStream, parser: h11.Connection) -> Iterator[object]:
-    closed = False
+class _AsSocket(io.RawIOBase):
+    """As much of a socket as http.client needs to read an answer."""
+
+    def __init__(self, tls: TlsStream) -> None:
+        self._tls = tls
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self, _BLOCK)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._tls.recv(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def _translate_errors() -> Iterator[None]:
     try:
-        while not isinstance(event := parser.next_event(), h11.EndOfMessage):
-            if event is h11.NEED_DATA:
-                data = tls.recv()
-                closed = not data
-                parser.receive_data(data)
-            else:
-                yield event
-    except h11.RemoteProtocolError:
-        words = "the connection was closed early" if closed else "the answer is malformed"
-        raise HttpError(words) from None
+        yield
+    except (http.client.RemoteDisconnected, http.client.IncompleteRead):
+        raise HttpError("the connection was closed early") from None
+    except http.client.HTTPException:
+        raise HttpError("the answer is malformed") from None

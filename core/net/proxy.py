@@ -12,7 +12,7 @@ from bootmedic.core.concurrency.loop import in_thread
 from bootmedic.core.model.host import parse_ip
 from bootmedic.core.model.observation import PROXY, State
 from bootmedic.core.net.dialer import Dialer, Resolver, refuse_metadata_service
-from bootmedic.core.net.http import HttpError, Request
+from bootmedic.core.net.http import HttpError, encode_request
 from bootmedic.core.net.proxy_spec import Proxy
 from bootmedic.core.net.stream import AsyncStream, Failure, reported_state
 from bootmedic.core.prompts import Field, Prompter, Question
@@ -123,7 +123,7 @@ async def _http(handshake: _Handshake, proxy: Proxy, password: str, host: str, p
     token = base64.b64encode(f"{proxy.user}:{password}".encode()).decode()
     headers = {"Proxy-Authorization": f"Basic {token}"} if proxy.user else {}
     try:
-        await handshake.send(Request("CONNECT", target, target, headers).data)
+        await handshake.send(encode_request("CONNECT", target, target, headers))
     except HttpError:
         raise Failure(State.DNS, "the name holds a character that no host name has") from None
     head = await handshake.read(5)

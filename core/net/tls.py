@@ -82,10 +82,10 @@ class TlsStream:
         self._deadline = None
         self._stream.settimeout(None)
 
-    def recv(self) -> bytes:
+    def recv(self, size: int = _BLOCK) -> bytes:
         """Return the next bytes, or none at the end."""
         try:
-            return self._complete(lambda: self._tls.read(_BLOCK))
+            return self._complete(lambda: self._tls.read(size))
         except (ssl.SSLEOFError, ssl.SSLZeroReturnError):
             return b""
 

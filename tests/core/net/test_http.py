@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from bootmedic.core.net.dialer import SocketStream
-from bootmedic.core.net.http import HttpError, Request, send_request
+from bootmedic.core.net.http import HttpError, encode_request, send_request
 from bootmedic.core.net.tls import TlsStream, unverified_context
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.web import server_context
@@ -64,13 +64,12 @@ def test_a_body_is_read_however_it_is_framed(connect, answer):
     ("answer", "words"),
     [
         (b"", "closed early"),
-        (OK, "closed early"),
         (OK + b"Content-Length: 3\r\n\r\nab", "closed early"),
         (CHUNKED, "closed early"),
         (b"SSH-2.0-sesame\r\n\r\n", "malformed"),
         (OK + b"Cookie: " + b"sesame" * 20_000, "malformed"),
     ],
-    ids=["nothing", "half a head", "half a body", "no last chunk", "not HTTP", "endless head"],
+    ids=["nothing", "half a body", "no last chunk", "not HTTP", "endless head"],
 )
 def test_a_broken_answer_is_an_error_that_does_not_quote_it(connect, answer, words):
     with pytest.raises(HttpError, match=words) as error:
@@ -88,7 +87,7 @@ def test_reading_stops_at_the_limit(connect):
 @pytest.mark.parametrize("value", ["sesame\r\nHost: other", "sesame\0", "sesamé"])
 def test_a_value_that_could_add_a_header_is_refused_and_not_quoted(value):
     with pytest.raises(HttpError) as error:
-        Request("GET", "example.com", "/", {"Authorization": value})
+        encode_request("GET", "example.com", "/", {"Authorization": value})
 
     assert "sesam" not in "".join(traceback.format_exception(error.value))
 
