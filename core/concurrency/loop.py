@@ -79,7 +79,7 @@ class EventLoop:
                 return await work()
 
         task = asyncio.create_task(run())
-        stop = _from_any_thread(task.cancel)
+        stop = partial(_call_soon, task.get_loop(), task.cancel)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(partial(_settle, future))
@@ -91,10 +91,10 @@ class Signal(asyncio.Event):
 
     def __init__(self) -> None:
         super().__init__()
-        self._set_soon = _from_any_thread(super().set)
+        self._owner = asyncio.get_running_loop()
 
     def set(self) -> None:
-        self._set_soon()
+        _call_soon(self._owner, super().set)
 
 
 def commit(future: Future[Any]) -> None:
@@ -134,14 +134,9 @@ async def in_thread(
         raise
 
 
-def _from_any_thread(call: Callable[[], object]) -> Callable[[], None]:
-    loop = asyncio.get_running_loop()
-
-    def schedule() -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(call)
-
-    return schedule
+def _call_soon(loop: asyncio.AbstractEventLoop, call: Callable[[], object]) -> None:
+    with suppress(RuntimeError):  # the loop has closed
+        loop.call_soon_threadsafe(call)
 
 
 def _settle(future: Future[T], task: asyncio.Task[T]) -> None:

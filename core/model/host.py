@@ -4,6 +4,7 @@ import ipaddress
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from bootmedic.core.model.safe_text import Name
 
@@ -67,6 +68,7 @@ class Host:
         return next((a.scope for a in self.addresses if a.address == address), Scope.UNKNOWN)
 
 
+@lru_cache(4096)  # parsing is slow, and a check asks about each address a dozen times
 def parse_ip(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(text)

@@ -110,8 +110,9 @@ class RoutePlan:
 
     def _plan(self, host: Host, bootstrap: Host | None) -> None:
         inside_first = sorted(host.addresses, key=lambda a: a.scope is not Scope.PRIVATE)
+        configs = {address: self._configs(address) for address in host.addresses}
         for address in inside_first:
-            for config in self._configs(address):
+            for config in configs[address]:
                 if self._chosen:
                     self._add(Route(host.name, _plain(config), RouteKind.CHOSEN, self._chosen))
                 if config.proxy_command:
@@ -119,12 +120,12 @@ class RoutePlan:
                 elif via := self._configured_chain(config):
                     self._add(Route(host.name, _plain(config), RouteKind.SSH_CONFIG, via))
         for address in host.addresses:
-            for config in self._configs(address):
+            for config in configs[address]:
                 self._add_first_hops(host, _plain(config))
                 # A `Host *` meant for other servers must not hide a node's real port.
                 self._add_first_hops(host, _inside(config, address))
         for address in inside_first:
-            config = _inside(self._configs(address)[-1], address)
+            config = _inside(configs[address][-1], address)
             if bootstrap and host is not bootstrap:
                 self._add(Route(host.name, config, RouteKind.BOOTSTRAP, bootstrap.name))
             if address.scope is not Scope.PUBLIC or address is inside_first[0]:

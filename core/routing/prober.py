@@ -13,7 +13,6 @@ from bootmedic.core.ssh.banner import read_banner
 from bootmedic.core.ssh.connection import ConnectionLost
 from bootmedic.core.ssh.connector import Dial
 from bootmedic.core.ssh.pacing import PROBE_PENALTY, Penalties
-from bootmedic.core.ssh.route import Route
 from bootmedic.core.wording import latency
 
 _SHORTEST_WAIT = 1.0
@@ -26,7 +25,7 @@ class Prober:
     def __init__(self, penalties: Penalties, timeout: float) -> None:
         self._penalties = penalties
         self._timeout = timeout
-        self._first_dials: dict[Route, Dial] = {}
+        self._first_dials: dict[object, Dial] = {}
 
     async def read_banner(self, builder: AttemptBuilder, report: Report) -> None:
         """Connect, and read the SSH banner."""
@@ -43,7 +42,8 @@ class Prober:
     ) -> None:
         """Make the TCP connection, from the builder's jump or through the route's connector."""
         route, config = builder.route, builder.route.config
-        dial = Dial(config, timeout or self._timeout, partial(self._begin, route, report))
+        path = route.hop, config.hostname, config.port
+        dial = Dial(config, timeout or self._timeout, partial(self._begin, path, report))
         try:
             if route.connector:
                 builder.stream = await route.connector.open(dial)
@@ -61,8 +61,8 @@ class Prober:
             builder.passed(ConnectStage.TCP, dial.remark or connected)
             report(Stage.CONNECTED)
         finally:
-            if self._first_dials.get(route) is dial:
-                del self._first_dials[route]
+            if self._first_dials.get(path) is dial:
+                del self._first_dials[path]
 
     async def _read_banner_once(self, builder: AttemptBuilder, report: Report) -> None:
         if pause := self._penalties.charge(builder.source, PROBE_PENALTY):
@@ -81,10 +81,10 @@ class Prober:
         if not builder.attempt.state.connected:
             self._penalties.charge(builder.source, -PROBE_PENALTY)
 
-    def _begin(self, route: Route, report: Report, dial: Dial) -> float:
-        """Return a dial's timeout. A second dial of a silent route ends with the first."""
+    def _begin(self, path: object, report: Report, dial: Dial) -> float:
+        """Return a dial's timeout. A second dial of a silent path ends with the first."""
         report(Stage.DIALLING)
-        silent_for = dial.began_at - self._first_dials.setdefault(route, dial).began_at
+        silent_for = dial.began_at - self._first_dials.setdefault(path, dial).began_at
         return max(dial.timeout - silent_for, min(_SHORTEST_WAIT, dial.timeout))
 
 

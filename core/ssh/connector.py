@@ -41,7 +41,7 @@ class SshOptions:
 class Connector(Protocol):
     """Opens streams to hosts. Subclass it for the defaults.
 
-    A connection outlives a new plan only if that plan has an equal connector.
+    It must be hashable. A connection outlives a new plan only if that has an equal connector.
     """
 
     label: str | None  # its name among a route's hops; None if nothing lies in between

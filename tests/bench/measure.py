@@ -1,6 +1,12 @@
+import subprocess
+import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
+
+import psutil
 
 
 @dataclass
@@ -40,3 +46,20 @@ def ratio(what, ours, peer, most=None, runs=5):
 def in_laptop(site, *command):
     """The command, with the laptop's own resolver files as well as its network."""
     return site.lab.laptop.command(*command)
+
+
+def output_counting_threads(command, samples):
+    """Runs a command from `in_laptop`, and samples its threads, native ones too."""
+    with tempfile.TemporaryFile() as printed:
+        with subprocess.Popen(command, stdout=printed) as nsenter:
+            children = Path(f"/proc/{nsenter.pid}/task/{nsenter.pid}/children")
+            while nsenter.poll() is None:
+                with suppress(psutil.Error, OSError, ValueError):  # not begun, or ended
+                    samples.append(psutil.Process(int(children.read_text())).num_threads())
+                time.sleep(0.01)
+        printed.seek(0)
+        return printed.read()
+
+
+def peak_threads(samples):
+    return Figure("peak threads", max(samples), "", 99)

@@ -1,45 +1,29 @@
 import json
 import subprocess
-import tempfile
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
-import psutil
-
-from tests.bench.measure import Figure, in_laptop, ratio, seconds
+from tests.bench.measure import (
+    Figure,
+    in_laptop,
+    output_counting_threads,
+    peak_threads,
+    ratio,
+    seconds,
+)
 from tests.support.program import PROGRAM
 
 CROWD = "2001:db8:f::"
-MOST_THREADS = 99
 
 
 def diagnose(site, expected, threads):
-    """Returns the seconds until the verdict, and adds samples of the thread count to `threads`."""
-    command = in_laptop(site, PROGRAM, "diagnose", site.path, "--json")
-    with tempfile.TemporaryFile() as printed:
+    def run():
+        command = in_laptop(site, PROGRAM, "diagnose", site.path, "--json")
+        hosts = json.loads(output_counting_threads(command, threads))["hosts"]
+        states = Counter(host["ssh"]["state"] for host in hosts)
+        assert states == expected, states
 
-        def run():
-            with psutil.Popen(command, stdout=printed, stderr=subprocess.DEVNULL) as nsenter:
-                while nsenter.poll() is None:
-                    threads.append(thread_count(nsenter))
-                    time.sleep(0.01)
-
-        taken = seconds(run)
-        printed.seek(0)
-        states = Counter(host["ssh"]["state"] for host in json.load(printed)["hosts"])
-    assert states == expected, states
-    return taken
-
-
-def thread_count(nsenter):
-    """Counts the threads of the program that nsenter has started, native ones too."""
-    with suppress(psutil.Error, OSError, ValueError):
-        child = Path(f"/proc/{nsenter.pid}/task/{nsenter.pid}/children").read_text()
-        return psutil.Process(int(child)).num_threads()
-    return 0
+    return seconds(run)
 
 
 def ssh_command(site, *words):
@@ -87,14 +71,14 @@ def fleet(site):
     with (site.home / "peer_config").open("a") as config:
         config.write("KexAlgorithms curve25519-sha256\n")
     yield ratio("the same, with ssh held to our cheaper key exchange", ours, peer)
-    yield Figure("peak threads", max(threads), "", MOST_THREADS)
+    yield peak_threads(threads)
 
 
 def live_hosts(site):
     crowd(site, 500)
     threads = []
     yield Figure("verdict, 499 logins behind a jump", diagnose(site, {"ok": 500}, threads), "s")
-    yield Figure("peak threads", max(threads), "", MOST_THREADS)
+    yield peak_threads(threads)
 
 
 def dead_hosts(site):
@@ -123,4 +107,4 @@ def dead_hosts(site):
         yield Figure(
             f"verdict, {what}", taken, "s", 6, f"({taken / waited:.3f} x ssh's {waited:.0f} s)"
         )
-    yield Figure("peak threads", max(threads), "", MOST_THREADS)
+    yield peak_threads(threads)

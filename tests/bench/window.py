@@ -5,7 +5,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from tests.bench.measure import Figure, in_laptop, ratio
+from tests.bench.measure import Figure, in_laptop, output_counting_threads, peak_threads, ratio
 from tests.bench.reach import crowd
 from tests.support.display import display
 
@@ -67,7 +67,7 @@ def watch(site):
     with display() as screen:
         probe = Path(__file__).with_name("watch_probe.py")
         command = in_laptop(site, "env", f"DISPLAY={screen}", sys.executable, probe, site.path)
-        seen = json.loads(subprocess.check_output(command))
+        seen = json.loads(output_counting_threads(command, threads := []))
     assert seen["states"] == {"ok": 450, "timeout": 50}, seen["states"]
     idle = f"(an idle window in the same run: {seen['stalls']['idle']:.0f} ms)"
     yield Figure("longest stall while watching 500 hosts", seen["stalls"]["watch"], "ms", 50, idle)
@@ -75,6 +75,7 @@ def watch(site):
     yield Figure("longest stall while the case opens", seen["stalls"]["open"], "ms")
     yield Figure("oldest result at the end", seen["oldest"], "s")
     yield Figure("peak memory", seen["peak_mb"], "MB", 300)
+    yield peak_threads(threads)
     for what, unit, slack in (("threads", "", 0), ("files", "", 0), ("memory", "MB", 5)):
         early, late = seen["early"][what], seen["late"][what]
         yield Figure(
