@@ -159,7 +159,7 @@ def test_ssh_is_opened_to_one_address_listed_as_open_and_closed_again(closed, aw
 
 
 def test_an_ipv6_address_gets_a_128(closed, aws):
-    cloud = opened().changes
+    cloud = opened().firewall
 
     assert cloud.admit(closed.group, "2001:db8:1::7/128", 22, "bootmedic a1", CancelToken())
     assert admitted(aws, closed.group)[22, "2001:db8:1::7/128"] == "bootmedic a1"
@@ -356,7 +356,7 @@ def test_a_private_subnet_leads_to_a_bastion_and_its_routes_are_left_alone(site,
     run = scene.apply(case, fix="use-bastion")
 
     assert run.state is RunState.VERIFIED, run.detail
-    assert (site.open().choices.jump, aws.writes) == ("core@203.0.113.5", [])
+    assert (site.open().settings.jump, aws.writes) == ("core@203.0.113.5", [])
 
 
 def test_a_real_sigkill_is_known_at_the_next_start_and_a_second_copy_waits_its_turn(closed, aws):

@@ -164,7 +164,7 @@ def test_allow_ssh(site, openstack):
     assert run.state is RunState.VERIFIED and "logged in" in run.detail
     assert scene.rules() == {"192.0.2.0/24": "", MINE: f"bootmedic {run.id}"}
     assert run.plan.changes[0].command.startswith("openstack security group rule create")
-    changes, group = open_cloud().changes, openstack.group.id
+    changes, group = open_cloud().firewall, openstack.group.id
     assert not changes.admit(group, MINE, 22, "bootmedic other", CancelToken())
     assert changes.admit(group, "2001:db8:1::7/128", 22, "bootmedic other", CancelToken())
     assert undo(case, run).state is RunState.UNDONE
@@ -222,7 +222,7 @@ def test_release_floating_ip(site, openstack):
     neutron.update_ip(scene.leaked, port_id=openstack.add_port("newcomer").id)
     with pytest.raises(PlanOutdated):
         apply(case, scene.request(), plan)
-    changes = open_cloud(api_floating_ip=API, ingress_floating_ip=INGRESS).changes
+    changes = open_cloud(api_floating_ip=API, ingress_floating_ip=INGRESS).floating_ips
     for spared in (*scene.spared, scene.leaked.id):
         with pytest.raises(Refusal):
             changes.release(spared, CancelToken())
