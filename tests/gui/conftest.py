@@ -1,5 +1,9 @@
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
 
+from bootmedic.core.concurrency.workers import WorkerPool
 from bootmedic.gui import theme
 from tests.gui.customer import customer  # noqa: F401 (a fixture)
 from tests.gui.driver import Driver
@@ -9,6 +13,20 @@ from tests.gui.fixing import hanging_cloud, practice  # noqa: F401 (fixtures)
 @pytest.fixture(scope="session", autouse=True)
 def _themed(qapp):
     theme.follow_system(qapp)
+
+
+@pytest.fixture(scope="session")
+def _workers():
+    with closing(WorkerPool()) as pool:
+        yield pool
+
+
+@pytest.fixture(autouse=True)
+def _shared_workers(request, _workers, monkeypatch):
+    """Starting worker processes for each case would cost each test two seconds."""
+    if not request.node.get_closest_marker("own_workers"):
+        lent = SimpleNamespace(run=_workers.run, close=lambda: None)
+        monkeypatch.setattr("bootmedic.gui.frame.opening.WorkerPool", lambda: lent)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Works the real window as a user would, and reads what it shows."""
 
+import time
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QPushButton, QTextEdit
 from shiboken6 import isValid
@@ -49,10 +51,10 @@ class Driver:
         return next((form for form in self.window.findChildren(Form) if form.isVisible()), None)
 
     def until(self, condition):
-        def holds():
-            assert condition(), self.text()
-
-        self.qtbot.waitUntil(holds, timeout=30_000)
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, self.text()
+            self.qtbot.wait(20)
 
     def sees(self, words):
         self.until(lambda: words in self.text())

@@ -240,6 +240,7 @@ def test_strict_checking_is_met_by_reviewing_the_key(site, user):
 
 
 @pytest.mark.parametrize("guided", [False, True])
+@pytest.mark.own_workers
 def test_a_closed_case_is_freed_with_its_keys(user, guided):
     user.start().click("SSH hangs up")
     user.sees("its sshd was replaced while running")

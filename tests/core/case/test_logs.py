@@ -86,7 +86,7 @@ def test_a_log_that_appears_while_watching_offline_raises_its_cause_redacted(hom
 
     with CancelToken().scope() as cancel:
         spawn(lambda: case.watch(cancel, BRISK), "watch")
-        (files.path / "bootkube.log").write_text(f"quiet\n{REFUSED} {REGISTRY_TOKEN}\n")
+        (files.path / "bootkube.log").write_bytes(f"quiet\n{REFUSED} {REGISTRY_TOKEN}\n".encode())
         wait_until(lambda: Seen(case.diagnosis()).causes)
 
     (line,) = case.diagnosis().findings[0].evidence

@@ -1,6 +1,7 @@
 """Secrets under random stacks of encodings, sought again by a decoder that shares no code."""
 
 import base64
+import gc
 import gzip
 import json
 import logging
@@ -128,6 +129,7 @@ def test_no_stack_of_encodings_hides_a_secret():
 @pytest.mark.parametrize("seed", range(0, 90, 30))
 def test_none_reaches_the_log_or_a_crash_report(seed, tmp_path, capsys):
     cases = [planted(random.Random(each)) for each in range(seed, seed + 30)]
+    gc.collect()  # or the log asks the redactors of all the earlier tests too
     log, reports = logging.getLogger("bootmedic.test"), []
 
     with keeping_log(tmp_path, "test", debug=True):
