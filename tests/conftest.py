@@ -28,7 +28,10 @@ _SERVERS = {"lab", "kube_server", "openstack_servers"}
 
 
 def _is_slow(item):
-    return not _SERVERS.isdisjoint(item.fixturenames) or item.get_closest_marker("slow")
+    marks = {mark.name for mark in item.iter_markers()}
+    if not _SERVERS.isdisjoint(item.fixturenames):
+        return True
+    return bool(marks & {"slow", "hypothesis"}) and "quick" not in marks
 
 
 def pytest_addoption(parser):

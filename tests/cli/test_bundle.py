@@ -16,6 +16,8 @@ from tests.support.environment import ROOT
 from tests.support.program import PROGRAM, bootmedic, diagnose
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 REFUSED = (
     "Error: initializing source docker://registry.example.com/release:4.18: unable to retrieve "
     "auth token: invalid username/password: unauthorized"
@@ -64,6 +66,7 @@ def offline(files, out, *more):
     return bootmedic("bundle", files.path, "--offline", "-o", out, *more)
 
 
+@pytest.mark.quick
 def test_an_offline_bundle_keeps_the_cause_and_no_secret(files, out):
     words = ("--description", f"It hangs. I tried {KUBEADMIN_PASSWORD}", "--case-number", "0123")
     assert offline(files, out, *words).returncode == 0

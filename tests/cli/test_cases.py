@@ -11,6 +11,8 @@ from tests.support import install_dirs as d
 from tests.support.log_bundles import packed, under
 from tests.support.program import bootmedic
 
+pytestmark = pytest.mark.slow
+
 
 def export(path, target, *options):
     return bootmedic("bundle", path, "-o", target, "--offline", *options)
@@ -45,6 +47,7 @@ def test_a_folder_of_two_bundles_is_listed_and_nothing_is_written(home, options)
     assert not (home / "both.tgz").exists()
 
 
+@pytest.mark.quick
 def test_a_bundle_chosen_in_an_archive_shows_what_its_sender_saw(home):
     queue = made(home, "--description", "as it was")
     d.write(home, {"both.zip": packed("zip", {f.name: f.read_bytes() for f in queue.iterdir()})})

@@ -12,12 +12,15 @@ from tests.support.cluster_files import ClusterFiles
 from tests.support.program import bootmedic, diagnose
 from tests.support.systems import linux_only
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def files(home):
     return ClusterFiles(home / "my clüster", SshKeyPair.generate().public, platform="aws")
 
 
+@pytest.mark.quick
 def test_the_json_contract(files):
     files.machine("master-0", "192.0.2.20")
     files.log("fatal", "failed to wait for bootstrapping to complete: timed out")

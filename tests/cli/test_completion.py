@@ -12,6 +12,8 @@ from tests.support.cluster_files import ClusterFiles
 from tests.support.program import PROGRAM
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 LOAD = {
     "bash": ("bash --norc", "source <(bootmedic completion bash)"),
     "zsh": ("zsh -f", "autoload -U compinit; compinit -Du; source <(bootmedic completion zsh)"),

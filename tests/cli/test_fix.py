@@ -11,6 +11,8 @@ from bootmedic.core.case.environment import Environment
 from bootmedic.core.practice.world import LAPTOP
 from tests.core.fixes.practice import PracticeSite
 
+pytestmark = pytest.mark.slow
+
 KNOWN = ("--source-ip", LAPTOP)
 
 

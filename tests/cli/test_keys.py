@@ -13,6 +13,8 @@ from tests.support.keyring_fakes import Fake
 from tests.support.keyring_keys import PASSPHRASE, fingerprint_of, make_key
 from tests.support.program import bootmedic, diagnose
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fake(monkeypatch, tmp_path):
@@ -62,6 +64,7 @@ def test_a_bastions_key_behind_a_locked_keyring_is_mentioned(site, fake, home):
     assert "kept-keys-not-offered" in [finding["id"] for finding in findings]
 
 
+@pytest.mark.quick
 def test_at_a_terminal_the_user_types_the_passphrase_and_answers_the_prompt(
     home, fake, monkeypatch
 ):

@@ -1,8 +1,11 @@
+import pytest
 from PySide6.QtWidgets import QComboBox
 
 from bootmedic.core.practice.scenarios import scenario_named
 from tests.lab.aws import moto_account, rule
 from tests.lab.network import LAPTOP
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_broken_step_is_shown_and_the_bastion_that_was_found_leads_around_it(user):

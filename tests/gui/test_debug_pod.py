@@ -10,6 +10,8 @@ from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 from tests.gui.test_terminals import panes, pick, shows, type_into
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster():

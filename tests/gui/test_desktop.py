@@ -18,6 +18,8 @@ from bootmedic.gui.hosts.page import COLUMNS
 from bootmedic.gui.menus import MENUS
 from tests.support.cluster_files import ClusterFiles
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def two(home):
@@ -53,6 +55,7 @@ def choose(user, name, text):
     user.find(QComboBox, name).setCurrentText(text)
 
 
+@pytest.mark.quick
 def test_a_second_cluster_gets_its_own_window_and_only_one(user, two):
     assert user.start(two[0], offline=True).view
     desktop = user.window.desktop

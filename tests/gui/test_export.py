@@ -23,6 +23,8 @@ from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.gui.export.dialog import ExportDialog
 from bootmedic.gui.export.flow import ExportFlow
 
+pytestmark = pytest.mark.slow
+
 SECRET = "correct-horse-battery"
 LEAK = f'level=debug msg="fetching https://admin:{SECRET}@mirror.example.com/v2/"\n'
 Key = Qt.Key
@@ -122,6 +124,7 @@ def current_line(flow):
     return next((each for each in viewer.shown_lines() if caret and each.offset == caret[0]), None)
 
 
+@pytest.mark.quick
 def test_what_was_chosen_and_ticked_is_what_is_saved(user, export, folder, closed, monkeypatch):
     shown, results = [], []
     monkeypatch.setattr(QDesktopServices, "openUrl", shown.append)

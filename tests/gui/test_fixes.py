@@ -14,6 +14,8 @@ from bootmedic.gui.fixes.dialog import FixDialog
 from bootmedic.gui.fixes.flow import FixFlow
 from tests.support.keyring_keys import make_key
 
+pytestmark = pytest.mark.slow
+
 RULE = (22, f"{LAPTOP}/32")
 
 
@@ -21,6 +23,7 @@ def press(user, key):
     user.qtbot.keyClick(user.fix_dialog.focusWidget(), key)
 
 
+@pytest.mark.quick
 def test_a_fix_asks_shows_its_plan_proves_itself_and_offers_the_bundle(practice, user):
     practice.start("closed-group")
     user.click("Allow SSH from here")

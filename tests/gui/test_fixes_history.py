@@ -14,6 +14,8 @@ from bootmedic.core.practice.changes import PracticeChanges
 from bootmedic.core.practice.world import LAPTOP
 from bootmedic.gui.export.dialog import ExportDialog
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_fix_is_undone_from_the_history(practice, user):
     practice.start("private-subnet")

@@ -23,7 +23,10 @@ from bootmedic.gui.dialogs.messages import show_error
 from tests.stress import hostile
 from tests.stress.hostile import CONTROL, MARKUP, TEXT
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names"),
+]
 PAGES = ("overview", "hosts", "logs", "terminals", "keys", "history")
 
 

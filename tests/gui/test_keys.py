@@ -9,6 +9,8 @@ from tests.support.keyring_fakes import Fake
 from tests.support.keyring_keys import fingerprint_of, make_key
 from tests.support.program import bootmedic
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def fake(monkeypatch, tmp_path):
@@ -25,6 +27,7 @@ def stored(home):
     return [entry.kind for entry in Vault(home / "bootmedic-data/vault.json").entries()]
 
 
+@pytest.mark.quick
 def test_an_encrypted_key_is_imported_and_its_last_copy_removed(user, home):
     open_page(user, home, make_key(file := home / "a/b/key", passphrase="open sesame"))
     user.sees(f"It was installed with {fingerprint_of(file)} (me@example.com).")

@@ -8,6 +8,8 @@ from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.practice.scenarios import scenario_named
 
+pytestmark = pytest.mark.slow
+
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 LINES = 5000
 CAUSE = (
@@ -74,6 +76,7 @@ def append(path, text):
         log.write(text)
 
 
+@pytest.mark.quick
 def test_it_opens_at_the_marked_evidence(user, logs):
     user.until(lambda: logs.current() == 4000)
     assert logs.viewer.emphasis.marks[4000].severity is Severity.CAUSE

@@ -10,6 +10,8 @@ from bootmedic.gui.dialogs.picker import Picker
 from tests.support.keyring_daemon import gnome_keyring
 from tests.support.program import bootmedic
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def keyring(monkeypatch):
@@ -145,6 +147,7 @@ def test_a_bastion_asks_for_its_password_in_the_window(site, user):
     user.sees("All 2 hosts can be reached")
 
 
+@pytest.mark.quick
 def test_splits_commands_and_leaving_on_the_practice_cluster(user):
     user.start().window.open_practice(scenario_named("healthy"))
     user.view.run_command("page-terminals")

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QListWidget
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.scenarios import scenario_named
 
+pytestmark = pytest.mark.slow
+
 
 def tools_of(user):
     view = user.view
@@ -37,6 +39,7 @@ def download(user, tools, path, folder):
     user.click("Download")
 
 
+@pytest.mark.quick
 def test_browse_and_download_with_the_keyboard(user, tools, tmp_path, qtbot):
     assert not tools.activity.isVisible()
     tools.download("master-0")

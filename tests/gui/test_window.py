@@ -17,6 +17,8 @@ from bootmedic.gui.widgets.text import Prose
 from tests.support.cluster_files import ClusterFiles, write_key
 from tests.support.environment import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def files(home):
@@ -26,6 +28,7 @@ def files(home):
     return made
 
 
+@pytest.mark.quick
 def test_the_practice_cluster_shows_cause_evidence_map_and_ladder(user):
     user.start().click("SSH hangs up")
 

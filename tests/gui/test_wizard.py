@@ -14,11 +14,14 @@ from tests.gui.customer import Key
 from tests.support import evidence
 from tests.support.log_bundles import packed, under
 
+pytestmark = pytest.mark.slow
+
 
 def changed_nothing(customer):
     return not list(customer.cluster.environment.store.folder.rglob("fixes.jsonl"))
 
 
+@pytest.mark.quick
 def test_back_retraces_every_page_and_changes_nothing(customer):
     customer.begin("single-node-etcd")
     customer.press("Continue", "Skip")

@@ -8,6 +8,8 @@ from bootmedic.core.practice.changes import PracticeChanges
 from bootmedic.core.practice.world import LAPTOP
 from tests.gui.customer import Key
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _quick_reboot(monkeypatch):

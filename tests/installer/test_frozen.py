@@ -11,6 +11,8 @@ import pytest
 from environments import INSTALLER
 from frozen import environment, user_path
 
+pytestmark = pytest.mark.slow
+
 FOLDER = r"C:\Users\Zoë\AppData\Local\Programs\bootmedic"
 RHEL = "/etc/pki/tls/certs/ca-bundle.crt"
 

@@ -15,6 +15,8 @@ from shipping.project import run
 from system_packages import SetupError
 from tests.support.program import PROGRAM
 
+pytestmark = pytest.mark.slow
+
 THUMBPRINT = "0123456789" * 4
 
 

@@ -11,6 +11,8 @@ from bootmedic.cli.commands import self_check
 from bootmedic.core.errors import BootmedicError
 from tests.support.program import bootmedic
 
+pytestmark = pytest.mark.slow
+
 
 def test_names_each_missing_library_and_goes_on(tmp_path):
     for name in ("avt", "openstack"):

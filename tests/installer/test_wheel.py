@@ -16,7 +16,7 @@ import smoke
 from environments import INSTALLER, ROOT, Environment
 from shipping import wheels
 
-pytestmark = pytest.mark.xdist_group("wheel")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("wheel")]
 FOLDERS = {name: name for name in ("cli", "core", "gui", "resources")} | {"docs": "resources/help"}
 
 

@@ -12,6 +12,8 @@ from tests.stress.outputs import outputs_of
 from tests.support import install_dirs as d
 from tests.support import log_bundles as b
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["install.log", "bootkube.log"])
 def test_no_break_spaces_hide_nothing(tmp_path, name):

@@ -19,6 +19,8 @@ from tests.stress import disks, samples
 from tests.stress.disks import bootmedic_with
 from tests.support import install_dirs as d
 
+pytestmark = pytest.mark.slow
+
 JUNK = b'{"version": 1, "hosts": [\xff'
 OWN_FILES = [
     *("preferences.json", "layout.json", "recent.json", "journeys.json", "vault.json"),

@@ -45,6 +45,8 @@ from tests.support import log_bundles as b
 from tests.support.cluster_files import REGISTRY_TOKEN
 from tests.support.environment import ROOT
 
+pytestmark = pytest.mark.slow
+
 TIMES = int(os.environ.get("FUZZ_ROUNDS", "1"))
 SCENARIOS = ("marked-node", "private-subnet", "fixed-address", "single-node-etcd", "pull-secret")
 
@@ -79,6 +81,7 @@ def with_one_damaged(folder, files, chance, among=None):
     return d.write(folder, files | {name: damaged(name, files[name], chance)})
 
 
+@pytest.mark.quick
 def test_the_samples_are_read_in_depth(tmp_path):
     """Or their damage would prove nothing."""
     kinds = {

@@ -20,7 +20,10 @@ from tests.stress.hostile import CONTROL, MARKUP, TEXT, assert_runs_nothing_else
 from tests.stress.outputs import offline_case, outputs_of
 from tests.support.program import bootmedic
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and file names")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and file names"),
+]
 SCENARIOS = ["marked-node", "closed-group", "leaked-address"]
 
 

@@ -9,6 +9,8 @@ import pytest
 from tests.stress.busy import EVERYTHING
 from tests.stress.quitting import quit_during
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("scene", "way"),

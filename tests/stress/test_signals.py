@@ -9,7 +9,7 @@ import pytest
 from tests.support.environment import ROOT
 from tests.support.systems import posix_only
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 
 # It waits for a dead host for far longer than the test waits for it.
 DEMO = ("demo", "private-subnet", "--timeout", "100")

@@ -27,6 +27,8 @@ from tests.support.environment import ROOT
 from tests.support.install_dirs import write
 from tests.support.stored import not_read, places
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(os.environ.get("BUNDLE_SAMPLES", ROOT / "tests/samples/bundle"))
 SAMPLES = sorted(FOLDER.glob("*.tar.gz"))
 STRIDE = 1 if "BUNDLE_SAMPLES" in os.environ else 5  # a folder of other bundles gets every field

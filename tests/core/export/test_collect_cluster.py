@@ -21,6 +21,8 @@ from bootmedic.core.practice.scenarios import scenario_named
 from tests.core.export.test_collect_lab import Kept, collected
 from tests.lab.kube import API_NAME
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def practice():
@@ -35,6 +37,7 @@ def practice():
         yield checked
 
 
+@pytest.mark.quick
 def test_the_usual_hosts_hold_a_few_workers_with_those_in_trouble_first(practice):
     workers = [Host(f"worker-{n}", Role.WORKER, instance_id=f"i-{n}") for n in range(12)]
     others = [Host("bastion", Role.JUMP), Host("bootstrap", Role.BOOTSTRAP, removed=True)]

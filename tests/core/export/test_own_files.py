@@ -29,6 +29,8 @@ from tests.support import log_bundles as b
 from tests.support.cases import REFUSED
 from tests.support.install_dirs import write
 
+pytestmark = pytest.mark.slow
+
 USUAL = Request()
 FAILED = 'time="2025-01-02T03:00:00Z" level=fatal msg="failed to fetch Cluster: okapi"\n'
 

@@ -23,6 +23,8 @@ from tests.core.fixes.practice import PracticeSite
 from tests.support.environment import ROOT
 from tests.support.log_cases import NOW, findings_in
 
+pytestmark = pytest.mark.slow
+
 GUIDES = {
     f"{file.parent.name}/{name}": steps
     for file in (ROOT / "resources/guides.toml", *sorted(ROOT.glob("core/platforms/*/guides.toml")))
@@ -74,6 +76,7 @@ def test_whatever_a_practice_cluster_offers_can_be_planned(scenario):
             assert findings[0].fixes, findings[0].id
 
 
+@pytest.mark.quick
 def test_every_log_rule_has_a_step_to_take():
     book = load_rulebook()
     checked = 0

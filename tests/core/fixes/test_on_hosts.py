@@ -29,7 +29,7 @@ from tests.support.keyring_daemon import gnome_keyring
 from tests.support.keyring_keys import PASSPHRASE, make_key, ssh_keygen
 from tests.support.program import bootmedic
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
 
 class Restart(ReplacedSshd):

@@ -13,6 +13,8 @@ from tests.support.keyring_daemon import gnome_keyring
 from tests.support.keyring_fakes import Fake
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = Path(__file__).parents[2] / "samples/vault/v1/vault.json"
 WRITER = """
 import itertools, os, sys

@@ -19,6 +19,8 @@ from bootmedic.core.practice.objects import failure
 from bootmedic.core.practice.scenarios import scenario_named
 from bootmedic.core.ssh.session import output_of
 
+pytestmark = pytest.mark.slow
+
 REQUEST = FixRequest("debug-pod", "master-0")
 
 

@@ -18,6 +18,8 @@ from bootmedic.core.practice.scenarios import scenario_named
 from tests.support import csrs
 from tests.support.collecting import ask_api, cluster_nodes, take_resource
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster():
@@ -37,6 +39,7 @@ def findings(case):
     return [(finding.id, finding.hosts) for rule in RULES for finding in rule(snapshot)]
 
 
+@pytest.mark.quick
 def test_the_marked_node_is_found_and_can_be_cleared(case):
     hosts = case.snapshot().hosts
     assert findings(case) == [("node-marked-accessed", ("master-1",))]

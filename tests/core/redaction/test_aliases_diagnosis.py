@@ -17,6 +17,8 @@ from bootmedic.core.redaction.aliases import Aliases, Identifiers
 from bootmedic.core.sources.identifiers import identifiers_of
 from tests.core.signatures.test_knowledge_base import BOOK, owner
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     "name", ["demo", "ocp", "test", "api", "openshift", "etcd", "kubelet", "timeout", "registry"]

@@ -27,6 +27,8 @@ from bootmedic.core.redaction import stream
 from bootmedic.core.redaction.found import LONGEST
 from bootmedic.core.redaction.redactor import Redactor
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("PLANTED_SECRETS", "300")))
 LEARNED = ["Canry-k7Qw2-Zx9Vb", 'Tr0ub "é"&d/r', "hunter2", "0123456789abcdef" * 2, "a\\b<c>d?"]
 UNKNOWN = "Zq8xW3vK9pLm2RtY" * 4

@@ -57,6 +57,7 @@ def cases(path):
 
 @pytest.mark.parametrize("form", ["folder", "tar:gz"])
 @pytest.mark.parametrize(("one", "other"), list(combinations_with_replacement(KINDS, 2)))
+@pytest.mark.slow
 def test_two_clusters_are_two_cases_that_each_open_alone(queue, one, other, form):
     path = queue(e.placed("a", one("alpha"), form) | e.placed("b", other("beta"), form))
 

@@ -147,6 +147,7 @@ def mutated(draw, name, content):
 )
 @settings(max_examples=15)
 @given(data=st.data())
+@pytest.mark.slow
 def test_no_mutation_crashes_a_reader(kind, name, data):
     files = d.EVERY_KIND[kind]
     with tempfile.TemporaryDirectory() as folder, suppress(UnusableInput):

@@ -180,6 +180,7 @@ def test_an_archive_past_a_limit_is_refused(sent, monkeypatch, form, limit):
 
 @pytest.mark.parametrize("form", FORMATS)
 @given(at=st.floats(0, 1), junk=st.binary(max_size=4), cut=st.booleans())
+@pytest.mark.slow
 def test_no_damage_to_an_archive_crashes_a_reader(form, at, junk, cut):
     data = packed(form, d.STAGED)
     start = int(at * len(data))

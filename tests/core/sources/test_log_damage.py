@@ -108,6 +108,7 @@ SAMPLES = {
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.slow
 def test_no_damage_crashes_a_reader(sample):
     chance, read = random.Random(sample), 0
     for _ in range(120):

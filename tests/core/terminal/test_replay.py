@@ -9,7 +9,7 @@ import pytest
 from bootmedic.core.terminal.emulator import Emulator
 from tests.core.terminal.tmux import tmux_with
 
-pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")]
 
 SAMPLES = Path(__file__).parents[2] / "samples" / "terminal"
 RECORDED = {name: (SAMPLES / f"{name}.bin").read_bytes() for name in ("vim", "less", "top", "tmux")}

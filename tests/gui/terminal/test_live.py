@@ -11,6 +11,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("vim"), reason="needs Linux's vim")
 def test_editing_in_vim_with_keys_the_mouse_and_a_paste(view, qtbot, tmp_path):

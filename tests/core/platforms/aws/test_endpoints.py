@@ -18,6 +18,8 @@ from tests.core.platforms.aws.asking import answer, configure, failure, opened, 
 from tests.lab.aws import refusal
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 FOREIGN = (ServiceEndpoint("ec2", "https://ec2.example.com"), ServiceEndpoint("s3", "https://s3"))
 
 

@@ -19,6 +19,8 @@ from tests.core.platforms.aws.asking import configure, failure, opened, survey
 from tests.lab.aws import SECRET, refusal
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 KEYS = f"aws_access_key_id = from-profile\naws_secret_access_key = {SECRET}\n"
 ROLE = "role_arn = arn:aws:iam::123456789012:role/reader\n"
 BY_ROLE = f"[profile base]\n{KEYS}[profile dev]\n{ROLE}source_profile = base\n"

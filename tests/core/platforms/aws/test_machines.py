@@ -9,6 +9,8 @@ from bootmedic.core.platforms.api.protocol import CloudError, Hints
 from tests.core.platforms.aws.asking import answer, opened, survey
 from tests.lab.aws import INFRA_ID, OWNED, moto_account, refusal
 
+pytestmark = pytest.mark.slow
+
 CAPI = {f"sigs.k8s.io/cluster-api-provider-aws/cluster/{INFRA_ID}": "owned"}
 OTHERS = {"kubernetes.io/cluster/other-abcde": "owned"}
 
@@ -17,6 +19,7 @@ def roles(facts):
     return {machine.name.removeprefix(f"{INFRA_ID}-"): machine.role for machine in facts.machines}
 
 
+@pytest.mark.quick
 def test_machines_are_found_once_by_any_tag(account):
     account.launch("bootstrap", "192.0.2.10", "203.0.113.10")
     account.launch(f"{INFRA_ID}-master-0", "192.0.2.20", tags=CAPI)

@@ -6,6 +6,8 @@ from bootmedic.core.platforms.aws import network
 from tests.core.platforms.aws.asking import answer, opened, survey
 from tests.lab.aws import rule
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_installers_network(account):
     facts = survey()

@@ -8,6 +8,8 @@ from tests.core.platforms.aws.asking import opened, survey
 from tests.lab.aws import DOMAIN, INFRA_ID, rule
 from tests.support.environment import ROOT
 
+pytestmark = pytest.mark.slow
+
 UNCONDITIONAL = "sts:GetCallerIdentity"
 
 

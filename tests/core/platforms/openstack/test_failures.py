@@ -21,6 +21,8 @@ from tests.lab.openstack.asking import open_cloud, survey, write_clouds
 from tests.lab.openstack.project import PASSWORD
 from tests.lab.openstack.scripted import TOKEN, Scripted
 
+pytestmark = pytest.mark.slow
+
 RECEIPT = {
     "receipt": {"methods": ["password"], "expires_at": "2099-01-01T00:00:00Z"},
     "required_auth_methods": [["password", "totp"]],
