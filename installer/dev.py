@@ -76,6 +76,7 @@ def linters(platforms: tuple[str, ...]) -> dict[str, tuple[object, ...]]:
     mypy, ruff = VENV.program("mypy"), VENV.program("ruff")
     checks: dict[str, tuple[object, ...]] = {
         "ruff check": (ruff, "check", "."),
+        "ruff for encodings": (ruff, "check", "--preview", "--select", "PLW1514", "."),
         "ruff format": (ruff, "format", "--check", "."),
         "lint-imports": (VENV.program("lint-imports"), "--no-logo"),
     }

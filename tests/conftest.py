@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from hypothesis import settings
+from hypothesis import is_hypothesis_test, settings
 
 from tests.lab.kube import kube, kube_server  # noqa: F401
 from tests.lab.openstack.fixtures import openstack, openstack_servers  # noqa: F401
@@ -31,7 +31,7 @@ def _is_slow(item):
     marks = {mark.name for mark in item.iter_markers()}
     if not _SERVERS.isdisjoint(item.fixturenames):
         return True
-    return bool(marks & {"slow", "hypothesis"}) and "quick" not in marks
+    return ("slow" in marks or is_hypothesis_test(item.obj)) and "quick" not in marks
 
 
 def pytest_addoption(parser):

@@ -32,7 +32,7 @@ POSIX_ATTRIBUTES = re.compile(r"SIG(KILL|HUP|QUIT|STOP|PIPE|WINCH|USR.)|gete?[ug
 def test_no_text_file_is_left_to_the_systems_code_page():
     calls = [
         (f"{file.relative_to(ROOT)}:{node.lineno}", {word.arg for word in node.keywords})
-        for folder in ("core", "cli", "gui")
+        for folder in ("core", "cli", "gui", "installer")
         for file in (ROOT / folder).rglob("*.py")
         if "_text(" in (source := file.read_text(encoding="utf-8"))
         for node in ast.walk(ast.parse(source))

@@ -55,7 +55,9 @@ def output_counting_threads(command, samples):
             children = Path(f"/proc/{nsenter.pid}/task/{nsenter.pid}/children")
             while nsenter.poll() is None:
                 with suppress(psutil.Error, OSError, ValueError):  # not begun, or ended
-                    samples.append(psutil.Process(int(children.read_text())).num_threads())
+                    samples.append(
+                        psutil.Process(int(children.read_text(encoding="utf-8"))).num_threads()
+                    )
                 time.sleep(0.01)
         printed.seek(0)
         return printed.read()

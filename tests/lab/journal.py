@@ -21,7 +21,9 @@ def equip(host):
 def write_journal(host, entries, boot=None):
     """Adds (unit, message) pairs, from any iterable, to the journal of an equipped host."""
     machine = (host.root / "machine-id").read_text().strip()
-    this_boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip().replace("-", "")
+    this_boot = (
+        Path("/proc/sys/kernel/random/boot_id").read_text(encoding="utf-8").strip().replace("-", "")
+    )
     start, folder = (
         int((time.time() - (7200 if boot else 3600)) * 1e6),
         f"/var/log/journal/{machine}",

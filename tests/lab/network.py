@@ -103,7 +103,7 @@ class Lab:
             "9; done"
         )
         self._outside = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
-        with Path(f"/proc/{self.laptop.pid}/ns/net").open() as inside:
+        with Path(f"/proc/{self.laptop.pid}/ns/net").open(encoding="utf-8") as inside:
             _enter(inside.fileno())
         self._names = guard.names_file()
         self.set_dns({})

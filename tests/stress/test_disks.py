@@ -60,7 +60,7 @@ def test_a_good_certificate_is_not_blamed_for_the_temporary_folder(monkeypatch, 
 
 def test_output_to_a_full_disk_is_no_verdict(lab, tmp_path):
     path = d.write(tmp_path / "demo", d.CLUSTER_API)
-    with Path("/dev/full").open("w") as full:
+    with Path("/dev/full").open("w", encoding="utf-8") as full:
         done = bootmedic_with("true", "diagnose", path, "--offline", "--json", stdout=full)
 
     assert done.returncode == 2 and "its disk is full" in done.stderr

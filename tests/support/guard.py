@@ -32,7 +32,7 @@ def names_file():
 
 def take_violations():
     log = Path(os.environ[FOLDER], "violations")
-    found = log.read_text().splitlines() if log.exists() else []
+    found = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
     log.unlink(missing_ok=True)
     return found
 
@@ -84,6 +84,6 @@ def _ip(host):
 
 
 def _refuse(what):
-    with Path(os.environ[FOLDER], "violations").open("a") as log:
+    with Path(os.environ[FOLDER], "violations").open("a", encoding="utf-8") as log:
         log.write(what + "\n")
     raise PermissionError(f"the network guard blocked a {what}")

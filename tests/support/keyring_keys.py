@@ -20,7 +20,7 @@ def make_key(path, *options, passphrase="", comment="me@example.com"):
     path.parent.mkdir(parents=True, exist_ok=True)
     kind = options or ("-t", "ed25519")
     ssh_keygen(*kind, "-a", "1", "-N", passphrase, "-C", comment, "-f", path)
-    return Path(f"{path}.pub").read_text().strip()
+    return Path(f"{path}.pub").read_text(encoding="utf-8").strip()
 
 
 def fingerprint_of(path):

@@ -238,7 +238,9 @@ def test_what_is_no_log_is_refused(data, words):
 
 
 def test_standard_input_may_be_a_bundle_but_not_endless(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b.packed_bundle())))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(b.packed_bundle()), encoding="utf-8")
+    )
     assert described(found_in("-")) == IN_BUNDLE
 
     sys.stdin.seek(0)

@@ -134,7 +134,9 @@ def test_a_cluster_host_gives_its_facts_and_logs(inspected):
 
 
 def test_a_real_journal_is_read_by_unit(inspected):
-    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip().replace("-", "")
+    boot = (
+        Path("/proc/sys/kernel/random/boot_id").read_text(encoding="utf-8").strip().replace("-", "")
+    )
     export = "".join(
         f"__REALTIME_TIMESTAMP=1767225600000000\n__MONOTONIC_TIMESTAMP=1\n_BOOT_ID={boot}\n"
         f"_SYSTEMD_UNIT={unit}.service\nMESSAGE=from {unit}\n\n"

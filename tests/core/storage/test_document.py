@@ -182,7 +182,7 @@ def read_only_file():
     """Root may write anywhere, so it acts as another user, outside its private tmp_path."""
     with tempfile.TemporaryDirectory() as folder:
         path, me = Path(folder, "settings.json"), os.geteuid()
-        path.write_text('{"version": 1, "key_files": ["a"]}')
+        path.write_text('{"version": 1, "key_files": ["a"]}', encoding="utf-8")
         path.chmod(0o444)
         path.parent.chmod(0o555)
         os.seteuid(me or 65534)
