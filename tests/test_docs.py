@@ -4,6 +4,8 @@ import json
 import re
 import tomllib
 
+import pytest
+
 from bootmedic.cli.arguments import build_parser
 from bootmedic.core.practice.scenarios import SCENARIOS
 from bootmedic.gui.help import library
@@ -78,6 +80,7 @@ def test_every_option_is_documented():
     assert options - set(re.findall(r"(?<![\w-])--?[\w-]+", manual)) == set()
 
 
+@pytest.mark.slow
 def test_every_field_of_the_json_is_documented():
     fields = fields_of(json.loads(bootmedic("demo", "--json").out))
     section = read(DOCS / "command-line.md").partition("### diagnose --json")[2]

@@ -138,6 +138,7 @@ def test_a_diagnosis_that_cannot_be_made_is_reported_once_and_updates_resume(cas
 
 
 @pytest.mark.parametrize("breaks", [False, True])
+@pytest.mark.slow
 def test_no_fix_is_verified_while_a_check_is_broken(monkeypatch, crashes, breaks):
     with PracticeSite("sshd-replaced") as site:
         case = site.open()
@@ -178,6 +179,7 @@ def test_the_cloud_is_polled_after_silence_but_not_after_a_refused_login(
     assert (len(calls) > 1) is polled
 
 
+@pytest.mark.slow
 def test_the_watch_follows_a_plan_that_a_fix_made(case, watch):
     watch()
     wait_until(lambda: case.snapshot().reaches[0].attempts)

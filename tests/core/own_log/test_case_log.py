@@ -64,6 +64,7 @@ def exported(case, target, **request):
     return members(target)
 
 
+@pytest.mark.slow
 def test_two_cases_at_once_each_get_their_own_story(log, tmp_path):
     with PracticeSite("healthy") as first, PracticeSite("sshd-replaced") as second:
         well, ill = first.open(), second.open()
@@ -83,6 +84,7 @@ def test_two_cases_at_once_each_get_their_own_story(log, tmp_path):
         assert "Wrote a bundle" in log(well) and "bundle" not in log(ill)
 
 
+@pytest.mark.slow
 def test_neither_the_watch_nor_a_broken_rule_floods_it(log, monkeypatch, crashes):
     def broken(snapshot):
         raise ValueError(f"at {snapshot.taken_at}")

@@ -92,6 +92,7 @@ def verdicts(seen):
     return {step.label: step.passage for step in path.steps}
 
 
+@pytest.mark.slow
 def test_it_gives_its_hosts_its_own_stages_verdict_and_its_advice(nimbus, opened):
     nimbus.facts = replace(nimbus.facts, gateways=())
 
@@ -113,6 +114,7 @@ def test_it_gives_its_hosts_its_own_stages_verdict_and_its_advice(nimbus, opened
     assert seen.snapshot.failures == ()
 
 
+@pytest.mark.slow
 def test_with_nothing_in_the_way_its_stage_is_cleared(opened):
     seen = Seen(opened().check(CancelToken()))
 
@@ -120,6 +122,7 @@ def test_with_nothing_in_the_way_its_stage_is_cleared(opened):
     assert "the drawbridge" in seen.finding("cloud-path-open").explanation
 
 
+@pytest.mark.slow
 def test_a_denial_is_named_with_the_platforms_own_command(nimbus, opened):
     nimbus.facts = replace(nimbus.facts, groups=(Group("wall", rules=(ALLOW, DENY), own=True),))
 
@@ -131,6 +134,7 @@ def test_a_denial_is_named_with_the_platforms_own_command(nimbus, opened):
     assert finding.command == f"nimbus allow wall {LAPTOP}/32 22"
 
 
+@pytest.mark.slow
 def test_what_it_cannot_do_is_neither_offered_nor_tried(nimbus, opened):
     nimbus.facts = replace(nimbus.facts, groups=(Group("wall", own=True),))
     case = opened()

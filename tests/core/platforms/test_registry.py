@@ -53,6 +53,7 @@ def names_in(source):
                     yield node.lineno
 
 
+@pytest.mark.slow
 def test_no_platforms_name_is_tested_outside_its_package():
     files = [file for folder in ("core", "gui", "cli") for file in (ROOT / folder).rglob("*.py")]
     found = [

@@ -206,6 +206,7 @@ def test_an_endless_line_comes_out_as_it_goes_in():
 
 
 @pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes])
+@pytest.mark.slow
 def test_a_blob_of_several_blocks_is_masked_to_its_end(encode):
     blob = encode(gzip.compress(random.Random(2).randbytes(BLOCK * 8 // 5), 0)).rstrip()
 
@@ -214,12 +215,14 @@ def test_a_blob_of_several_blocks_is_masked_to_its_end(encode):
     }
 
 
+@pytest.mark.slow
 def test_a_byte_list_of_several_blocks_is_masked_to_its_end():
     text = b"bytes: [" + b"101, 10, 99, 100, 120, " * (BLOCK // 9) + b"5] after"
 
     assert cleaned(text).translate(None, b"0, ") == b"bytes:[]after"
 
 
+@pytest.mark.slow
 def test_one_line_of_json_of_several_blocks_stays_json():
     items = [{"text": "word " * 9999, "note": "token='a", "n": 18675309}] * (BLOCK // 18000)
 

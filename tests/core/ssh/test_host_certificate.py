@@ -67,7 +67,7 @@ def test_an_edited_certificate_has_a_false_signature(signed):
 def test_certificates_are_revoked_where_ssh_keygen_says(
     keygen, signed, tmp_path, lines, serials, authority
 ):
-    (tmp_path / "wanted").write_text(f"{lines}\n")
+    (tmp_path / "wanted").write_text(f"{lines}\n", newline="\n")
     keygen(f"-k -f krl -s {authority}.pub wanted").check_returncode()
 
     for serial in (6, 7, 8, 9):
@@ -80,7 +80,9 @@ def test_certificates_are_revoked_where_ssh_keygen_says(
 @pytest.mark.parametrize("form", ["key", "sha1", "sha256"])
 @pytest.mark.parametrize("name", ["host", "other"])
 def test_a_key_is_revoked_whole_or_by_its_hash(keygen, signed, tmp_path, form, name):
-    (tmp_path / "wanted").write_text(f"{form}: {(tmp_path / f'{name}.pub').read_text()}")
+    (tmp_path / "wanted").write_text(
+        f"{form}: {(tmp_path / f'{name}.pub').read_text()}", newline="\n"
+    )
     keygen("-k -f krl wanted").check_returncode()
     offered, content = OfferedKey(read_certificate(signed("-h")).key, 0), tmp_path / "krl"
 

@@ -218,6 +218,7 @@ def practice():
             yield cluster.world, case
 
 
+@pytest.mark.slow
 def test_one_host_of_each_role_is_inspected_and_others_on_request(practice):
     world, case = practice
     world.masters[2].etcd_certificate_address = "192.0.2.99"

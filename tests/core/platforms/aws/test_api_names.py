@@ -1,5 +1,7 @@
 """Load balancers and DNS: the way to the cluster's API."""
 
+import pytest
+
 from bootmedic.core.model.cloud import BalancerTarget, Listener, Record
 from tests.core.platforms.aws.asking import answer, opened, survey
 from tests.lab.aws import DOMAIN, INFRA_ID, OWNED
@@ -7,6 +9,7 @@ from tests.lab.aws import DOMAIN, INFRA_ID, OWNED
 API = {f"api.{DOMAIN}": "192.0.2.5"}
 
 
+@pytest.mark.slow
 def test_balancers_by_name_or_tag(account):
     master = account.launch("master-0", "192.0.2.20")
     name = account.balancer(f"{INFRA_ID}-int", [22623, 6443], [master])
