@@ -12,6 +12,10 @@ from bootmedic.core.practice.scenarios import Scenario
 from bootmedic.gui import background, theme
 from bootmedic.gui.frame.window import Window
 
+# The GUI thread waits up to this long for the interpreter each time that Qt calls into Python.
+# At the default of 5 ms, its longest stall among a dozen busy handshakes is about twice as long.
+_SWITCH_SECONDS = 0.0005
+
 
 def create_app() -> QApplication:
     app = QApplication(["bootmedic"])
@@ -19,6 +23,7 @@ def create_app() -> QApplication:
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("bootmedic")
     theme.follow_system(app)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     return app
 
 

@@ -3,6 +3,7 @@
 The window first imports this in the background, so neither the engine nor the pages stall it.
 """
 
+import gc
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -18,6 +19,10 @@ from bootmedic.gui.case.view import CaseView
 from bootmedic.gui.frame.base_window import BaseWindow
 from bootmedic.gui.frame.views import Views
 from bootmedic.gui.session import Opened
+
+# A full collection stops every thread, and would spend most of its time on the libraries above.
+# What is frozen is never freed, so this must happen here, before any case exists.
+gc.freeze()
 
 
 def open_case(

@@ -2,9 +2,11 @@
 
 import gc
 import json
+import os
 import sys
 import time
 from collections import defaultdict
+from datetime import UTC, datetime
 from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,17 +14,19 @@ from types import SimpleNamespace
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from bootmedic.core.logview.timeline import events_of
 from bootmedic.core.model.logs import LogFile, LogKind
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.sources.logs.data import FileData
 from bootmedic.gui.app import create_app
-from bootmedic.gui.logs.pane import LogPane
+from bootmedic.gui.background import Task
+from bootmedic.gui.logs import pane as pane_module
 
 small, large, needle = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
 app, process = create_app(), psutil.Process()
-files = SimpleNamespace(open=lambda name, _: FileData(Path(name).open("rb", buffering=0)))  # noqa: SIM115
-case = SimpleNamespace(logs=files)  # a real one would scan the log, which is measured elsewhere
-pane = LogPane(SimpleNamespace(case=case), None)
+case = SimpleNamespace()  # a real one would scan the log, which is measured elsewhere
+pane_module.open_log = lambda case, name, cancel: FileData(Path(name).open("rb", buffering=0))  # noqa: SIM115
+pane = pane_module.LogPane(SimpleNamespace(case=case), None)
 excerpt, bar = pane.viewer.excerpt, pane.viewer.verticalScrollBar()
 stalls, first_screen, memory = defaultdict(lambda: (0, 0)), defaultdict(list), []
 
@@ -68,7 +72,7 @@ def scroll():
 pane.resize(1000, 640)
 pane.show()
 show(small, "start")
-gc.freeze()  # as the window does when a case opens
+gc.freeze()  # as the window does before its first case opens
 run("start", after(0.5), scroll)
 del stalls["start"]
 for path in (large, small) * 5 + (large,):
@@ -84,4 +88,8 @@ pane.viewer.set_wrapping(False)
 pane.levels.setCurrentText("Errors only")
 run("while filtering, unwrapped", after(2), scroll)
 growth = max(memory) - memory[1]
-print(json.dumps({"first_screen": first_screen, "stalls": stalls, "growth": growth}))
+timeline, now = Task(pane), datetime.now(UTC)
+timeline.start(lambda cancel: events_of(pane.file, excerpt.reader.data, case.redactor, now, cancel))
+run("while reading a timeline", lambda: not timeline.busy, scroll)
+print(json.dumps({"first_screen": first_screen, "stalls": stalls, "growth": growth}), flush=True)
+os._exit(0)  # as the program does: a thread inside RE2 would abort an orderly exit

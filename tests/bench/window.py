@@ -71,8 +71,8 @@ def watch(site):
     assert seen["states"] == {"ok": 450, "timeout": 50}, seen["states"]
     idle = f"(an idle window in the same run: {seen['stalls']['idle']:.0f} ms)"
     yield Figure("longest stall while watching 500 hosts", seen["stalls"]["watch"], "ms", 50, idle)
-    yield Figure("longest stall during their first diagnosis", seen["stalls"]["check"], "ms")
-    yield Figure("longest stall while the case opens", seen["stalls"]["open"], "ms")
+    yield Figure("longest stall during their first diagnosis", seen["stalls"]["check"], "ms", 50)
+    yield Figure("longest stall while the case opens", seen["stalls"]["open"], "ms", 50)
     yield Figure("oldest result at the end", seen["oldest"], "s")
     yield Figure("peak memory", seen["peak_mb"], "MB", 300)
     yield peak_threads(threads)
