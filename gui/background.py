@@ -10,6 +10,7 @@ from shiboken6 import isValid
 
 from bootmedic.core.concurrency import CancelToken, spawn
 from bootmedic.core.errors import BootmedicError, Cancelled, reason
+from bootmedic.gui.gil_yield import YieldingToken
 
 T = TypeVar("T")
 
@@ -59,7 +60,10 @@ class Task(QObject):
     failed = Signal(object)  # with a BootmedicError that `start` was given no handler for
 
     def __init__(self, owner: QObject, *, reads: str = "") -> None:
-        """`reads` names what an OSError is about. Without it, that is an internal error."""
+        """`reads` is for work that reads files, and names them in the message for an OSError.
+
+        Such work also yields to the GUI thread.
+        """
         super().__init__(owner)
         self.interrupted = False
         self._reads = reads
@@ -80,7 +84,7 @@ class Task(QObject):
         """Start the work. `aborted` is called if it is cancelled or has an internal error."""
         self.stop()
         self.interrupted = False
-        self._running.append(cancel := CancelToken())
+        self._running.append(cancel := YieldingToken() if self._reads else CancelToken())
 
         def attempt() -> T:
             try:

@@ -59,7 +59,7 @@ class TimelineView(QWidget):
         self._files: list[LogFile] = []
         self._read: dict[str, LogEvents] = {}
         self._unreadable: set[LogFile] = set()
-        self._reading = Task(self)
+        self._reading = Task(self, reads="The log")
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
         self._redraw.timeout.connect(self._draw)
         self.table = RecordTable("Events", COLUMNS, _identity, "")

@@ -24,6 +24,7 @@ from bootmedic.core.logview.query import Query
 from bootmedic.core.logview.reader import MOST_COPIED, Point, ShownLine
 from bootmedic.gui import theme
 from bootmedic.gui.background import Task
+from bootmedic.gui.gil_yield import readers_paused
 from bootmedic.gui.logs.excerpt import Excerpt
 from bootmedic.gui.logs.painting import Emphasis, Grid
 from bootmedic.gui.widgets.text import tooltip
@@ -42,7 +43,8 @@ class LogViewer(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.excerpt, self.emphasis, self.grid = Excerpt(self), Emphasis(), Grid()
-        self.copying, self._highlighting = Task(self, reads="The log"), Task(self)
+        self.copying = Task(self, reads="The log")
+        self._highlighting = Task(self, reads="The log")
         self._wraps = True
         self._wheel_rest = 0.0
         self._dragged_to: int | None = None
@@ -91,7 +93,7 @@ class LogViewer(QAbstractScrollArea):
         self._set_caret(Point(self.excerpt.size, sys.maxsize), extend=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
+        with readers_paused(), QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme.colour("surface"))
             self.grid.paint(painter, self.viewport().width(), self.excerpt, self.emphasis)
 

@@ -88,7 +88,7 @@ pane.viewer.set_wrapping(False)
 pane.levels.setCurrentText("Errors only")
 run("while filtering, unwrapped", after(2), scroll)
 growth = max(memory) - memory[1]
-timeline, now = Task(pane), datetime.now(UTC)
+timeline, now = Task(pane, reads="The log"), datetime.now(UTC)
 timeline.start(lambda cancel: events_of(pane.file, excerpt.reader.data, case.redactor, now, cancel))
 run("while reading a timeline", lambda: not timeline.busy, scroll)
 print(json.dumps({"first_screen": first_screen, "stalls": stalls, "growth": growth}), flush=True)

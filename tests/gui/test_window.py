@@ -242,6 +242,22 @@ def test_strict_checking_is_met_by_reviewing_the_key(site, user):
     user.until(lambda: site.bootstrap.logins == 1)
 
 
+def test_leaving_while_the_views_are_built_closes_the_case(user, files, monkeypatch):
+    cases = []
+
+    def build(view):
+        cases.append(weakref.ref(view.session.case))
+        yield
+        user.window.show_start()
+        yield
+
+    monkeypatch.setattr("bootmedic.gui.case.view.CaseView.build", build)
+    user.start(files.path, offline=True).sees("Did your install fail?")
+
+    user.until(lambda: gc.collect() >= 0 and cases[0]() is None)
+    assert user.window.view is None
+
+
 @pytest.mark.parametrize("guided", [False, True])
 @pytest.mark.own_workers
 def test_a_closed_case_is_freed_with_its_keys(user, guided):
