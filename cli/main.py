@@ -12,7 +12,6 @@ from typing import NoReturn
 
 from bootmedic.cli import signals, streams
 from bootmedic.cli.arguments import parse
-from bootmedic.core.crash import describe_crash
 from bootmedic.core.errors import BootmedicError, Cancelled, UnusableInput
 from bootmedic.core.own_log.handler import keeping_log
 from bootmedic.core.storage.preferences import PreferenceStore
@@ -55,6 +54,8 @@ def _run_command(arguments: argparse.Namespace) -> int:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             _complain("The output could not be written: its disk is full.", "Make room there.")
             return getattr(arguments, "error_status", UNUSABLE_INPUT)
+        from bootmedic.core.crash import describe_crash
+
         _log.error("Internal error", exc_info=error)
         _complain(
             "Something went wrong inside bootmedic.",

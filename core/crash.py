@@ -1,6 +1,7 @@
 """Describes an unexpected error: its message and its place, and never a variable's value."""
 
 import logging
+import platform
 import re
 import traceback
 from pathlib import Path
@@ -24,8 +25,6 @@ logging.getLogger("bootmedic").addHandler(logging.NullHandler())
 
 def describe_system() -> str:
     """Name the versions that a report of a fault needs."""
-    import platform  # the log imports this module before the window's first paint
-
     system = f"{platform.system()} {platform.release()} {platform.machine()}"
     return f"bootmedic {__version__}, Python {platform.python_version()}, {system}"
 

@@ -17,8 +17,8 @@ _MOST_UNSAVED = 5000
 class LogFiles:
     """The log's folder, as one process uses it. Trouble with the disk never raises."""
 
-    def __init__(self, folder: Path, heading: Callable[[], bytes]) -> None:
-        """`heading` gives the first line of each file."""
+    def __init__(self, folder: Path | None, heading: Callable[[], bytes]) -> None:
+        """`heading` gives the first line of each file. With no folder, all stays in memory."""
         self._folder = folder
         self._heading = heading
         self._own: list[Path] = []
@@ -51,18 +51,18 @@ class LogFiles:
         yield from self._unsaved
 
     def _save(self) -> None:
-        if not self._unsaved:
+        if not (self._unsaved and self._folder):
             return
         for folder in (self._folder.parent, self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self._room <= 0:
-            self._rotate()
+            self._rotate(self._folder)
         data = b"".join(self._unsaved)
         _append(self._own[-1], data if self._own[-1].exists() else self._heading() + data)
         self._room -= len(data)
         self._unsaved.clear()
 
-    def _rotate(self) -> None:
+    def _rotate(self, folder: Path) -> None:
         """Begin a new file, and delete the oldest ones that the folder has no room for."""
         room = _LARGEST_FOLDER - _LARGEST_FILE
         for path in reversed(self._paths()):
@@ -71,14 +71,14 @@ class LogFiles:
                 if room < 0:
                     path.unlink()
         name = f"bootmedic-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.getpid()}.log"
-        self._own = [*filter(Path.exists, self._own), self._folder / name]
+        self._own = [*filter(Path.exists, self._own), folder / name]
         self._room = _LARGEST_FILE
 
     def _paths(self) -> list[Path]:
         """Return the files in the order of their last lines."""
         dated = []
         with suppress(OSError):
-            for path in self._folder.glob("bootmedic-*.log"):
+            for path in self._folder.glob("bootmedic-*.log") if self._folder else ():
                 with suppress(OSError):
                     dated.append((path.stat().st_mtime_ns, path))
         return [path for _, path in sorted(dated)]

@@ -1,151 +1,63 @@
-"""Takes the lines that bootmedic logs, and redacts and writes them on a thread of its own."""
+"""Connects Python's logging to the log. It is imported before first paint, so it loads little."""
 
-import atexit
+from __future__ import annotations
+
 import logging
-import sys
-import threading
-import time
-import weakref
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bootmedic.core.concurrency import spawn
-from bootmedic.core.crash import describe_for_log, describe_system
-from bootmedic.core.own_log.files import LogFiles
-from bootmedic.core.own_log.scope import NO_CASE, Scope, current_scope
-from bootmedic.core.redaction.in_use import HasFinder, redacted, redacted_text, redactors_in_use
-
-_DELAY_SECONDS = 0.5  # lines are written in batches
-_CLOSING_SECONDS = 10  # a disk that hangs must not keep the program from ending
-_MOST_WAITING = 20_000
-_REPEATS_IN_FULL = 4
-_LONGEST_LINE = 2000
+if TYPE_CHECKING:
+    from bootmedic.core.own_log.writer import LogWriter
 
 _logger = logging.getLogger("bootmedic")  # not the root: libraries log secrets
 _SILENCE = logging.NullHandler()  # without one, Python prints a library's warnings unredacted
 
 
-class LogHandler(logging.Handler):
-    """Writes the log. Whoever logs waits for neither the redactor nor the disk."""
-
-    def __init__(self, folder: Path, command: str, *, echo: bool) -> None:
-        """With `echo`, each line goes to standard error too."""
+class _Handler(logging.Handler):
+    def __init__(self, folder: Path | None, command: str, *, echo: bool) -> None:
         super().__init__()
-        self.saves = True
+        self.folder = folder
+        self.writer: LogWriter | None = None  # made for the first line
+        self._command = command
         self._echo = echo
-        start = _prefix(time.time(), NO_CASE, "INFO", "cli")
-        self._files = LogFiles(folder, lambda: f"{start}{command}: {describe_system()}\n".encode())
-        self._no_scope = Scope()
-        self._waiting: deque[tuple[str, str]] = deque(maxlen=_MOST_WAITING)  # prefix and message
-        self._redactors: set[HasFinder] = set()  # kept for those lines, if their cases close
-        self._applied: weakref.WeakSet[object] = weakref.WeakSet()  # the finders, to the files
-        self._due = False
-        self._closing = threading.Event()
-        self._writing = threading.Lock()
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(Exception):  # a line is not worth a failure, and `handleError` would print it
-            self._redactors |= redactors_in_use()
-            scope = current_scope.get() or self._no_scope
-            if (count := scope.count(record)) <= _REPEATS_IN_FULL or count.bit_count() == 1:
-                self._waiting.append(_entry(record, scope.case_id, count))
-            if not self._due:
-                spawn(self._write_soon, "log")
-                self._due = True
+            if self.writer is None:
+                from bootmedic.core.own_log.writer import LogWriter
 
-    def finish(self) -> None:
-        """Write what is waiting."""
-        self._closing.set()
-        if self._redactors or self._waiting or self._writing.locked():
-            with suppress(TimeoutError, RuntimeError):
-                spawn(self._write, "log").exception(_CLOSING_SECONDS)
-
-    def lines_of(self, case_id: str) -> bytes:
-        """Return one case's lines, of this run and of others, without the case's mark."""
-        self._write()
-        mark, own = case_id.encode(), []
-        with self._writing:
-            for line in self._files.lines():
-                if (parts := line.split(b" ", 2))[1:2] == [mark]:
-                    own.append((parts[0], parts[-1]))
-        own.sort(key=lambda line: line[0])  # two processes may have had the case open at once
-        return redacted(b"".join(map(b" ".join, own)), redactors_in_use())
-
-    def _write_soon(self) -> None:
-        self._closing.wait(_DELAY_SECONDS)
-        self._write()
-
-    def _write(self) -> None:
-        with self._writing:
-            assert self.lock
-            with self.lock:
-                waiting, redactors = list(self._waiting), self._redactors | redactors_in_use()
-                self._waiting.clear()
-                self._redactors, self._due = set(), False
-            finders = [redactor.finder for redactor in redactors]
-            if not all(finder in self._applied for finder in finders):
-                # A secret may be learnt only after a line that holds it was written.
-                self._files.rewrite(partial(redacted, redactors=redactors))
-                self._applied.update(finders)
-            lines = [
-                f"{prefix}{line[:_LONGEST_LINE]}\n"  # cut only now: half a secret is not found
-                for prefix, message in waiting
-                for line in redacted_text(message, redactors).splitlines()
-            ]
-            if self.saves:
-                self._files.append(line.encode() for line in lines)
-            if self._echo and sys.stderr:
-                with suppress(OSError, ValueError):
-                    sys.stderr.writelines(lines)
+                self.writer = LogWriter(self.folder, self._command, echo=self._echo)
+            self.writer.take(record)
 
 
 @contextmanager
 def keeping_log(data_folder: Path, command: str, *, debug: bool = False) -> Iterator[None]:
     """Keep the log while the block runs. Nothing is opened or started before its first line."""
-    handler = LogHandler(data_folder / "logs", command, echo=debug)
+    handler = _Handler(data_folder / "logs", command, echo=debug)
     logging.root.addHandler(_SILENCE)
     _logger.addHandler(handler)
     _logger.setLevel(logging.DEBUG if debug else logging.INFO)
-    atexit.register(handler.finish)  # a signal may end the program inside the block
     try:
         yield
     finally:
         _logger.setLevel(logging.NOTSET)
         _logger.removeHandler(handler)
-        handler.finish()
-        atexit.unregister(handler.finish)
+        if handler.writer:
+            handler.writer.finish()
 
 
 def lines_of_case(case_id: str) -> bytes:
     """Return all that the log holds of one case, redacted with every secret that is known now."""
-    return b"".join(handler.lines_of(case_id) for handler in _handlers())
+    return b"".join(each.writer.lines_of(case_id) for each in _handlers() if each.writer)
 
 
 def keep_log_off_disk() -> None:
-    """Save no more lines, for a command that promises to leave nothing behind."""
+    """Save nothing, for a command that leaves nothing behind. Call it before the first line."""
     for handler in _handlers():
-        handler.saves = False
+        handler.folder = None
 
 
-def _handlers() -> list[LogHandler]:
-    return [handler for handler in _logger.handlers if isinstance(handler, LogHandler)]
-
-
-def _entry(record: logging.LogRecord, case_id: str, count: int) -> tuple[str, str]:
-    message = record.getMessage()
-    if count >= _REPEATS_IN_FULL:
-        message += f" ({count} times so far; logged next at {count * 2})"
-    if record.exc_info and (error := record.exc_info[1]):
-        message += f"\n{describe_for_log(error)}"
-        case_id = getattr(error, "case_id", case_id)
-    source = record.name.removeprefix("bootmedic.").removeprefix("core.")
-    return _prefix(record.created, case_id, record.levelname, source), message
-
-
-def _prefix(created: float, case_id: str, level: str, source: str) -> str:
-    stamp = datetime.fromtimestamp(created, UTC).isoformat(timespec="milliseconds")
-    return f"{stamp.removesuffix('+00:00')}Z {case_id} {level} {source}: "
+def _handlers() -> list[_Handler]:
+    return [handler for handler in _logger.handlers if isinstance(handler, _Handler)]

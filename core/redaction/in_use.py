@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Protocol
 
-if TYPE_CHECKING:  # the log imports this module before the window's first paint
+if TYPE_CHECKING:  # the window's dialogs import this module, and must not wait for RE2
     from bootmedic.core.redaction.finder import Finder
 
 

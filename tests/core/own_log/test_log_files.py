@@ -14,7 +14,7 @@ import pytest
 from bootmedic.core import crash, yaml_text
 from bootmedic.core.concurrency import spawn
 from bootmedic.core.keys import private
-from bootmedic.core.own_log import files, handler
+from bootmedic.core.own_log import files, writer
 from bootmedic.core.own_log.handler import keeping_log, lines_of_case
 from bootmedic.core.own_log.scope import case_scope
 from bootmedic.core.redaction.redactor import Redactor
@@ -34,7 +34,7 @@ with keeping_log(pathlib.Path(sys.argv[1]), "test"):
 
 @pytest.fixture
 def data(tmp_path, monkeypatch):
-    monkeypatch.setattr(handler, "_DELAY_SECONDS", 0)
+    monkeypatch.setattr(writer, "_DELAY_SECONDS", 0)
     return tmp_path / "data"
 
 
@@ -137,7 +137,7 @@ def test_a_disk_that_hangs_holds_up_neither_a_line_nor_the_end(data, monkeypatch
         raise OSError(errno.EIO, "gone")
 
     monkeypatch.setattr(files, "_append", hang)
-    monkeypatch.setattr(handler, "_CLOSING_SECONDS", 0)
+    monkeypatch.setattr(writer, "_CLOSING_SECONDS", 0)
     with keeping_log(data, "test"):
         LOG.info("first")
         assert stuck.wait(30)
