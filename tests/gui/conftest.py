@@ -1,7 +1,9 @@
+import gc
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from PySide6.QtCore import QEvent
 
 from bootmedic.core.concurrency.workers import WorkerPool
 from bootmedic.gui import theme
@@ -13,6 +15,13 @@ from tests.gui.fixing import hanging_cloud, practice  # noqa: F401 (fixtures)
 @pytest.fixture(scope="session", autouse=True)
 def _themed(qapp):
     theme.follow_system(qapp)
+
+
+@pytest.fixture(autouse=True)
+def _earlier_windows_freed(qapp):
+    """Or the collector would free their widgets later, on whichever thread it happens to run."""
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
 
 
 @pytest.fixture(scope="session")
