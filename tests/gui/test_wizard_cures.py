@@ -124,7 +124,7 @@ def test_an_opening_needs_this_computers_address_and_is_closed_at_the_end(custom
 
 def test_a_fix_that_does_not_help_leads_on_to_the_bundle(customer, monkeypatch):
     monkeypatch.setattr(PracticeChanges, "reboot", lambda *_: None)
-    monkeypatch.setattr("bootmedic.core.fixes.protocol.Work.tries", lambda *_: iter([0]))
+    monkeypatch.setattr("bootmedic.core.fixes.protocol.RunContext.tries", lambda *_: iter([0]))
     customer.begin("sshd-replaced")
     customer.press("Continue", "Show me the fix", "Fix it")
     customer.sees("It has not helped yet")
