@@ -183,7 +183,7 @@ def test_a_layout_that_makes_no_sense_is_ignored(user, two, state):
     path.parent.mkdir(parents=True, exist_ok=True)
     names = ("window", "hosts-split", f"hosts-columns-{len(COLUMNS)}")
     parts = [{"name": name, "state": state} for name in names]
-    path.write_text(json.dumps({"version": 1, "parts": parts}))
+    path.write_text(json.dumps({"version": 1, "parts": parts}), encoding="utf-8")
 
     user.start(two[0], offline=True).view.run_command("page-hosts")
 

@@ -76,7 +76,9 @@ def test_vim_on_a_node_two_jumps_away_with_a_key_only_in_the_keyring(site, keyri
     type_into(user, pane, "\x1b:wq\n")
 
     note = node.home / "note.txt"
-    user.until(lambda: note.exists() and note.read_text() == "Hello from the laptop\n")
+    user.until(
+        lambda: note.exists() and note.read_text(encoding="utf-8") == "Hello from the laptop\n"
+    )
     user.until(lambda: "Hello" not in pane.view.screen_text())
     user.window.run_command("page-history")
     latest = ("core@master-0", "Terminal", "via 203.0.113.5 › bootstrap")

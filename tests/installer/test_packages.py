@@ -30,7 +30,7 @@ def frozen(tmp_path):
     folder = tmp_path / "frozen é"
     (folder / "_internal").mkdir(parents=True)
     shutil.copy(shutil.which("true"), folder / "bootmedic")
-    (folder / "_internal" / "data").write_text("data")
+    (folder / "_internal" / "data").write_text("data", encoding="utf-8")
     return folder
 
 

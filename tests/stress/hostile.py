@@ -53,7 +53,9 @@ def directory(home):
     }
     write_key(home / ".ssh" / f"key {TEXT}", samples.KEY)
     one_line = TEXT.replace("\n", "").replace('"', "").replace("%", "")
-    (home / ".ssh/config").write_text(f'Host 192.0.2.*\n  User "{one_line}"\n{TEXT}\n')
+    (home / ".ssh/config").write_text(
+        f'Host 192.0.2.*\n  User "{one_line}"\n{TEXT}\n', encoding="utf-8"
+    )
     return d.write(home / f"demo {TEXT}\udcff", files)
 
 

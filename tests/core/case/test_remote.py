@@ -84,7 +84,7 @@ def test_the_server_s_files_read_as_they_do_here(site, server):
     folder, size = site.files.path / "odd", (2 << 20) + 70_001  # one block and a part
     folder.mkdir()
     (folder / "large").write_bytes(content := random.Random(1).randbytes(size))
-    (folder / "not-utf-8-\udcff").write_text("read")
+    (folder / "not-utf-8-\udcff").write_text("read", encoding="utf-8")
     (folder / "link").symlink_to("large")
     (folder / "dangling").symlink_to("nothing")
     tree = site.open(path=REMOTE).directory.location.tree

@@ -222,9 +222,9 @@ def test_a_newer_vault_is_left_alone(fake, path):
 @pytest.mark.parametrize("change", [{"name": "b"}, {"sealed": "AAAA"}, {"sealed": "é"}])
 def test_an_altered_entry_is_refused(fake, path, change):
     put(path, "a")
-    stored = json.loads(path.read_text())
+    stored = json.loads(path.read_text(encoding="utf-8"))
     stored["entries"][0] |= change
-    path.write_text(json.dumps(stored))
+    path.write_text(json.dumps(stored), encoding="utf-8")
 
     with pytest.raises(VaultUnavailable, match="damaged"):
         readable(path)

@@ -85,7 +85,7 @@ def test_a_recording_holds_output_only(site):
     screen.run(b"sesame", b"got-6")
     screen.shell.close()
 
-    header, *events = map(json.loads, file.read_text().splitlines())
+    header, *events = map(json.loads, file.read_text(encoding="utf-8").splitlines())
     assert (header["version"], header["width"]) == (2, 80)
     assert {kind for _, kind, _ in events} == {"o", "r"}
     shown = "".join(text for _, kind, text in events if kind == "o")

@@ -62,7 +62,7 @@ def test_a_saved_file_is_versioned_and_private(tmp_path):
     add(opened(path), "clé\udc80")
 
     assert opened(path).value.key_files == ("clé\udc80",)
-    assert json.loads(path.read_text())["version"] == 1
+    assert json.loads(path.read_text(encoding="utf-8"))["version"] == 1
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 def test_editing_in_vim_with_keys_the_mouse_and_a_paste(view, qtbot, tmp_path):
     ours, theirs = os.openpty()
     notes = tmp_path / "notes"
-    notes.write_text("one\ntwo\nthree\n")
+    notes.write_text("one\ntwo\nthree\n", encoding="utf-8")
 
     def read():
         with suppress(OSError):  # how Linux says that the other side has closed
