@@ -39,6 +39,8 @@ def system_ssh_config(platform: str = sys.platform) -> Path:
 
 @dataclass(frozen=True)
 class Environment:
+    """The dialer, key sources, storage, clouds and clock. The practice cluster replaces them."""
+
     dialer: Dialer
     key_sources: KeySources
     home: Path

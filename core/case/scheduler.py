@@ -109,7 +109,8 @@ class Scheduler:
 
     def record_failure(self, collector: Collector, error: Exception) -> None:
         """Log the error, and note that the collector's facts are missing until it next succeeds."""
-        failure = PartFailure(collector.subject, report_crash(collector.subject, error))
+        detail = report_crash(collector.subject, error)
+        failure = PartFailure(collector.subject, detail, not isinstance(error, BootmedicError))
         self.record(found(failure, collector))
 
     @contextmanager

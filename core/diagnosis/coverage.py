@@ -200,7 +200,9 @@ def internal_errors(snapshot: Snapshot) -> Iterator[Finding]:
             f"bootmedic could not check {listing([failure.part for failure in failures], 3)}",
             "That part stopped with an error, so a fault there would not be shown. The other "
             "checks were made.",
-            "Check again. If it recurs, report it to bootmedic's authors with this evidence.",
+            "Check again. If it recurs, report it to bootmedic's authors with this evidence."
+            if any(failure.internal for failure in failures)
+            else "Mend what the evidence names, and check again.",
             evidence=tuple(
                 Evidence(failure.part, line.strip())
                 for failure in failures

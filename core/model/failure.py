@@ -9,3 +9,4 @@ class PartFailure:
 
     part: str  # as in "could not check the cloud"
     detail: str
+    internal: bool = True  # otherwise its input was unusable

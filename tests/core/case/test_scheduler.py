@@ -105,6 +105,9 @@ def test_unusable_input_is_still_an_error_of_the_check(case, monkeypatch):
     with pytest.raises(UnusableInput):
         case.check(CancelToken())
     assert {reach.state for reach in case.snapshot().reaches} == {"ok"}
+    (finding,) = (each for each in case.diagnosis().findings if each.id == "check-failed")
+    assert finding.evidence[0].text == "The archive is too large."
+    assert "authors" not in finding.next_step
 
 
 def test_a_broken_rule_is_named_and_updates_go_on(case, monkeypatch, crashes):
