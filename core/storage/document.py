@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -42,6 +43,7 @@ class Document(Generic[T]):
         self._set_aside: FileWarning | None = None
         self._unread: FileWarning | None = None
         safe, meaning = if_unreadable or (kind(), "it counts as empty")
+        self._meaning = meaning
         self._safe_values = {name: getattr(safe, name) for name in encode(safe)}
         try:
             self._saved, _ = self._read()
@@ -99,6 +101,10 @@ class Document(Generic[T]):
             raise _NewerFormat("a newer bootmedic wrote it; upgrade to use it")
         record, losses = salvage(self._kind, stored, self._safe_values)
         detail = f"was read in part, and keeps the rest: {describe_losses(losses)}"
+        if losses:  # the damage may be to the name of a field that seems to be absent
+            absent = {name: safe for name, safe in self._safe_values.items() if name not in stored}
+            as_read, record = record, replace(record, **absent)  # type: ignore[type-var]
+            detail += f"; {self._meaning}" if record != as_read else ""
         self._unread = FileWarning(str(self.path), detail, Omission.IN_PART) if losses else None
         return record, stored
 

@@ -42,7 +42,8 @@ def results(pool, source, **names):
 
 def has_ended(pid):
     with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)  # it cannot be reaped until its last thread has ended
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     return True
 
 

@@ -83,8 +83,14 @@ def test_read_only_turns_a_fix_into_steps_that_can_be_checked(scene, monkeypatch
 
 @pytest.mark.parametrize(
     "stored",
-    ['{"version": 1, "read_only": tr', "", '{"version": 1, "theme": "?"}', '{"version": 2}'],
-    ids=["cut short", "empty", "a wrong value", "newer"],
+    [
+        '{"version": 1, "read_only": tr',
+        "",
+        '{"version": 1, "theme": "?"}',
+        '{"version": 1, "read_onl": true}',
+        '{"version": 2}',
+    ],
+    ids=["cut short", "empty", "a wrong value", "a wrong name", "newer"],
 )
 def test_preferences_that_cannot_be_read_never_turn_read_only_off(scene, stored):
     preferences = scene.site.store.preferences()
