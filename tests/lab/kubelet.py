@@ -12,13 +12,13 @@ import threading
 import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
-from http.client import HTTPException
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bootmedic.core.concurrency import spawn
+from bootmedic.core.concurrency import CancelToken, spawn
+from bootmedic.core.errors import Cancelled
 from bootmedic.core.practice import objects
 from tests.lab.kube import KubeServer
 from tests.lab.network import Namespace
@@ -53,6 +53,7 @@ class Kubelet(socketserver.ThreadingUnixStreamServer):
         self.api = KubeServer(namespace, folder)
         self.host = None  # where commands run; with none, it hangs up on the API
         self.status = RUNNING  # what it reports of a new pod; with None, nothing
+        self._lifetime = CancelToken()
         listen = f"OPENSSL-LISTEN:10250,fork,verify=0,cert={folder}/api.crt,key={folder}/api.key"
         onward = f"UNIX-CONNECT:{self.server_address}"
         namespace.spawn("socat", f"{listen},nodelay", onward, log=folder / "kubelet.log")
@@ -61,7 +62,7 @@ class Kubelet(socketserver.ThreadingUnixStreamServer):
         node["status"]["daemonEndpoints"] = {"kubeletEndpoint": {"Port": 10250}}
         self.api.add(node)
         spawn(self.serve_forever, "kubelet")
-        spawn(self._report, "pod statuses")
+        self._reporting = spawn(self._report, "pod statuses")
 
     def pods(self):
         return self.api.call("GET", "/api/v1/pods")["items"]
@@ -72,21 +73,22 @@ class Kubelet(socketserver.ThreadingUnixStreamServer):
         return self.api.call("GET", f"/api/v1/namespaces?{query}")["items"]
 
     def close(self):
+        self._lifetime.cancel()
+        self._reporting.result()
         self.shutdown()
         self.server_close()
 
     def _report(self):
-        """Gives each new pod its status, until the API stops."""
-        with (
-            suppress(OSError, HTTPException),
-            self.api.request("GET", "/api/v1/pods?watch=1&timeoutSeconds=86400") as events,
-        ):
-            for event in map(json.loads, events):
-                if self.status and event["type"] == "ADDED":
-                    pod = event["object"]["metadata"]
-                    path = f"/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/status"
-                    with suppress(OSError):  # it has been removed meanwhile
-                        self.api.call("PATCH", path, {"status": self.status})
+        reported = set()
+        with suppress(Cancelled):
+            while True:
+                self._lifetime.sleep(0.2)
+                for pod in (each["metadata"] for each in self.pods()):
+                    if self.status and pod["uid"] not in reported:
+                        reported.add(pod["uid"])
+                        path = f"/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/status"
+                        with suppress(OSError):  # it has been removed meanwhile
+                            self.api.call("PATCH", path, {"status": self.status})
 
 
 class _Exec(BaseHTTPRequestHandler):
