@@ -17,7 +17,7 @@ _PROGRAMS_START = re.compile(
     r'|\w+=|[A-Z][a-z]+ "\w+://|\S+\.service\b|\S+@\S+: |\w+ (?:\w+ )?failed\b)'
     r"|\[ *[A-Z]+ *\] |NAME|Active: |Traceback |TASK \[|PLAY \[|grub|Entering |Conditions:|Events:"
 )
-_PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me|TODO)\b(?![/=:.-]\w)")
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me|TO-?DO)\b(?![/=:.-]\w)")
 _COMMAND = re.compile(
     r"(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,80}[$#]|\$|PS [^>]+>) +(?:sudo )?[a-z./][\w./-]*(?: |$)"
 )
