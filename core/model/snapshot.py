@@ -7,6 +7,7 @@ from functools import cached_property
 
 from bootmedic.core.model.best_attempt import private_network_answers
 from bootmedic.core.model.bundle import Manifest
+from bootmedic.core.model.check import Check
 from bootmedic.core.model.cloud import CloudFacts, CloudReport, Machine, SeenAs
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.config import ConfigFacts
@@ -120,3 +121,4 @@ class Diagnosis:
     findings: tuple[Finding, ...]
     verdict: Verdict
     decision: Decision | None = None  # None while the evidence is still coming in
+    checks: tuple[Check, ...] = ()  # this computer's first, then in the order of the hosts

@@ -1,0 +1,65 @@
+"""Defines the result of one live check on one host."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bootmedic.core.model.safe_text import Name
+
+# A host that was not inspected has this check alone. It is unknown, and its detail says why.
+INSPECTION = "inspection"
+
+
+class CheckOutcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckKind:
+    """What a check is called, and what it asks."""
+
+    group: str
+    title: str  # short enough for a column's heading, and clear beneath its group
+    question: str
+
+
+# By id, in the order in which they are shown.
+CHECK_KINDS = {
+    "dns-api-int": CheckKind("DNS", "api-int", "Does the nodes' name for the API resolve?"),
+    "dns-api": CheckKind("DNS", "api", "Does the API's public name resolve?"),
+    "dns-apps": CheckKind("DNS", "*.apps", "Do the names of the cluster's routes resolve?"),
+    "api-port": CheckKind("Balancer", "6443", "Does the API answer through the load balancer?"),
+    "config-port": CheckKind(
+        "Balancer", "22623", "Does the machine config server answer through the load balancer?"
+    ),
+    "api-port-direct": CheckKind("Direct", "6443", "Does the API answer on the hosts that run it?"),
+    "config-port-direct": CheckKind(
+        "Direct", "22623", "Does the machine config server answer on the host that runs it?"
+    ),
+    "node-ports": CheckKind(
+        "Network", "Ports", "Are the ports of etcd and the kubelet open between the hosts?"
+    ),
+    "mtu": CheckKind("Network", "MTU", "Do large packets get through?"),
+    "registry": CheckKind(
+        "Network", "Registry", "Does the registry answer, by the host's proxy and mirror settings?"
+    ),
+    "clock": CheckKind("Time", "Clock", "Does the host's clock agree with this computer's?"),
+    "time-source": CheckKind("Time", "Source", "Does the host follow a time server?"),
+    "disk": CheckKind("Host", "Disk", "Is there room on the disk?"),
+    "memory": CheckKind("Host", "Memory", "Is there enough memory?"),
+    "etcd-disk": CheckKind("Host", "etcd disk", "Is the disk fast enough for etcd?"),
+    "units": CheckKind("Host", "Units", "Has any systemd unit failed, or got stuck starting?"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One check on one host. A check that does not apply to a host is absent."""
+
+    id: Name
+    host: Name | None  # None for this computer
+    outcome: CheckOutcome
+    detail: str  # one line
+    command: str = ""  # as it was run; one to a line
+    output: str = ""
