@@ -1,6 +1,6 @@
 """Finds the secrets in bytes: one quick pass picks lines, and the detectors then scan those."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -27,6 +27,7 @@ from bootmedic.core.redaction.packed import NUMBER_LISTS, PACKED
 from bootmedic.core.redaction.private_keys import BINARY_KEYS, PRIVATE_KEYS
 from bootmedic.core.redaction.shapes import SHAPES
 from bootmedic.core.redaction.split_secrets import split_detector
+from bootmedic.core.redaction.wrapped_lines import WRAPPED_LINES
 
 _DEEPEST = 12
 _TRIGGER_OVERHANG = 256
@@ -62,6 +63,7 @@ class Finder:
             NUMBER_LISTS,
             PACKED,
             BINARY_KEYS,
+            WRAPPED_LINES,
         )
         self._any = Trigger(b"|".join(b"(?:%s)" % each.trigger for each in self._detectors))
         self._which = re2.Set.SearchSet(re2_options())
@@ -69,12 +71,25 @@ class Finder:
             self._which.Add(b"|".join(filter(None, (detector.trigger, detector.weak_trigger))))
         self._which.Compile()
 
-    def find(self, data: bytes, within: Iterable[Span] | None = None) -> list[Found]:
-        """Return the secrets, which may overlap. `within` limits where the search starts."""
-        return self._find(data, [(0, len(data))] if within is None else within, 0, None)
+    def find(
+        self,
+        data: bytes,
+        within: Iterable[Span] | None = None,
+        unfinished: Callable[[int], None] = lambda _: None,
+    ) -> list[Found]:
+        """Return the secrets, which may overlap. `within` limits where the search starts.
+
+        `unfinished` is told the start of anything that only more text would let it judge.
+        """
+        return self._find(data, [(0, len(data))] if within is None else within, 0, None, unfinished)
 
     def _find(
-        self, data: bytes, within: Iterable[Span], depth: int, budget: _Budget | None
+        self,
+        data: bytes,
+        within: Iterable[Span],
+        depth: int,
+        budget: _Budget | None,
+        unfinished: Callable[[int], None] = lambda _: None,
     ) -> list[Found]:
         found: list[Found] = []
         done = [0] * len(self._detectors)
@@ -82,7 +97,7 @@ class Finder:
         for start, end, reach in self._candidates(data, within):
             for index in sorted(self._which.Match(data[start:reach]) or ()):
                 if done[index] < end:
-                    place = Place(data, max(start, done[index]), end, scan_decoded)
+                    place = Place(data, max(start, done[index]), end, scan_decoded, unfinished)
                     secrets, done[index] = self._detectors[index].scan(place)
                     found += secrets
         return exposed(data, found) if found else found

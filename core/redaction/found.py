@@ -40,6 +40,7 @@ class Place:
     start: int
     end: int
     scan_decoded: Callable[[bytes], list[Found]]  # searches a decoding; raises TooCostly
+    unfinished: Callable[[int], None]  # takes the start of what the end of the data cuts short
 
 
 # The secrets, and how far the text is dealt with, so that no detector reads it twice.

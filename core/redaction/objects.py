@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass, field
 
 from bootmedic.core.redaction.found import (
-    LONGEST,
     STAMP,
     Detector,
     Found,
@@ -18,6 +17,8 @@ from bootmedic.core.redaction.found import (
 )
 from bootmedic.core.redaction.shapes import VARIABLE
 
+# Kubernetes allows a Secret 1 MB of data, which base64 and indentation can triple.
+_LARGEST = 4 << 20
 # The items of a SecretList have no kind, but they have a type.
 _SECRET_TYPE = re.compile(
     rb"Opaque|[\w.]{0,40}(?:kubernetes|x-k8s)\.io/"
@@ -38,6 +39,7 @@ _JSON_TOKEN = re.compile(
     rb"[\s,\[\]]*+(?:([{}])|%s(?:\s*+:\s*+(?:%s)?)?|[-+.0-9eE]++|true|false|null)"
     % (_STRING, _STRING)
 )
+_JSON_CUT = re.compile(rb'[\s,\[\]]*+(?:"(?:[^"\\\n]++|\\.)*+\\?|[\w.+-]*+)\Z')
 
 _YAML_START = (
     rb"""(?:kind: ["']?Secret["']?|(?:string[dD]|d)ata:(?: \{.*)?)[ \r]*\n"""
@@ -55,6 +57,7 @@ _BLOCK_MARK = re.compile(rb"(?:[|>][0-9+-]{0,2}|!!\w+ \||\{\}|null|~)?")
 @dataclass
 class _Object:
     key: bytes = b""  # the latest
+    start: int | None = None  # of the first key that bears on whether it holds secrets
     indent: int = 0
     secret_at: int | None = None  # where it said that it is a Secret
     secret_variable: bool = False
@@ -69,11 +72,13 @@ class _Object:
             self.secret_at = position
         elif key == b"name":
             self.secret_variable = bool(_SECRET_VARIABLE.search(value[-16:]))
+        if self.start is None and (key in _DATA or self.secret_at is not None):
+            self.start = position
 
     def secrets(self) -> list[Found]:
         at, found = self.secret_at, []
         # Farther ones would be found or not depending on where the stream was cut.
-        if at is not None and (near := [s for s in self.data if abs(s[0] - at) < LONGEST]):
+        if at is not None and (near := [s for s in self.data if abs(s[0] - at) < _LARGEST]):
             found.append(Found(near[0][0], near[-1][1], "Secret object", tuple(near)))
         if self.secret_variable and (value := self.value):
             found.append(Found(value[0][0], value[-1][1], "secret variable", tuple(value)))
@@ -92,11 +97,13 @@ def _scan_json(place: Place) -> Outcome:
             elif token[1]:
                 found += stack.pop().secrets()
             elif token[2] is not None:
-                stack[-1].read(token[2], token[3] or b"", done)
+                stack[-1].read(token[2], token[3] or b"", token.start(2) - 1)
                 if token[3] and len(stack) > 1 and stack[-2].key in _DATA:
                     stack[-2].data.append(token.span(3))
                 elif token[3] and token[2] == b"value":
                     stack[-1].value.append(token.span(3))
+        if stack and _JSON_CUT.match(data, done):
+            _report_unfinished(place, stack)
         found += [secret for unclosed in stack for secret in unclosed.secrets()]
         done = max(done, key.end())
     return found, done
@@ -128,8 +135,16 @@ def _scan_yaml(place: Place) -> Outcome:
         elif not column and line["text"][:1] not in (b"", b"#"):
             break
         position = line_end(data, line.end())
+    if data.find(b"\n", position) < 0:
+        _report_unfinished(place, stack)
     found += [secret for unclosed in stack for secret in unclosed.secrets()]
     return found, position
+
+
+def _report_unfinished(place: Place, stack: list[_Object]) -> None:
+    for each in stack:
+        if each.start is not None and len(place.data) - each.start < _LARGEST:
+            place.unfinished(each.start)
 
 
 def _scalar(line: re.Match[bytes], group: str) -> list[Span]:

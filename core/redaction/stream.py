@@ -97,8 +97,13 @@ class _Window:
         """Mask repeatedly until nothing new is found. Return whether the text shrank much."""
         within: list[Span] | None = None
         shrunk = False
+        may_wait = not last and not found  # the rest of a blob cannot wait for the next window
         for _ in range(_MOST_ROUNDS):
-            edits = self._due([*found, *finder.find(self._data, within)], last=last)
+            unfinished: list[int] = []
+            found = [*found, *finder.find(self._data, within, unfinished.append)]
+            if may_wait:
+                self._horizon, may_wait = min([self._horizon, *unfinished]), False
+            edits = self._due(found, last=last)
             if not edits:
                 return shrunk
             self._take_notes(edits)

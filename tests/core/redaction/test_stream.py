@@ -4,6 +4,7 @@ import json
 import lzma
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, repeat
 
 import pytest
@@ -245,3 +246,20 @@ def test_threads_share_a_redactor_that_goes_on_learning():
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(work, range(16))) == {f"saw {MASK}".encode()}
+
+
+@pytest.mark.parametrize("order", [("data", "kind"), ("kind", "data")])
+@pytest.mark.parametrize("write", [json.dumps, partial(json.dumps, indent=1), yaml.dump])
+@pytest.mark.parametrize("kind", ["Secret", "ConfigMap"])
+def test_a_large_objects_kind_decides_on_all_its_values(kind, write, order):
+    values = {f"file-{number:03}": f"Zq8x{number:03} " + "- " * 1000 + "." for number in range(400)}
+    whole = {"data": values, "kind": kind}
+    options = {"sort_keys": False, "width": 9999} if write is yaml.dump else {}
+    before = "a line\n" * ((BLOCK - 300_000) // 7)  # so that a window ends within the object
+    text = before + write({key: whole[key] for key in order}, **options) + "\n"
+    chunks = [text[at : at + 4096].encode() for at in range(0, len(text), 4096)]
+
+    result = b"".join(StreamRedactor(Redactor()).clean(chunks, lambda _: None)).decode()
+
+    assert result.count("Zq8x") == (0 if kind == "Secret" else 400)
+    assert result.count("file-") == 400
