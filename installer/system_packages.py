@@ -34,6 +34,7 @@ QT_LIBRARIES = {
 }
 DEBIAN_TEST_PACKAGES = (
     "appstream",
+    "bind9-dnsutils",
     "binutils",
     "curl",
     "dbus",
@@ -42,6 +43,7 @@ DEBIAN_TEST_PACKAGES = (
     "fonts-dejavu-core",
     "gnome-keyring",
     "iproute2",
+    "iputils-ping",
     "less",
     "libpam-oath",
     "microsocks",
