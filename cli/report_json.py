@@ -45,6 +45,10 @@ def report(diagnosis: Diagnosis) -> Json:
         "hosts": [_host(snapshot, host, reach) for host, reach in snapshot.rows.values()],
         "cloud": _cloud(snapshot),
         "endpoints": [_endpoint(endpoint) for endpoint in snapshot.endpoints],
+        "checks": [
+            _fields(check, "id", "host", "outcome", "detail", "command", "output")
+            for check in diagnosis.checks
+        ],
         "keys": [_key(key) for key in snapshot.keys],
         "findings": [_finding(finding) for finding in diagnosis.findings],
         "logs": [
