@@ -10,6 +10,7 @@ from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.kube import LIVE_SOURCE
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.model.observation import HostReachability
+from bootmedic.core.model.progress import RollCall
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.sources.logs.layout import place
 
@@ -33,7 +34,7 @@ def without_quotes(
         return snapshot
     snapshot = replace(
         snapshot,
-        progress=replace(snapshot.progress, evidence=(), gather_failure=None),
+        progress=replace(snapshot.progress, evidence=(), gather_failure=None, roll_call=RollCall()),
         logins=() if layout.LOGINS in left_out else snapshot.logins,
         makers_findings=snapshot.makers_findings  # a title may quote a log
         and tuple(replace(each, title=each.id) for each in snapshot.makers_findings),
@@ -103,7 +104,7 @@ def _without_inputs(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
             cluster, uuid=None, cloud_name=None, resource_group=None, service_endpoints=()
         )
     if layout.INSTALL_CONFIG in left_out:
-        config = None
+        config, snapshot = None, replace(snapshot, agent_config=None)
         cluster = replace(
             cluster,
             machine_networks=(),

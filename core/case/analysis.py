@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bootmedic.core.collectors import logs, operators
+from bootmedic.core.collectors.agent_report import with_known_messages
 from bootmedic.core.collectors.files import files_in, first_facts
 from bootmedic.core.collectors.kube_report import with_cluster_nodes
 from bootmedic.core.collectors.protocol import FileContext
@@ -53,7 +54,8 @@ def snapshot_of(
         for host in hosts
     )
     own = file_snapshot(facts, redactor, Mode.ARCHIVE, now())
-    return replayed(files.recording, replace(own, hosts=hosts, reaches=reaches))
+    snapshot = replayed(files.recording, replace(own, hosts=hosts, reaches=reaches))
+    return with_known_messages(snapshot, facts)
 
 
 def judge(snapshot: Snapshot) -> Diagnosis:

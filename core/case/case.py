@@ -17,6 +17,7 @@ from bootmedic.core.case.planner import Planner
 from bootmedic.core.case.scheduler import Scheduler
 from bootmedic.core.case.settings import CaseSettings
 from bootmedic.core.collectors import cloud, files
+from bootmedic.core.collectors.agent_report import with_known_messages
 from bootmedic.core.collectors.cloud_account import CloudAccount, CloudOptions
 from bootmedic.core.collectors.facts import found, gone
 from bootmedic.core.collectors.live_snapshot import live_snapshot
@@ -177,7 +178,8 @@ class Case:
             node_logins_withheld=self.options.login is None and not self.node_logins_allowed,
             fixes=self.fixes.history.runs,
         )
-        return replayed(files.files_in(context.facts).recording, snapshot)
+        snapshot = replayed(files.files_in(context.facts).recording, snapshot)
+        return with_known_messages(snapshot, context.facts)
 
     paths_to = staticmethod(paths_to)
 

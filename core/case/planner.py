@@ -7,6 +7,7 @@ from bootmedic.core.case.environment import Environment
 from bootmedic.core.case.log_lines import log_plan
 from bootmedic.core.case.options import Options
 from bootmedic.core.case.settings import CaseSettings
+from bootmedic.core.collectors.agent_report import with_registered_hosts
 from bootmedic.core.collectors.cloud import cloud_facts
 from bootmedic.core.collectors.facts import Facts
 from bootmedic.core.collectors.files import files_in
@@ -74,6 +75,7 @@ class Planner:
             cluster, progress, place = directory.cluster, directory.progress, directory.location
             added = self._settings.stored.hosts
             hosts = roster(cluster, progress, directory.hosts, added, cloud_facts(facts))
+            hosts = with_registered_hosts(facts, hosts)
             dials = not (place.archive or self._options.offline)
             hosts = with_cluster_nodes(facts, hosts, dials=dials)
             files = directory.hosts, cluster, progress.phase, progress.outcome

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bootmedic.core.collectors import cloud, logs
+from bootmedic.core.collectors.agent_report import current_report
 from bootmedic.core.collectors.endpoints import endpoints_in
 from bootmedic.core.collectors.facts import Facts
 from bootmedic.core.collectors.protocol import Collector, Context
@@ -35,6 +36,7 @@ def live_snapshot(context: Context, pending: Collection[Collector]) -> Snapshot:
         source_ip=source.address,
         seen_as=facts.all(SeenAs),
         inspections=tuple(sorted(facts.all(Inspection), key=lambda i: natural_order(i.host))),
+        agent=current_report(facts, reaches),
         logins=history.latest,
         connected=history.connected,
         checking=any(collector.dials for collector in pending),

@@ -35,6 +35,7 @@ def file_snapshot(facts: Facts, redactor: Redactor, mode: Mode, now: datetime) -
         progress=redactor.record(directory.progress),
         warnings=redactor.record(tuple(dict.fromkeys(warnings))),
         config=redactor.record(directory.config),
+        agent_config=redactor.record(directory.agent_config),
         kube=kube_report(facts),
         folder=str(directory.location.folder or "") or directory.location.remote_folder,
         logs=logs,

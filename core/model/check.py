@@ -50,6 +50,14 @@ CHECK_KINDS = {
     "memory": CheckKind("Host", "Memory", "Is there enough memory?"),
     "etcd-disk": CheckKind("Host", "etcd disk", "Is the disk fast enough for etcd?"),
     "units": CheckKind("Host", "Units", "Has any systemd unit failed, or got stuck starting?"),
+    "agent-api": CheckKind("Agent", "API", "Does the rendezvous host's API serve this cluster?"),
+    "cluster-validations": CheckKind(
+        "Agent", "Cluster", "Does the cluster pass the agent installer's validations?"
+    ),
+    "registered": CheckKind("Agent", "Registered", "Has the host registered, and is it going on?"),
+    "validations": CheckKind(
+        "Agent", "Validations", "Does the host pass the agent installer's validations?"
+    ),
 }
 
 

@@ -98,6 +98,23 @@ class Activity(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Sighting:
+    """The first line in which the installer speaks of a host that has registered."""
+
+    host: str  # its name, or its id until it has sent its inventory
+    line: Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class RollCall:
+    """The hosts of an agent-based install that the installer's log speaks of."""
+
+    hosts: tuple[Sighting, ...] = ()
+    whole: bool = False  # it has the debug lines, which speak of every host
+    last_line: int = 0  # the latest news of a host, or of the cluster's validations
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     """How far the latest install attempt got. Every phase before `phase` is complete."""
 
@@ -119,6 +136,7 @@ class Progress:
     host_failed: bool = False  # in the assisted service, which does not try a host again
     destroy_begun: bool = False
     inferred: bool = False  # the phase is proved by other evidence than the installer's log
+    roll_call: RollCall = RollCall()
 
     def label(self, phase: Phase) -> str:
         if phase is Phase.INFRASTRUCTURE and self.method and not self.method.provisions:

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+from bootmedic.core.model.agent import AgentConfig, AgentReport, KnownMessage
 from bootmedic.core.model.best_attempt import private_network_answers
 from bootmedic.core.model.bundle import Manifest
 from bootmedic.core.model.check import Check
@@ -70,6 +71,8 @@ class StoredSnapshot:
     config: ConfigFacts | None = None
     inspections: tuple[Inspection, ...] = ()
     kube: KubeReport | None = None
+    agent_config: AgentConfig | None = None
+    agent: AgentReport | None = None
     logins: tuple[Login, ...] = ()  # bootmedic's latest to each node
     fixes: tuple[FixRun, ...] = ()  # oldest first
     connected: tuple[str, ...] = ()  # the hosts to which a connection is open
@@ -86,6 +89,7 @@ class Snapshot(StoredSnapshot):
     # Whoever opens a bundle scans its logs with their own rules.
     logs: tuple[ScannedLog, ...] = ()
     rules: tuple[LogRule, ...] = ()  # those that the logs' hits name
+    agent_messages: tuple[KnownMessage, ...] = ()
     recorded: bool = False
     manifest: Manifest | None = None  # of the bundle that it was recorded in
     # The progress of the check.

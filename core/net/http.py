@@ -9,7 +9,7 @@ import http.client
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import h11
 
@@ -20,6 +20,12 @@ _BLOCK = 1 << 16
 
 class HttpError(OSError):
     """A request cannot be written as HTTP, or its answer is not HTTP or not whole."""
+
+
+class Readable(Protocol):
+    """Anything from which an answer can be read."""
+
+    def recv(self, size: int, /) -> bytes: ...
 
 
 def encode_request(
@@ -38,8 +44,8 @@ def encode_request(
 class Response:
     """An answer whose head has been read. Reading its body raises OSError."""
 
-    def __init__(self, tls: TlsStream, method: str) -> None:
-        self._reader = http.client.HTTPResponse(_AsSocket(tls), method=method)  # type: ignore[arg-type]
+    def __init__(self, stream: Readable, method: str) -> None:
+        self._reader = http.client.HTTPResponse(_AsSocket(stream), method=method)  # type: ignore[arg-type]
         with _translate_errors():
             self._reader.begin()
         self.status, self.headers = self._reader.status, self._reader.headers
@@ -79,8 +85,8 @@ def send_request(
 class _AsSocket(io.RawIOBase):
     """As much of a socket as http.client needs to read an answer."""
 
-    def __init__(self, tls: TlsStream) -> None:
-        self._tls = tls
+    def __init__(self, stream: Readable) -> None:
+        self._stream = stream
 
     def makefile(self, mode: str) -> io.BufferedReader:
         return io.BufferedReader(self, _BLOCK)
@@ -89,7 +95,7 @@ class _AsSocket(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._tls.recv(len(buffer))
+        data = self._stream.recv(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 

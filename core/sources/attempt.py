@@ -18,6 +18,8 @@ from bootmedic.core.model.progress import (
     Outcome,
     Phase,
     Progress,
+    RollCall,
+    Sighting,
 )
 from bootmedic.core.platforms.registry import PLATFORMS
 from bootmedic.core.sources import installer_messages as said
@@ -35,6 +37,7 @@ _PLATFORM = re.compile(
     "|".join(f"(?P<{name}>{p.log_pattern})" for name, p in PLATFORMS.items() if p.log_pattern)
 )
 _MOST_EVIDENCE = 3
+_MOST_SIGHTINGS = 3000
 _SEARCHED = 4096  # characters of a message
 _FINAL = (Outcome.COMPLETE, Outcome.DESTROYED)
 
@@ -109,6 +112,8 @@ class _Tracker:
             self._run.last_asset = None
         if time and said.POLLED.match(start):
             progress = replace(progress, polled_at=time)
+        if start.startswith(("Host", "Cluster validation: ")):
+            progress = replace(progress, roll_call=_called(progress.roll_call, line, head.level))
         if ":22" in start and said.NO_ANSWER_TO_GATHER.search(start):
             progress = replace(progress, gather_failure=line)
         if progress.method in (None, Method.TERRAFORM) and (method := said.method_in(start)):
@@ -293,6 +298,18 @@ class _Tracker:
             evidence=(*(progress.evidence if same_run else ()), line)[-_MOST_EVIDENCE:],
             advanced_at_line=max(progress.advanced_at_line, run.boundary),
         )
+
+
+def _called(roll: RollCall, line: Evidence, level: str) -> RollCall:
+    """Note a line in which the agent-based installer speaks of a host, or of a validation."""
+    named, validation = said.AGENT_HOST.match(line.text), said.VALIDATION.match(line.text)
+    if not (named or validation):
+        return roll
+    hosts = roll.hosts
+    if named and len(hosts) < _MOST_SIGHTINGS and all(each.host != named[1] for each in hosts):
+        hosts = (*hosts, Sighting(named[1], line))
+    whole = roll.whole or bool(named and validation and level == "debug")
+    return RollCall(hosts, whole, line.line or 0)
 
 
 def _failure_stands(progress: Progress, milestone: Milestone, message: str) -> bool:

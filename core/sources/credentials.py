@@ -31,6 +31,12 @@ _LONGEST_PASSWORD, _SHORTEST_FRAGMENT = 64, 6
 _QUOTED_BY_YAML = 7  # characters of a value that it cannot convert, before three dots
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:[^-]|-(?!-))*+")
 _PEM_ROW = re.compile(r"^[ \t]*+([A-Za-z0-9+/]{16,}+=*+)\r?$", re.MULTILINE)
+# The header for each token that a release may have made, the one that may do least first.
+_AGENT_TOKENS = {
+    "WatcherAuthToken": "Watcher-Authorization",
+    "UserAuthToken": "Authorization",
+    "AgentAuthToken": "Authorization",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +49,7 @@ class Credentials:
     journal_key: bytes = b""
     secrets: frozenset[str] = frozenset()  # every value that must never be shown
     kubeconfig: Data = field(default_factory=Data)
+    agent_header: tuple[str, str] | None = None  # its name and token, for the agent's API
 
 
 def read_credentials(assets: Assets) -> Credentials:
@@ -61,7 +68,13 @@ def read_credentials(assets: Assets) -> Credentials:
         journal_key=key,
         secrets=frozenset({*_secret_values(assets), *key_rows(key.decode("latin-1"))}),
         kubeconfig=assets.kubeconfig,
+        agent_header=_agent_header(state["*gencrypto.AuthConfig"]),
     )
+
+
+def _agent_header(tokens: Data) -> tuple[str, str] | None:
+    headers = ((header, tokens[name].text.strip()) for name, header in _AGENT_TOKENS.items())
+    return next((each for each in headers if each[1]), None)
 
 
 def _tls_file(assets: Assets, name: str) -> bytes:

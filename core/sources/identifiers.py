@@ -85,6 +85,12 @@ def _machines(snapshot: Snapshot, cloud: CloudFacts) -> Iterator[str | None]:
     for node in snapshot.kube.nodes if snapshot.kube else ():
         named.append(node.name)
         yield from (address.address for address in node.addresses)
+    for agent in snapshot.agent.hosts if snapshot.agent else ():
+        named.append(agent.hostname)
+        yield from agent.addresses
+    named += (each.host for each in snapshot.progress.roll_call.hosts)
+    if snapshot.agent_config:
+        named += (each.hostname for each in snapshot.agent_config.hosts)
     yield from (name for name in named if not _is_generated(name, snapshot))
     yield from (a for machine in cloud.machines or () for a in sorted(machine.addresses))
     yield from (floating.address for floating in cloud.floating_ips or ())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.model.agent import AgentConfig
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.file_warning import FileWarning
@@ -19,6 +20,7 @@ from bootmedic.core.sources.credentials import Credentials, read_credentials
 from bootmedic.core.sources.description import describe_cluster
 from bootmedic.core.sources.files import Files
 from bootmedic.core.sources.hosts import recorded_hosts
+from bootmedic.core.sources.hosts.on_premises import agent_config
 from bootmedic.core.sources.hosts.site import Site
 from bootmedic.core.sources.locating.location import Location
 
@@ -51,6 +53,7 @@ class InstallDirectory:
     credentials: Credentials
     config: ConfigFacts
     warnings: tuple[FileWarning, ...]
+    agent_config: AgentConfig | None = None
 
 
 def read_install_directory(location: Location, cancel: CancelToken) -> InstallDirectory:
@@ -70,6 +73,7 @@ def read_install_directory(location: Location, cancel: CancelToken) -> InstallDi
     if not (destroyed or only_logs or _has_only_inputs(assets, attempt.progress)):
         _warn_of_missing(files, cluster.kind)
     config = read_config_facts(assets)
+    agent = agent_config(site) if cluster.kind is DirectoryKind.AGENT else None
     malformed = {each.file for each in config.malformed}  # these have a finding of their own
     location = location.without_strays(cluster, cancel)
     return InstallDirectory(
@@ -85,6 +89,7 @@ def read_install_directory(location: Location, cancel: CancelToken) -> InstallDi
             *location.strays,
             *(w for w in files.warnings if w.file not in malformed),
         ),
+        agent_config=agent,
     )
 
 

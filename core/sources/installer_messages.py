@@ -25,6 +25,7 @@ DESTROYING = re.compile(
 GATHERING = re.compile(r"Pulling debug logs from the bootstrap machine")
 POLLED = re.compile(r"Still waiting for ")
 VALIDATION = re.compile(r"(Host \S+|Cluster) validation: ")
+AGENT_HOST = re.compile(r"Host:? ([\w.-]{0,253})(?: validation: |: |, reached |,? updated status )")
 NOT_READY = re.compile(r"Cluster is not ready for install")
 HOST_FAILED = re.compile(r"Host: \S+ reached installation stage Failed")
 CLUSTER_IN_ERROR = re.compile(r"Cluster has hosts in error")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from bootmedic.core.model.agent import AgentConfig, DeclaredHost, canonical_mac
 from bootmedic.core.model.host import Address, Host, Role, Scope
 from bootmedic.core.sources import names
 from bootmedic.core.sources.data import Data
@@ -33,13 +34,8 @@ def bare_metal_hosts(site: Site) -> Iterator[Host]:
 
 
 def agent_hosts(site: Site) -> Iterator[Host]:
-    assets = site.assets
-    stored = assets.state["*agentconfig.AgentHosts"]["Hosts"]
-    own = assets.agent_config["hosts"]
-    shared = site.platform_config["hosts"] if site.platform.physical_hosts else Data()
-    source = names.INSTALL_CONFIG if shared and not own else names.AGENT_CONFIG
     rendezvous = _rendezvous(site)
-    declared = list(_declared(site, own or stored or shared, source, rendezvous))
+    declared = list(_declared(site, *_agent_entries(site), rendezvous))
     known = {address.address for host in declared for address in host.addresses}
     if not rendezvous or rendezvous[0].address in known:
         yield from declared
@@ -49,6 +45,27 @@ def agent_hosts(site: Site) -> Iterator[Host]:
     host = unplaced[0] if len(unplaced) == 1 else Host("rendezvous", Role.MASTER)
     yield replace(host, addresses=tuple(rendezvous))
     yield from (host for host in declared if host.addresses or host.role is Role.WORKER)
+
+
+def agent_config(site: Site) -> AgentConfig:
+    """Return every host that the config lists, also those that have no address yet."""
+    rendezvous, (entries, source) = _rendezvous(site), _agent_entries(site)
+    declared = []
+    for entry, host in zip(entries, _declared(site, entries, source, rendezvous), strict=True):
+        listed = (*entry.select("interfaces.*.macAddress"), entry["bootMACAddress"])
+        macs = tuple(dict.fromkeys(filter(None, (canonical_mac(each.text) for each in listed))))
+        hostname = entry["hostname"].word or entry["name"].word
+        declared.append(DeclaredHost(host.name, host.role, hostname, macs))
+    return AgentConfig(rendezvous[0].address if rendezvous else None, tuple(declared))
+
+
+def _agent_entries(site: Site) -> tuple[Data, str]:
+    """Return the list of hosts, and the file that it comes from."""
+    stored = site.assets.state["*agentconfig.AgentHosts"]["Hosts"]
+    own = site.assets.agent_config["hosts"]
+    shared = site.platform_config["hosts"] if site.platform.physical_hosts else Data()
+    source = names.INSTALL_CONFIG if shared and not own else names.AGENT_CONFIG
+    return own or stored or shared, source
 
 
 def _rendezvous(site: Site) -> list[Address]:
