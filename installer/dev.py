@@ -23,6 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import system_packages
 from environments import INSTALLER, ROOT, Environment, digest
+from host_image import ensure_host_image
 from system_packages import SetupError, say
 
 VENV = Environment(ROOT / ".venv")
@@ -157,7 +158,10 @@ def main(words: list[str]) -> int:
         system_packages.ensure_test_servers(SERVERS)
     if name == "test":
         if sys.platform == "linux" and "--quick" not in arguments:
-            set_up_openstack()
+            with ThreadPoolExecutor(1) as beside:
+                image = beside.submit(ensure_host_image, SERVERS / "host")
+                set_up_openstack()
+                image.result()
         return test(arguments)
     if name in ("bench", "screenshots"):
         return VENV.call(VENV.python, "-m", f"tests.{name}", *arguments)

@@ -56,6 +56,7 @@ DEBIAN_TEST_PACKAGES = (
     "ripgrep",
     "socat",
     "sudo",
+    "systemd-container",
     "systemd-journal-remote",
     "tinyproxy-bin",
     "tmux",
@@ -165,8 +166,8 @@ def _apt_install(packages: list[str]) -> bool:
         return False
     say(f"Installing {' '.join(packages)}...")
     _as_root("apt-get", "update", "-qq")
-    install = ("apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages)
-    return _as_root("env", "DEBIAN_FRONTEND=noninteractive", *install)
+    install = ("apt-get", "install", "-y", "-qq", "--no-install-recommends", "--no-remove")
+    return _as_root("env", "DEBIAN_FRONTEND=noninteractive", *install, *packages)
 
 
 def _as_root(*command: str) -> bool:

@@ -75,7 +75,8 @@ def pytest_terminal_summary(terminalreporter, config):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if report.skipped and os.environ.get("CI") == "true" and sys.platform == "linux":
+    in_ci = os.environ.get("CI") == "true" and sys.platform == "linux"
+    if in_ci and report.skipped and skips.REFUSED not in report.longrepr[2]:
         report.outcome = "failed"
         report.longrepr = f"CI allows no skips. {report.longrepr[2]}"
     return report

@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
@@ -85,7 +86,7 @@ class Lab:
     def __init__(self, folder):
         self.folder = folder
         self.folder.mkdir()
-        self._namespaces = []
+        self._kept = ExitStack()
         self._plugs = 0
 
     def __enter__(self):
@@ -112,12 +113,14 @@ class Lab:
     def __exit__(self, *error):
         _enter(self._outside)
         os.close(self._outside)
-        for namespace in reversed(self._namespaces):
-            namespace.close()
+        self._kept.close()
+
+    def keep(self, thing):
+        """Closes it when the lab ends, the last one first."""
+        return self._kept.enter_context(closing(thing))
 
     def namespace(self, setup="true"):
-        self._namespaces.append(Namespace(setup))
-        return self._namespaces[-1]
+        return self.keep(Namespace(setup))
 
     def set_dns(self, names):
         """What the laptop resolves: a list of addresses for each name."""

@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from textwrap import fill
 
+# Begins the one reason that CI allows, since nothing that it could install would help.
+REFUSED = "this system refuses to run a container"
+
 
 def skipped_by_reason(reports):
     """Returns, for each reason, the number of skipped tests in each file."""
