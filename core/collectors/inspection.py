@@ -15,7 +15,7 @@ from bootmedic.core.ssh.inspection import inspection_command
 from bootmedic.core.ssh.inspection_output import InspectionOutput
 from bootmedic.core.ssh.session import output_of
 
-_SCRIPT_SECONDS = 8  # if every step of it ran out of time
+_SCRIPT_SECONDS = 14  # if every step of it ran out of time
 _LONGEST_SILENCE = timedelta(hours=1)  # of an installer that is still waiting
 
 
@@ -24,7 +24,7 @@ def inspect(
 ) -> Iterator[Fact]:
     """Yield the host's state and logs, in place of those that it sent before."""
     directory, asked = context.directory, context.now()
-    command = inspection_command(host.role, directory.cluster, directory.config)
+    command = inspection_command(host, context.hosts, directory.cluster, directory.config)
     try:
         printed = output_of(link, command, _SCRIPT_SECONDS + context.timeout, cancel)
     except BootmedicError:  # it allows no commands, or the link is lost

@@ -11,6 +11,7 @@ from bootmedic.core.collectors import (
     logs,
     source_address,
     ssh,
+    workers,
 )
 
 COLLECTORS = (
@@ -20,6 +21,7 @@ COLLECTORS = (
     ssh.COLLECTOR,
     endpoints.COLLECTOR,
     cluster_api.COLLECTOR,
+    workers.COLLECTOR,
     cloud.COLLECTOR,
     source_address.COLLECTOR,
     cluster_api.OPERATORS,

@@ -85,7 +85,8 @@ def machines_gone(snapshot: Snapshot) -> Iterator[Finding]:
         )
 
 
-def waiting_for_ignition(snapshot: Snapshot) -> Iterator[Finding]:
+def consoles_waiting(snapshot: Snapshot) -> list[tuple[Host, str]]:
+    """Return each host whose console ends with Ignition still fetching, and its last complaint."""
     waiting: list[tuple[Host, str]] = []
     for console in snapshot.cloud.consoles if snapshot.cloud else ():
         host, reach = snapshot.rows.get(console.host, (None, None))
@@ -95,7 +96,11 @@ def waiting_for_ignition(snapshot: Snapshot) -> Iterator[Finding]:
             errors = [console.lines[n] for n in fetching if "GET error" in console.lines[n]]
             if not any(_FETCHED.search(f"{line} ") for line in since):
                 waiting.append((host, (errors or since[:1])[-1].strip()))
-    if not waiting:
+    return waiting
+
+
+def waiting_for_ignition(snapshot: Snapshot) -> Iterator[Finding]:
+    if not (waiting := consoles_waiting(snapshot)):
         return
     hosts = [host for host, _ in waiting]
     yield Finding(

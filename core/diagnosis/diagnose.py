@@ -11,13 +11,14 @@ from bootmedic.core.diagnosis import (
     coverage,
     file_checks,
     fixes,
-    host_checks,
     install,
     jumps,
     keys,
     kube_findings,
     sshd,
 )
+from bootmedic.core.diagnosis.checks import table
+from bootmedic.core.diagnosis.checks.mended import without_mended
 from bootmedic.core.diagnosis.cluster_identity import identified
 from bootmedic.core.diagnosis.decision import decide
 from bootmedic.core.diagnosis.log_findings import log_findings
@@ -40,7 +41,7 @@ RULES: tuple[Rule, ...] = (
     install.service_not_started,
     install.endpoints_down,
     *file_checks.RULES,
-    *host_checks.RULES,
+    *table.RULES,
     *kube_findings.RULES,
     cloud_machines.machines_down,
     cloud_machines.machines_gone,
@@ -70,17 +71,18 @@ RULES: tuple[Rule, ...] = (
 
 def diagnose(snapshot: Snapshot) -> Diagnosis:
     """Diagnose a snapshot. The result holds it completed, and without its retired errors."""
-    snapshot = without_retired(with_milestones(identified(snapshot)))
+    snapshot, mended = without_mended(without_retired(with_milestones(identified(snapshot))))
     exact, snapshot = _run_rules(snapshot)
     exact = [*confirmed(snapshot, exact), *coverage.internal_errors(snapshot)]
     checked = [*exact, *failing_states(snapshot, exact)]
     checked += jumps.behind_dead_jump(snapshot, checked)
     found = with_logs(snapshot, checked, log_findings(snapshot))
-    found = confirmed(snapshot, [*found, *unrecognised_errors(snapshot, found)])
+    found = confirmed(snapshot, [*found, *mended, *unrecognised_errors(snapshot, found)])
     found += list(causes_not_seen(snapshot, found))
     findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
-    return Diagnosis(snapshot, findings, verdict(snapshot, findings), decide(snapshot, findings))
+    summary, decision = verdict(snapshot, findings), decide(snapshot, findings)
+    return Diagnosis(snapshot, findings, summary, decision, table.checks_of(snapshot))
 
 
 def _run_rules(snapshot: Snapshot) -> tuple[list[Finding], Snapshot]:

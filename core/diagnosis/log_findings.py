@@ -108,6 +108,7 @@ def _finding(
         weight=rule.weight,
         recovery=rule.recovery,
         count=count_of(found),
+        sampled=any(log.file.live for log, _ in found),
         first_at=min((hit.first.time for _, hit in found if hit.first.time), default=None),
         last_at=max((hit.last.time for _, hit in found if hit.last.time), default=None),
     )

@@ -27,7 +27,10 @@ _ALWAYS_FOLLOW = (
     "nodes-not-ready",
     "units-failed",
     "bootstrap-service-not-started",
+    "ignition-not-fetched",
+    "unit-stuck",
 )
+_FOLLOW_ON_THEIR_HOSTS = ("unit-stuck",)
 
 
 def with_logs(
@@ -74,6 +77,8 @@ def ranked(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Finding, ..
         named = set(follows.get(finding.id, ()))
         for cause in among if named else ():
             same_question = cause is not finding and cause.concerns is finding.concerns
+            if finding.id in _FOLLOW_ON_THEIR_HOSTS and _on_other_hosts(finding, cause):
+                continue
             if same_question and {cause.id, f"area:{cause.area}", ANY_CAUSE} & named:
                 return cause
         return None
@@ -98,6 +103,7 @@ def ranked(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Finding, ..
             alike = (
                 finding.area is first.area is not Area.NONE
                 and finding.severity is not Severity.NOTE
+                and not (finding.checks and _on_other_hosts(finding, first))
             )
             cause = first if alike else None
         severity = Severity.PROBLEM if finding.severity is Severity.CAUSE else finding.severity
@@ -112,13 +118,23 @@ def ranked(snapshot: Snapshot, findings: Sequence[Finding]) -> tuple[Finding, ..
 
 def _independent(finding: Finding, stronger: Finding) -> bool:
     """Return whether a finding is a separate fault, not a restatement or effect of the other."""
+    if _on_other_hosts(finding, stronger) and (
+        finding.checks or (stronger.checks and finding.weight >= _DISTINCT)
+    ):
+        return True
     if finding.area is stronger.area:
+        if finding.checks and stronger.checks:  # one dead name server fails several checks
+            return finding.area is not Area.DNS
         # One program that reports two exact faults means two. Two programs may see the same one.
         logs = [{line.log for line in each.evidence} for each in (finding, stronger)]
         return finding.weight >= _DISTINCT and logs[0] == logs[1] != {None}
     if finding.area in _DOWNSTREAM:
         return finding.weight >= NO_DOUBT
     return finding.weight > LAST_RESORT + 1
+
+
+def _on_other_hosts(finding: Finding, other: Finding) -> bool:
+    return bool(finding.hosts and other.hosts) and {*finding.hosts}.isdisjoint(other.hosts)
 
 
 def _order(finding: Finding) -> tuple[int, bool, bool, int, datetime]:
@@ -146,4 +162,5 @@ def _joined(checked: Finding, logged: Finding) -> Finding:
         count=logged.count,
         first_at=logged.first_at,
         last_at=logged.last_at,
+        sampled=logged.sampled,
     )

@@ -12,7 +12,7 @@ from bootmedic.core.model.observation import ConnectStage, RouteKind, State
 from bootmedic.core.model.snapshot import Snapshot
 
 _JOURNAL_LINES = 3
-_ALSO_EXPLAIN = ("jump-needed", "machine-error")
+_ALSO_EXPLAIN = ("jump-needed", "machine-error", "ignition-not-fetched")
 
 _WAIT_LONGER = "wait longer for it (Preferences, or `--timeout`)"
 

@@ -111,4 +111,5 @@ def _finding(snapshot: Snapshot, groups: Sequence[Sequence[Found]]) -> Finding:
         first_at=min((hit.first.time for _, hit in best if hit.first.time), default=None),
         last_at=max((hit.last.time for _, hit in best if hit.last.time), default=None),
         from_logs=True,
+        sampled=any(log.file.live for log, _ in best),
     )

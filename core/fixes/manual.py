@@ -5,9 +5,12 @@ from functools import partial
 from bootmedic.core.fixes.errors import NothingToDo, Unproven
 from bootmedic.core.fixes.protocol import Fix, PlanContext, RunContext
 from bootmedic.core.fixes.source import Source
-from bootmedic.core.model.finding import Concern, Severity
-from bootmedic.core.model.fix import FixPlan, Instruction
-from bootmedic.core.model.snapshot import Mode
+from bootmedic.core.model.check import INSPECTION, Check, CheckOutcome
+from bootmedic.core.model.finding import Concern, Finding, Severity
+from bootmedic.core.model.fix import FixPlan, Instruction, Parameter
+from bootmedic.core.model.progress import Phase
+from bootmedic.core.model.snapshot import Diagnosis, Mode
+from bootmedic.core.wording import listing
 
 
 def steps_for(finding_id: str) -> Fix:
@@ -17,21 +20,79 @@ def steps_for(finding_id: str) -> Fix:
 
 
 def finding_is_gone(finding_id: str, work: RunContext) -> str:
+    """Check again. A finding that is gone only because a host is silent proves nothing."""
     work.say("Checking again…")
     work.context.refresh([Source.EVERYTHING], None, work.cancel)
+    for host in _answering_unchecked(work):  # a mended worker may no longer be among the chosen
+        work.context.probe(host, work.cancel, log_in=True)
     diagnosis = work.context.diagnosis()
-    still = next((f for f in diagnosis.findings if f.id == finding_id and not f.resolved), None)
-    if still is None:
-        return "A new check no longer finds it."
-    from_logs = bool(still.evidence) and all(line.log for line in still.evidence)
-    if from_logs or (
-        diagnosis.snapshot.mode is not Mode.LIVE and still.concerns is Concern.INSTALL
+    if still := next(
+        (f for f in diagnosis.findings if f.id == finding_id and not f.resolved), None
     ):
-        raise Unproven(
+        raise _still_there(still, diagnosis)
+    return _checks_pass(work.plan, diagnosis)
+
+
+def _answering_unchecked(work: RunContext) -> list[str]:
+    snapshot = work.context.diagnosis().snapshot
+    wanted = {each.value for each in work.plan.expects} - {i.host for i in snapshot.inspections}
+    return [
+        name for name, (_, reach) in snapshot.rows.items() if name in wanted and reach.state.works
+    ]
+
+
+def _still_there(finding: Finding, diagnosis: Diagnosis) -> Unproven:
+    if finding.from_logs and finding.severity is Severity.NOTE:
+        return Unproven(f"{finding.title}.", finding.next_step)
+    from_logs = bool(finding.evidence) and all(line.log for line in finding.evidence)
+    offline = diagnosis.snapshot.mode is not Mode.LIVE and finding.concerns is Concern.INSTALL
+    if from_logs or offline:
+        return Unproven(
             "The logs still say the same, as they will until the install has gone on.",
             "Resume the install or start over, and then check again.",
         )
-    raise Unproven(f"It is still so: {still.title}.", "A change can take a minute to show.")
+    return Unproven(f"It is still so: {finding.title}.", "A change can take a minute to show.")
+
+
+def _checks_pass(plan: FixPlan, diagnosis: Diagnosis) -> str:
+    """Raise unless each check that had failed passes now, on each host where it had."""
+    snapshot = diagnosis.snapshot
+    results = {(each.id, each.host): each for each in diagnosis.checks}
+    # A bootstrap host that the install is done with is no longer checked.
+    done = snapshot.progress.passed(Phase.BOOTSTRAP) or any(
+        each.bootstrapped for each in snapshot.inspections
+    )
+    retired = snapshot.bootstrap.name if snapshot.bootstrap and done else None
+    expected = [each for each in plan.expects if each.value != retired]
+    for each in expected:
+        result = results.get((each.name, each.value)) or results.get((INSPECTION, each.value))
+        if result is None and each.name == INSPECTION and each.value in snapshot.rows:
+            continue
+        if result is None or result.outcome is not CheckOutcome.PASSED:
+            why = result.detail if result else "The check did not run."
+            raise Unproven(f"It is not proven on {each.value}. {why}", "Check again.")
+    if not expected:
+        return "A new check no longer finds it."
+    hosts = list(dict.fromkeys(each.value for each in expected))
+    unchecked = [
+        c.host for c in diagnosis.checks if c.id == INSPECTION and c.host not in (None, retired)
+    ]
+    others = f" Not checked: {listing([str(each) for each in unchecked])}." if unchecked else ""
+    return f"A new check no longer finds it on {listing(hosts, 6)}.{others}"
+
+
+def _failed_checks(finding: Finding, diagnosis: Diagnosis) -> tuple[Parameter, ...]:
+    """Return the id and host of each check that must pass. Without one, the host must answer."""
+    failed = (c for c in diagnosis.checks if c.id in finding.checks and _is_in_doubt(c, finding))
+    expects = [Parameter(each.id, each.host) for each in failed if each.host]
+    seen = {each.host for each in diagnosis.checks if each.id != INSPECTION}
+    of_install = finding.hosts if finding.concerns is Concern.INSTALL and not expects else ()
+    return (*expects, *(Parameter(INSPECTION, host) for host in of_install if host in seen))
+
+
+def _is_in_doubt(check: Check, finding: Finding) -> bool:
+    unknown = check.outcome is CheckOutcome.UNKNOWN and check.host in finding.hosts
+    return unknown or check.outcome is CheckOutcome.FAILED
 
 
 def _plan(planning: PlanContext) -> FixPlan:
@@ -46,4 +107,5 @@ def _plan(planning: PlanContext) -> FixPlan:
         host=planning.request.host,
         instructions=(Instruction(finding.next_step, finding.command, on_host), *then),
         proof="Everything is checked again.",
+        expects=_failed_checks(finding, planning.diagnosis),
     )

@@ -80,6 +80,7 @@ class ConfigFacts:
     release: str | None = None  # the release image's repository
     mirrors: tuple[str, ...] = ()  # of that repository
     proxies: tuple[str, ...] = ()  # host and port
+    http_proxy_only: bool = False  # then images are pulled directly
     no_proxy: tuple[str, ...] = ()  # the user's own entries
     platform_servers: tuple[str, ...] = ()  # vCenter or Prism Central
     etcd_override: bool = False  # a manifest lets etcd run with fewer than three members

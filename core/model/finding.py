@@ -103,7 +103,9 @@ class Finding:
     first_at: datetime | None = None
     last_at: datetime | None = None
     from_logs: bool = False  # or from other files that do not change, so no new check clears it
-    resolved: bool = False  # a verified fix came after its evidence
+    resolved: bool = False  # a verified fix or a passing check came after its evidence
+    checks: tuple[str, ...] = ()  # the ids of the live checks that must pass once it is fixed
+    sampled: bool = False  # only some of its log's lines were fetched, so `count` is the least
 
     @property
     def repeats(self) -> str:
@@ -111,12 +113,15 @@ class Finding:
         if (self.count or 0) < 2:
             return ""
         first, last = self.first_at, self.last_at
+        logged = f"Logged {'at least ' if self.sampled else ''}{self.count:,} times"
         if not (first and last):
-            return f"Logged {self.count:,} times."
+            return f"{logged}."
+        if self.sampled:
+            return f"{logged}, last at {last:%b %d %H:%M}."
         if f"{first:%x %H%M}" == f"{last:%x %H%M}":
-            return f"Logged {self.count:,} times, at {first:%b %d %H:%M}."
+            return f"{logged}, at {first:%b %d %H:%M}."
         day = "" if first.date() == last.date() else "%b %d "
-        return f"Logged {self.count:,} times, from {first:%b %d %H:%M} to {last:{day}%H:%M}."
+        return f"{logged}, from {first:%b %d %H:%M} to {last:{day}%H:%M}."
 
 
 @dataclass(frozen=True, slots=True)

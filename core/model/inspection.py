@@ -8,6 +8,9 @@ from bootmedic.core.model.safe_text import Name
 
 API_PORT = 6443
 CONFIG_PORT = 22623
+ETCD_PORTS = (2379, 2380)
+KUBELET_PORT = 10250
+MOST_WORKERS = 30  # that one diagnosis inspects
 LOCAL = "localhost"
 # The labels that are looked up under the cluster's domain. The last stands for *.apps.
 API, API_INT, APPS = "api", "api-int", "console-openshift-console.apps"
@@ -22,6 +25,34 @@ class Answer(StrEnum):
     TIMEOUT = "timeout"
     HUNG_UP = "hung-up"
     PROXY_FAILED = "proxy-failed"
+    STALLED = "stalled"  # TLS never finishes, though a small plain request is answered
+
+
+class PortState(StrEnum):
+    """The outcome of a TCP connection from one host to another."""
+
+    OPEN = "open"
+    CLOSED = "closed"  # the other host answers that nothing listens
+    DROPPED = "dropped"
+    NO_ROUTE = "no-route"  # or a firewall rejects it
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """A command that ran on a host, and what it printed."""
+
+    topic: str  # what it asked about, such as "clock" or "port api-int:6443"
+    command: str
+    output: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ServerAnswer:
+    """What one of a host's name servers said about a name."""
+
+    server: str
+    addresses: tuple[str, ...] = ()
+    status: str = ""  # as DNS names it, such as NXDOMAIN; empty if it did not answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +62,7 @@ class Lookup:
     label: str
     addresses: tuple[str, ...] = ()
     timed_out: bool = False
+    servers: tuple[ServerAnswer, ...] = ()  # asked only if the host could not resolve it
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +73,62 @@ class Probe:
     answer: Answer
     status: int | None = None
     detail: str = ""
+    address: str | None = None  # that answered
+    proxied: bool | None = None  # None where only the host's setting was recorded
+
+
+@dataclass(frozen=True, slots=True)
+class PeerProbe:
+    """The result of connecting to a port of another host of the cluster."""
+
+    peer: str
+    address: str
+    port: int
+    state: PortState
+
+
+@dataclass(frozen=True, slots=True)
+class PacketSizes:
+    """Which sizes of packet came back from an address, unfragmented."""
+
+    target: str  # another host, or the target of a probe
+    address: str
+    largest_passed: int | None = None
+    smallest_lost: int | None = None  # without a word; a router's protest would mend the path
+    link_mtu: int = 0
+
+    @property
+    def black_hole(self) -> bool:
+        return bool(self.largest_passed and self.smallest_lost)
+
+
+@dataclass(frozen=True, slots=True)
+class StartingUnit:
+    """A systemd service that is starting, or has often been restarted."""
+
+    name: str
+    seconds: float  # since it last began to start
+    restarts: int = 0
+    activating: bool = True
+    holds_up: str = ""  # the kubelet or bootkube, if its job waits while this one's runs
+    last_line: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class TimeSource:
+    """A server or clock that chrony is set to follow."""
+
+    address: str
+    reachable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigRequests:
+    """What the whole log of the host's machine config server shows."""
+
+    served: int  # requests for the control plane's config
+    rejected: int  # clients that did not accept its certificate
+    last_rejection: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +161,17 @@ class Inspection:
     memory_available: int | None = None
     failed_units: tuple[str, ...] = ()
     etcd_addresses: tuple[str, ...] = ()  # in its peer certificate, apart from loopback
+    live_iso: bool = False  # so /var is in memory
+    peers: tuple[PeerProbe, ...] = ()
+    packets: tuple[PacketSizes, ...] = ()
+    listening: tuple[int, ...] = ()  # TCP ports, apart from those on loopback
+    starting_units: tuple[StartingUnit, ...] = ()
+    units_read: bool = True
+    time_sources: tuple[TimeSource, ...] | None = None  # None if chrony did not answer
+    fsync_seconds: float | None = None  # that the slowest 1% of etcd's writes took, at least
+    config_requests: ConfigRequests | None = None
+    journal_cut: bool = False  # its oldest part was not read
+    transcripts: tuple[Transcript, ...] = ()
 
     def lookup(self, label: str) -> Lookup | None:
         return next((lookup for lookup in self.lookups if lookup.label == label), None)

@@ -74,6 +74,7 @@ def read_config_facts(assets: Assets) -> ConfigFacts:
         release=release,
         mirrors=tuple(dict.fromkeys(_mirrors(config, release))) if release else (),
         proxies=_proxies(proxy),
+        http_proxy_only=bool(proxy["httpProxy"].text) and not proxy["httpsProxy"].text,
         no_proxy=tuple(filter(_NO_PROXY_ENTRY.fullmatch, exceptions)),
         platform_servers=_platform_servers(config["platform"]),
         etcd_override=bool(_ETCD_OVERRIDE.search(manifests)),

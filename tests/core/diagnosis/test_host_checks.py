@@ -3,12 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bootmedic.core.diagnosis import host_checks
+from bootmedic.core.diagnosis.checks import table
 from bootmedic.core.model import inspection as model
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import Certificate, ConfigFacts
 from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.inspection import Answer, Disk, Inspection, Lookup, Probe
+from bootmedic.core.model.inspection import Answer, Disk, Inspection, Lookup, Probe, ServerAnswer
 from bootmedic.core.model.observation import HostReachability, State
 from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Mode, Snapshot
@@ -34,7 +34,7 @@ def found(progress, *inspections, platform="none", config=CONFIG):
     reaches = tuple(HostReachability(host.name, State.OK) for host in hosts)
     snapshot = Snapshot(NOW, "d", Mode.LIVE, cluster, progress, hosts, reaches)
     snapshot = replace(snapshot, config=config, inspections=inspections)
-    return [finding for rule in host_checks.RULES for finding in rule(snapshot)]
+    return [finding for rule in table.RULES for finding in rule(snapshot)]
 
 
 def unresolved(host, label="api-int", **how):
@@ -144,7 +144,11 @@ def test_severity(finding, progress, hosts, severity):
 def test_what_a_platform_provides_by_itself_is_not_blamed():
     assert not found(BOOTSTRAP, balanced(BOOT, Answer.TIMEOUT), platform="azure")
     [apps] = found(OPERATORS, unresolved(NODE, model.APPS), platform="aws")
-    [own_resolver] = found(BOOTSTRAP, unresolved(NODE), platform="baremetal")
+    silent = replace(
+        unresolved(NODE, servers=(ServerAnswer("192.0.2.20"),)), addresses=("192.0.2.20",)
+    )
+    [own_resolver] = found(BOOTSTRAP, silent, platform="baremetal")
+    assert "coredns" in own_resolver.next_step
     assert apps.severity == own_resolver.severity == "problem"
 
 

@@ -18,8 +18,8 @@ from bootmedic.core.logview.opening import open_log
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.history import Purpose
-from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.inspection import Answer, Lookup
+from bootmedic.core.model.host import Address, Host, Role, Scope
+from bootmedic.core.model.inspection import Answer, Lookup, ServerAnswer
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.scenarios import scenario_named
@@ -75,11 +75,11 @@ class Inspected:
         self.host.wait_for_port(int(listen.partition(":")[2]))
         return root / "requests"
 
-    def run(self, config=MIRRORED):
+    def run(self, config=MIRRORED, peers=()):
         case = self.site.open()
         host, asked = case.host("bootstrap"), datetime.now(UTC)
         with closing(case.connect(host, Purpose.DIAGNOSIS, CancelToken())) as link:
-            command = inspection_command(host.role, CLUSTER, config)
+            command = inspection_command(host, peers, CLUSTER, config)
             output = InspectionOutput(output_of(link, command, 30, CancelToken()))
         logs = {name: data for name, _, data in output.logs()}
         return output.inspection(host, asked, datetime.now(UTC)), logs
@@ -99,7 +99,7 @@ def test_a_bare_host_without_sudo_says_what_it_can(inspected):
     seen, logs = inspected.run()
     assert not (seen.cluster_host or seen.failed_units or seen.etcd_addresses or logs)
     assert set(seen.addresses) == {"203.0.113.10", "192.0.2.10"}
-    assert seen.lookup("api-int") == Lookup("api-int")
+    assert seen.lookup("api-int") == Lookup("api-int", servers=(ServerAnswer("127.0.0.1"),))
     assert seen.port("localhost", 6443).answer is Answer.REFUSED
     assert [probe.answer for probe in seen.registries] == [Answer.NO_NAME]
     assert seen.clock_offset == 0 and seen.memory and seen.disks[0].size
@@ -133,7 +133,7 @@ def test_a_cluster_host_gives_its_facts_and_logs(inspected):
     assert logs["bootkube"] == logs["kubelet"] == logs["kernel"] == whole
 
 
-def test_a_real_journal_is_read_by_unit(inspected):
+def test_a_real_journal_is_read_by_unit_and_whole(inspected):
     boot = (
         Path("/proc/sys/kernel/random/boot_id").read_text(encoding="utf-8").strip().replace("-", "")
     )
@@ -149,9 +149,10 @@ def test_a_real_journal_is_read_by_unit(inspected):
         "chmod -R a+rX /var/log",
         export,
     )
-    [(name, data)] = inspected.run()[1].items()
-    assert name == "bootkube"
-    assert data.startswith(b"2026-01-01T00:00:00") and data.endswith(b"from bootkube\n")
+    logs = inspected.run()[1]
+    assert logs.keys() == {"bootkube", "journal"}
+    assert logs["bootkube"].startswith(b"2026-01-01T00:00:00")
+    assert logs["bootkube"].endswith(b"from bootkube\n") and b"from unrelated" in logs["journal"]
 
 
 @pytest.mark.parametrize(
@@ -183,23 +184,35 @@ def test_tools_that_hang_or_are_missing_cost_only_their_own_answer(inspected):
 
 
 def test_commands_name_no_secret_path_and_no_link_local_registry():
-    command = inspection_command(Role.MASTER, CLUSTER, ConfigFacts(release="169.254.0.1/r"))
-    assert "/config" not in command and "169.254" not in command
+    addresses = (Address(each, Scope.PRIVATE, "") for each in ("169.254.0.2", "a;reboot"))
+    strange = Host("b", Role.MASTER, tuple(addresses))
+    command = inspection_command(
+        Host("a", Role.MASTER), [strange], CLUSTER, ConfigFacts(release="169.254.0.1/r")
+    )
+    assert "/config" not in command and "169.254" not in command and "reboot" not in command
     assert follow_command("a; reboot") is follow_command("containers/-x") is None
+
+
+TAGS = """uptime,name api.x,server api.x/a,port a:1,peer a/b/1,packets a/b/1,packets a,blocks,etcd
+journal ..,starting,sources,fsync,requests,listening""".replace("\n", ",").split(",")
 
 
 @given(
     st.lists(
         st.tuples(
-            st.sampled_from(["uptime", "name api.x", "port a:1", "blocks", "etcd", "journal .."]),
+            st.sampled_from(TAGS),
+            st.integers(0, 255),
             st.binary() | st.integers().map(lambda n: b"%d" % n),
         )
     )
 )
-def test_any_output_can_be_read(lines):
-    output = InspectionOutput(
-        b"clock|5\n" + b"".join(b"%s|%s\n" % (t.encode(), d) for t, d in lines)
+def test_any_output_can_be_read(runs):
+    sections = (
+        b"%s|%s\n" % (tag.encode(), line)
+        for tag, status, said in [("clock", 0, b"5"), *runs]
+        for line in (b"$ tool", b"? %d" % status, b" " + said)
     )
+    output = InspectionOutput(b"".join(sections))
     now = datetime.now(UTC)
     assert output.inspection(Host("a", Role.MASTER), now, now).clock_offset < 0
     assert not list(output.logs())
@@ -219,7 +232,7 @@ def practice():
 
 
 @pytest.mark.slow
-def test_one_host_of_each_role_is_inspected_and_others_on_request(practice):
+def test_every_host_is_inspected_and_one_again_on_request(practice):
     world, case = practice
     world.masters[2].etcd_certificate_address = "192.0.2.99"
 
@@ -227,11 +240,12 @@ def test_one_host_of_each_role_is_inspected_and_others_on_request(practice):
         return {i.host: i for i in case.check(CancelToken(), host).snapshot.inspections}
 
     first = inspected()
-    assert sorted(each.role for each in first.values()) == [Role.BOOTSTRAP, Role.MASTER]
+    assert sorted(first) == ["bootstrap", "master-0", "master-1", "master-2"]
     assert b"API is up" in open_log(case, "bootstrap/bootkube", CancelToken()).read_at(0, 1 << 20)
-    assert inspected("master-2")["master-2"].etcd_addresses == ("192.0.2.99",)
-    assert inspected("master-1").keys() == {*first, "master-1", "master-2"}
-    assert len(inspected()) == 2
+    assert first["master-2"].etcd_addresses == ("192.0.2.99",)
+    world.masters[2].etcd_certificate_address = "192.0.2.98"
+    assert inspected("master-1")["master-2"] == first["master-2"]
+    assert inspected("master-2")["master-2"].etcd_addresses == ("192.0.2.98",)
 
 
 @pytest.mark.parametrize("name", ["bootkube", "containers/etcd"])

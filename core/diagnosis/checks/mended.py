@@ -1,0 +1,120 @@
+"""Retires the log lines of a fault whose check passes now, on the host that logged them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bootmedic.core.diagnosis.checks import clock, registry
+from bootmedic.core.diagnosis.corroboration import inspected, seen_on
+from bootmedic.core.diagnosis.log_findings import hosts_of, log_findings
+from bootmedic.core.model.finding import Evidence, Finding, Severity
+from bootmedic.core.model.host import Role
+from bootmedic.core.model.inspection import API, API_INT, APPS, Inspection
+from bootmedic.core.model.logs import Hit, LogKind, ScannedLog
+from bootmedic.core.model.snapshot import Snapshot
+
+_ROOMY = 10 << 30  # a pull that runs out of space frees what it had taken
+_SHORTEST_QUIET = 15  # seconds
+_UNRESOLVED = re.compile(r"(?:lookup|resolve host:) ([\w.-]*\w)|to resolve (API_INT|API)_URL")
+_NO_CONNECTION = re.compile(
+    r"connection (?:refused|reset|timed out)|i/o timeout|no route to host|network is unreachable"
+    r"|TLS handshake timeout|no such host|server misbehaving|proxyconnect|: EOF"
+    r"|Proxy Authentication Required"
+)
+_NO_SPACE = re.compile(r"(?i)no space left on device")
+_OTHER_PLACE = re.compile(r"inotify|watch|keyring|[ \"'=]/(?:boot|run|tmp|sys|dev|etc)\b")
+_TOO_EARLY = re.compile(r"not yet valid: current time \S+ is before")
+
+_Mended = list[tuple[ScannedLog, Hit, Inspection, Evidence]]
+
+
+def without_mended(snapshot: Snapshot) -> tuple[Snapshot, list[Finding]]:
+    """Return the snapshot without those lines, and a note for each cause that they would give."""
+    hosts = {each.host: each for each in inspected(snapshot)}
+    if not hosts:
+        return snapshot, []
+    mended: _Mended = []
+
+    def remaining(log: ScannedLog, hits: Sequence[Hit]) -> Iterator[Hit]:
+        for hit in hits:
+            host = hosts.get(next(iter(hosts_of(snapshot, [(log, hit)])), ""))
+            if host and _is_hosts_own(log) and (why := _disproof(snapshot, host, hit.last.text)):
+                mended.append((log, hit, host, seen_on(host, why)))
+            else:
+                yield hit
+
+    logs = tuple(
+        replace(
+            log, hits=tuple(remaining(log, log.hits)), unknown=tuple(remaining(log, log.unknown))
+        )
+        for log in snapshot.logs
+    )
+    standing = {hit.rule for log in logs for hit in log.hits}
+    gone = {hit.rule for _, hit, _, _ in mended} - standing
+    notes = [
+        _note(snapshot, finding, [each for each in mended if each[1].rule == finding.id])
+        for finding in (log_findings(snapshot) if gone else ())
+        if finding.id in gone and finding.severity is Severity.CAUSE
+    ]
+    return replace(snapshot, logs=logs), notes
+
+
+def _is_hosts_own(log: ScannedLog) -> bool:
+    """A pod on a node may have another network and name server than the node."""
+    if log.file.kind is LogKind.CONTAINER:
+        return log.file.role is Role.BOOTSTRAP
+    return log.file.host is not None
+
+
+def _disproof(snapshot: Snapshot, host: Inspection, line: str) -> str | None:
+    """Return what the host shows now, if that contradicts the line."""
+    domain = snapshot.cluster.domain
+    if match := _UNRESOLVED.search(line):
+        name = match[1] or f"{API_INT if match[2] == 'API_INT' else API}.{domain}"
+        label = APPS if name.endswith(f".apps.{domain}") else name.removesuffix(f".{domain}")
+        if label != name and (found := host.lookup(label)) and found.addresses:
+            return f"{label}.{domain} now resolves to {found.addresses[0]}"
+    if _NO_CONNECTION.search(line):
+        for probe in host.ports:
+            label, _, port = probe.target.partition(":")
+            if probe.status == 200 and f"//{label}.{domain}:{port}" in line:
+                return f"{label}.{domain}:{port} now answers"
+        for probe in filter(registry.answers, host.registries):
+            if f"//{probe.target}/v2/" in line:
+                return f"{probe.target} now answers"
+    if _NO_SPACE.search(line) and not _OTHER_PLACE.search(line):
+        roomy = [
+            d.free >= max(_ROOMY, d.size / 5) and d.free_inodes >= d.inodes / 5 for d in host.disks
+        ]
+        return "its disk has room now" if roomy and all(roomy) else None
+    if _TOO_EARLY.search(line) and not clock.wrong_clocks(snapshot)[0]:
+        certificate = snapshot.config and snapshot.config.certificate
+        if certificate and certificate.not_before <= snapshot.taken_at:
+            return "every clock is right now"
+    return None
+
+
+def _note(snapshot: Snapshot, finding: Finding, mended: _Mended) -> Finding:
+    """Call it mended only once the error has missed two turns: a fault can come and go."""
+    quiet = min(
+        (
+            snapshot.taken_at.timestamp() + host.clock_offset - hit.last.time.timestamp()
+            for _, hit, host, _ in mended
+            if hit.last.time
+        ),
+        default=float("inf"),
+    )
+    stopped = quiet > max(2 * min(hit.pause_seconds for _, hit, _, _ in mended), _SHORTEST_QUIET)
+    return replace(
+        finding,
+        severity=Severity.NOTE,
+        title=f"{'Mended' if stopped else 'Not so just now'}: {finding.title}",
+        explanation="The logs show this fault, but the same thing works on those hosts now.",
+        next_step="Nothing more is needed for this."
+        if stopped
+        else "It was logged moments ago. Check again in two minutes, in case it comes and goes.",
+        evidence=(*finding.evidence[:1], mended[0][3]),
+        command="",
+        from_logs=True,
+        resolved=stopped,
+    )
