@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from bootmedic.core.crash import report_crash
 from bootmedic.core.diagnosis import (
@@ -33,6 +34,7 @@ from bootmedic.core.model.failure import PartFailure
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 
+T = TypeVar("T")
 Rule = Callable[[Snapshot], Iterable[Finding]]
 
 # A cause of access that names a host demotes that host's failing state to its consequence.
@@ -72,7 +74,8 @@ RULES: tuple[Rule, ...] = (
 def diagnose(snapshot: Snapshot) -> Diagnosis:
     """Diagnose a snapshot. The result holds it completed, and without its retired errors."""
     snapshot, mended = without_mended(without_retired(with_milestones(identified(snapshot))))
-    exact, snapshot = _run_rules(snapshot)
+    exact, snapshot = _run_all(snapshot, RULES)
+    checks, snapshot = _run_all(snapshot, [table.checks_of])
     exact = [*confirmed(snapshot, exact), *coverage.internal_errors(snapshot)]
     checked = [*exact, *failing_states(snapshot, exact)]
     checked += jumps.behind_dead_jump(snapshot, checked)
@@ -82,17 +85,19 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
     findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
     summary, decision = verdict(snapshot, findings), decide(snapshot, findings)
-    return Diagnosis(snapshot, findings, summary, decision, table.checks_of(snapshot))
+    return Diagnosis(snapshot, findings, summary, decision, tuple(checks))
 
 
-def _run_rules(snapshot: Snapshot) -> tuple[list[Finding], Snapshot]:
+def _run_all(
+    snapshot: Snapshot, rules: Iterable[Callable[[Snapshot], Iterable[T]]]
+) -> tuple[list[T], Snapshot]:
     """Return what the rules find, and the snapshot with a failure for each rule that broke."""
-    findings: list[Finding] = []
-    for rule in RULES:
+    found: list[T] = []
+    for rule in rules:
         try:
-            findings += list(rule(snapshot))
+            found += list(rule(snapshot))
         except Exception as error:
             part = f"the rule {rule.__name__}"
             failure = PartFailure(part, report_crash(part, error))
             snapshot = replace(snapshot, failures=(*snapshot.failures, failure))
-    return findings, snapshot
+    return found, snapshot

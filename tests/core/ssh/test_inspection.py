@@ -1,6 +1,7 @@
 """The script on real hosts. CoreOS's own tools, which they lack, are stood in for."""
 
 import os
+import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -11,6 +12,7 @@ from cryptography import x509
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bootmedic import resources
 from bootmedic.core.case.opening import open_case
 from bootmedic.core.case.options import Options
 from bootmedic.core.concurrency import CancelToken
@@ -19,7 +21,7 @@ from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.history import Purpose
 from bootmedic.core.model.host import Address, Host, Role, Scope
-from bootmedic.core.model.inspection import Answer, Lookup, ServerAnswer
+from bootmedic.core.model.inspection import Answer, Lookup, PacketSizes, ServerAnswer
 from bootmedic.core.practice.cluster import PracticeCluster
 from bootmedic.core.practice.pki import CertKey
 from bootmedic.core.practice.scenarios import scenario_named
@@ -88,6 +90,13 @@ class Inspected:
 @pytest.fixture
 def inspected(site):
     return Inspected(site)
+
+
+def call(function, *arguments, before="", **options):
+    """Runs one function of the script here."""
+    script = (resources.FOLDER / "inspect.sh").read_text(encoding="utf-8").rpartition("\nmain ")[0]
+    command = ["sh", "-c", f'{script}\n{before}\n{function} "$@"', "sh", *arguments]
+    return subprocess.run(command, capture_output=True, check=False, **options)
 
 
 def peer_certificate(address):
@@ -172,6 +181,102 @@ def test_the_registry_is_asked_through_the_proxy(inspected, file, line):
     assert requests.read_text().count("CONNECT ") == 1
     assert "Basic bWU6Y2FuYXJ5" in requests.read_text()
     assert "canary" not in (inspected.host.home / "arguments").read_text()
+
+
+@pytest.mark.parametrize(
+    ("registry", "no_proxy", "proxied"),
+    [
+        ("192.0.2.10:5000", ".cluster.local,192.0.2.0/24", False),
+        ("192.0.2.10:5000", "192.0.2.16/28,192.0.2.1", True),
+        ("mirror.example.com", "*.example.com", False),
+        ("mirror.example.com:5000", "mirror.example.com:5000", False),
+        ("mirror.example.com", "mirror.example.com:5000,ample.com,.mirror.example.com,", True),
+    ],
+)
+def test_no_proxy_is_read_as_podman_reads_it(registry, no_proxy, proxied):
+    target = registry if ":" in registry else f"{registry}:443"
+    assert (call("exempt", target, no_proxy).returncode == 1) is proxied
+
+
+def test_the_hosts_own_mirrors_are_asked_and_its_exceptions_kept(inspected):
+    mirrors = "".join(
+        f'[[registry]]\n  prefix = ""\n  location = "{source}"\n\n'
+        f'  [[registry.mirror]]\n    location = "{mirror}/copy"\n'
+        for source, mirror in [
+            ("registry.example.com/release", "192.0.2.10:6443"),
+            ("registry.example.com/rel", "unrelated.example.com"),
+        ]
+    )
+    proxy = "HTTPS_PROXY=http://127.0.0.1:9\nNO_PROXY=192.0.2.0/24\n"
+    inspected.write_etc({"containers/registries.conf": mirrors, "mco/proxy.env": proxy})
+    inspected.serve("OPENSSL-LISTEN:6443", "401 Unauthorized")
+    [probe] = inspected.run(ConfigFacts(release="registry.example.com/release"))[0].registries
+    assert (probe.target, probe.status, probe.proxied) == ("192.0.2.10:6443", 401, False)
+
+
+def test_the_paths_to_another_host_are_tried(inspected):
+    other = inspected.site.host("master-0", "192.0.2.20")
+    other.filter("tcp dport 2380 drop", "meta length > 1400 drop")
+    peer = Host("master-0", Role.MASTER, (Address("192.0.2.20", Scope.PRIVATE, ""),))
+    seen, _ = inspected.run(peers=[peer])
+    states = {probe.port: probe.state for probe in seen.peers}
+    assert states == {2379: "closed", 2380: "dropped", 6443: "closed", 10250: "closed"}
+    assert seen.packets == (PacketSizes("master-0", "192.0.2.20", 1400, 1450, 1500),)
+
+
+def digest(lines, status=0):
+    """Returns the journal as it arrives from a host whose journalctl prints these lines."""
+    fake = f"within() {{ cat; return {status}; }}"
+    printed = call("whole_journal", before=fake, input="".join(reversed(lines)).encode()).stdout
+    output, now = (
+        InspectionOutput(b"clock|$ date\nclock|? 0\nclock| 5\n" + printed),
+        datetime.now(UTC),
+    )
+    [(_, _, data)] = output.logs()
+    return data.decode(), output.inspection(Host("a", Role.MASTER), now, now).journal_cut
+
+
+def entry(second, program, text):
+    stamp = datetime.fromtimestamp(1767225600 + second, UTC)
+    return f"{stamp:%Y-%m-%dT%H:%M:%S%z} node {program}[7]: {text}\n"
+
+
+def test_the_whole_journal_keeps_each_kind_of_line_in_order_and_few_repeats():
+    first = entry(0, "acme", "cannot start\n      because of this")
+    noise = [entry(n, "kubelet", f"E0101 00:00:00.1 7 a.go:1] try {n}") for n in range(1, 9000)]
+    last = entry(9000, "acme", "started")
+    text, cut = digest([first, *noise, last])
+    assert text.startswith(first) and text.endswith(noise[-1] + last) and not cut
+    assert 12 < text.count("kubelet") < 30
+
+
+def test_a_repeated_line_stays_where_it_shows_its_neighbour_to_be_secret():
+    lines = [
+        entry(second, "tool", text)
+        for second, word in enumerate("uvwxyz")
+        for text in ("- name: DB_PASSWORD", f"  value: {word * 9}")
+    ]
+    assert digest(lines)[0] == "".join(lines)
+
+
+def test_a_journal_that_was_cut_short_says_so_and_loses_its_last_piece():
+    text, cut = digest([entry(0, "a", "half a sec")[:-1], entry(1, "b", "whole")], status=124)
+    assert cut and text == entry(1, "b", "whole")
+
+
+def test_the_config_servers_whole_log_is_counted(inspected):
+    inspected.stub(
+        "crictl",
+        """case $1 in
+        ps) echo 'a1 i 2 minutes ago Running machine-config-server 0' ;;
+        logs) echo 'Pool master requested by address:"192.0.2.20:1" User-Agent:"Ignition/2.18.0"'
+            echo 'Pool master requested by address:"192.0.2.9:1" User-Agent:"curl/7.76.1"'
+            echo 'http: TLS handshake error from 192.0.2.21:1: remote error: tls: bad certificate'
+            yes 'http: TLS handshake error from 192.0.2.5:1: EOF' | head -n 2000 ;;
+        esac""",
+    )
+    requests = inspected.run()[0].config_requests
+    assert (requests.served, requests.rejected) == (1, 1)
 
 
 def test_tools_that_hang_or_are_missing_cost_only_their_own_answer(inspected):
