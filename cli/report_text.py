@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from bootmedic.cli.console import Style
+from bootmedic.cli.report_checks import check_lines
 from bootmedic.core.diagnosis.network_paths import paths_to
 from bootmedic.core.model.decision import Course, Decision
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
@@ -46,6 +47,9 @@ def report(diagnosis: Diagnosis, style: Style, *, verbose: bool = False) -> Iter
     if any(endpoint.state is not State.UNCHECKED for endpoint in snapshot.endpoints):
         yield ""
         yield from _endpoints(snapshot, style)
+    if diagnosis.checks or snapshot.hosts:
+        yield ""
+        yield from check_lines(diagnosis, style, verbose=verbose)
     for concern in dict.fromkeys(finding.concerns for finding in diagnosis.findings):
         yield ""
         yield style(_HEADINGS[concern], "bold")

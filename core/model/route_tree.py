@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from bootmedic.core.model.check_table import failures_by_host
 from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.observation import (
     DEBUG_POD_ON,
@@ -13,7 +14,7 @@ from bootmedic.core.model.observation import (
     HostReachability,
     State,
 )
-from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.core.model.status import Status, of_reach
 from bootmedic.core.wording import count
 
@@ -47,9 +48,10 @@ class Node:
             yield from child.walk()
 
 
-def route_tree(snapshot: Snapshot) -> Node:
+def route_tree(diagnosis: Diagnosis) -> Node:
+    snapshot, failures = diagnosis.snapshot, failures_by_host(diagnosis)
     root = Node("This computer", Status("laptop", "muted", ""), Edge.WORKS)
-    nodes = {host.name: _node(host, reach) for host, reach in snapshot.rows.values()}
+    nodes = {name: _node(*row, failures[name]) for name, row in snapshot.rows.items()}
     parents = {r.host: r.best.route[-1] for r in snapshot.reaches if r.best and r.best.route}
     for hop in _NOT_HOSTS.keys() & parents.values():
         title, origin = _NOT_HOSTS[hop]
@@ -75,14 +77,17 @@ def route_tree(snapshot: Snapshot) -> Node:
     return root
 
 
-def _node(host: Host, reach: HostReachability) -> Node:
+def _node(host: Host, reach: HostReachability, failed_checks: int) -> Node:
     edge = Edge.WORKS if reach.state.works else Edge.BROKEN if reach.state.fails else Edge.UNTRIED
     behind_a_break = reach.state is State.NO_ROUTE and not (
         reach.best and reach.best.forwarding_refused
     )
     if reach.checking or behind_a_break:
         edge = Edge.UNTRIED
-    return Node(host.name, of_reach(reach), edge, host.name, host.role)
+    status = of_reach(reach)
+    if failed_checks and edge is Edge.WORKS:
+        status = Status("status-warning", "warn", f"{count(failed_checks, 'check')} failed")
+    return Node(host.name, status, edge, host.name, host.role)
 
 
 def _folded(siblings: list[Node]) -> list[Node]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bootmedic.core.model.check import CheckOutcome
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.model.observation import Endpoint, HostReachability, State
 from bootmedic.core.model.progress import Outcome, Phase, Progress
@@ -27,6 +28,12 @@ SEVERITIES = {
     Severity.PROBLEM: Status("status-warning", "warn", "Problem"),
     Severity.NOTE: Status("status-note", "accent", "Note"),
 }
+CHECK_OUTCOMES = {
+    CheckOutcome.FAILED: Status("status-bad", "bad", "Failed"),
+    CheckOutcome.PASSED: Status("status-good", "good", "Passed"),
+    CheckOutcome.UNKNOWN: Status("status-unknown", "warn", "Unknown"),
+}
+NOT_CHECKED = Status("status-removed", "muted", "Not checked")
 
 
 def of_state(state: State) -> Status:

@@ -30,6 +30,7 @@ from bootmedic.gui.tools.tools import Tools
 from bootmedic.gui.widgets.layout import column, row
 
 if TYPE_CHECKING:
+    from bootmedic.gui.checks.page import ChecksPage
     from bootmedic.gui.export.dialog import ExportDialog
     from bootmedic.gui.history.page import HistoryPage
     from bootmedic.gui.hosts.page import HostsPage
@@ -42,6 +43,7 @@ _FIRST_PAINT_MILLISECONDS = 30
 _PAGES = (
     ("page-overview", "Overview", "overview"),
     ("page-hosts", "Hosts", "hosts"),
+    ("page-checks", "Checks", "checks"),
     ("page-logs", "Logs", "logs"),
     ("page-terminals", "Terminals", "terminal"),
     ("page-keys", "Keys", "key"),
@@ -77,6 +79,7 @@ class CaseView(QWidget):
         self._pages: dict[str, Callable[[], Page]] = {
             "page-overview": lambda: self.overview,
             "page-hosts": lambda: self.hosts,
+            "page-checks": lambda: self.checks,
             "page-logs": lambda: self.logs,
             "page-terminals": lambda: self.terminals.page,
             "page-keys": lambda: self.keys,
@@ -129,7 +132,15 @@ class CaseView(QWidget):
     def hosts(self) -> HostsPage:
         from bootmedic.gui.hosts.page import HostsPage
 
-        return HostsPage(self.session, self.access, self._menus, self.open_terminal)
+        return HostsPage(
+            self.session, self.access, self._menus, self.open_terminal, self.show_check
+        )
+
+    @cached_property
+    def checks(self) -> ChecksPage:
+        from bootmedic.gui.checks.page import ChecksPage
+
+        return ChecksPage(self.session, self.access)
 
     @cached_property
     def logs(self) -> LogsPage:
@@ -226,6 +237,10 @@ class CaseView(QWidget):
     def show_host(self, name: str) -> None:
         self._show_page("page-hosts")
         self.hosts.select(name)
+
+    def show_check(self, host: str, check_id: str | None = None) -> None:
+        self._show_page("page-checks")
+        self.checks.select(host, check_id)
 
     def has_log_of(self, evidence: Evidence) -> bool:
         return evidence.log is not None

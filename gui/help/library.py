@@ -13,6 +13,7 @@ CONTENTS = (
     "getting-started",
     "opening",
     "diagnosis",
+    "checks",
     "reaching-hosts",
     "clouds",
     "fixes",

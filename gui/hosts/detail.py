@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from bootmedic.core.model.check_table import HostChecks
 from bootmedic.core.model.cloud import Machine
 from bootmedic.core.model.host import ADDED, CONVENTION, Address, Host, Scope
 from bootmedic.core.model.observation import Attempt, HostReachability
 from bootmedic.core.model.path import Path
 from bootmedic.gui.dialogs.access import AccessDialogs
 from bootmedic.gui.hosts.attempt_card import AttemptCard
+from bootmedic.gui.hosts.checks_card import FailedChecksCard
 from bootmedic.gui.hosts.path_card import PathCard
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
@@ -20,10 +22,14 @@ _COLUMNS = 2
 
 
 class HostDetail(QWidget):
-    """A host's addresses and buttons, with a card for each path and each attempt."""
+    """A host's addresses and buttons, with cards for its failed checks, paths and attempts."""
 
     def __init__(
-        self, session: Session, access: AccessDialogs, open_terminal: Callable[[str], object]
+        self,
+        session: Session,
+        access: AccessDialogs,
+        open_terminal: Callable[[str], object],
+        show_check: Callable[[str, str | None], object],
     ) -> None:
         super().__init__()
         self.cards: list[AttemptCard] = []
@@ -32,6 +38,7 @@ class HostDetail(QWidget):
         self._title = Elided(scale=1.2, bold=True)
         self._addresses = Elided(css_class="muted", scale=0.95)
         self._note = Prose(css_class="muted")
+        self.failed_checks = FailedChecksCard(lambda check_id: show_check(self._name, check_id))
         self.paths: Sequence[Path] = ()
         self._path_cards = column(spacing=12)
         self._grid = QGridLayout()
@@ -56,7 +63,8 @@ class HostDetail(QWidget):
             self._use,
             self._terminal,
         )
-        body = scrolling(column(self._note, self._path_cards, self._grid, STRETCH, spacing=12))
+        cards = (self._note, self.failed_checks, self._path_cards, self._grid)
+        body = scrolling(column(*cards, STRETCH, spacing=12))
         self.setLayout(column(self._heading, (body, 1), spacing=10))
 
     @property
@@ -65,14 +73,14 @@ class HostDetail(QWidget):
 
     def show_host(
         self,
-        entry: tuple[Host, HostReachability] | None,
+        entry: tuple[Host, HostReachability, HostChecks | None] | None,
         paths: Sequence[Path],
         machine: Machine | None,
     ) -> None:
         self.setVisible(entry is not None)
         if entry is None:
             return
-        host, reach = entry
+        host, reach, checks = entry
         self._host = host
         state = f"  ·  {machine.power}" if machine else ""
         self._title.set((host.full_name or host.name) + state)
@@ -89,6 +97,7 @@ class HostDetail(QWidget):
             button.setVisible(applies and not self._recorded)
         self._note.set(_why_no_attempts(host, reach))
         self._note.setVisible(not reach.attempts)
+        self.failed_checks.show_checks(checks)
         if paths != self.paths:
             self.paths = paths
             clear(self._path_cards)

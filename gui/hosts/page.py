@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from bootmedic.core import wording
+from bootmedic.core.model.check import CheckOutcome
+from bootmedic.core.model.check_table import CheckTable, HostChecks, failures_by_host
 from bootmedic.core.model.host import Host, Role
 from bootmedic.core.model.observation import HostReachability, State
 from bootmedic.core.model.snapshot import Diagnosis
@@ -22,9 +24,10 @@ from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, add, column, row
 from bootmedic.gui.widgets.table import Column, FilterBox, RecordTable
 from bootmedic.gui.widgets.text import label
 
-Row = tuple[Host, HostReachability]
+Row = tuple[Host, HostReachability, HostChecks | None]
 
 _STATES, _ROLES = list(State), list(Role)
+_CHECKS_COLUMN = 2
 _CONTEXT_MENU = (
     "terminal-here",
     "debug-pod",
@@ -68,6 +71,13 @@ COLUMNS: tuple[Column[Row], ...] = (
         status=lambda entry: of_reach(entry[1]),
     ),
     Column(
+        "Checks",
+        lambda entry: entry[2].status.word if entry[2] else "",
+        13,
+        order=lambda entry: -len(entry[2].having(CheckOutcome.FAILED)) if entry[2] else 1,
+        status=lambda entry: entry[2].status if entry[2] else None,
+    ),
+    Column(
         "Role",
         _role,
         12,
@@ -103,11 +113,12 @@ class HostsPage(Page):
         access: AccessDialogs,
         menus: Menus,
         open_terminal: Callable[[str], object],
+        show_check: Callable[[str, str | None], object],
     ) -> None:
         super().__init__()
         self._session = session
         self.table = RecordTable("Hosts", COLUMNS, lambda entry: entry[0].name, _NO_HOSTS)
-        self.detail = HostDetail(session, access, open_terminal)
+        self.detail = HostDetail(session, access, open_terminal, show_check)
         self.filter = FilterBox(self.table)
         self.filter.textChanged.connect(self._show_detail)
         self._tally = label(css_class="muted")
@@ -126,7 +137,7 @@ class HostsPage(Page):
         splitter.addWidget(self.detail)
         splitter.setSizes([430, 570])
         remembered.keep_split("hosts-split", splitter)
-        remembered.keep_columns("hosts-columns", self.table.widths)
+        remembered.keep_columns("hosts-columns", self.table.widths, newest=_CHECKS_COLUMN)
         self.setLayout(column(heading, (splitter, 1), spacing=14, margins=PAGE_MARGINS))
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
         self.table.activated.connect(lambda: self._open(open_terminal))
@@ -139,12 +150,15 @@ class HostsPage(Page):
         ages.start()
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
-        rows = list(diagnosis.snapshot.rows.values())
+        checks = CheckTable(diagnosis.checks).rows
+        rows = [(*entry, checks.get(name)) for name, entry in diagnosis.snapshot.rows.items()]
         self.table.records.set_records(rows)
-        checked = [reach.state for _, reach in rows if reach.attempts]
+        checked = [reach.state for _, reach, _ in rows if reach.attempts]
         working = sum(state.works for state in checked)
         known = wording.count(len(rows), "host") if rows else ""
-        self._tally.setText(f"{working} of {len(checked)} reachable" if checked else known)
+        tally = f"{working} of {len(checked)} reachable" if checked else known
+        failing = len(failures_by_host(diagnosis).keys() - {None})
+        self._tally.setText(f"{tally}, {failing} with a failed check" if failing else tally)
         self._show_detail()
 
     def select(self, name: str) -> None:

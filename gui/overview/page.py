@@ -69,7 +69,7 @@ class OverviewPage(Page):
         self.banner.show_verdict(diagnosis.verdict, recorded=snapshot.recorded)
         self.stepper.show_progress(snapshot.progress)
         self.decision.show_decision(diagnosis.decision)
-        self.map.show_snapshot(snapshot)
+        self.map.show_diagnosis(diagnosis)
         self._map_card.setVisible(bool(snapshot.hosts))
         self.services.show_endpoints(snapshot.endpoints if snapshot.hosts else ())
         self.findings.show_diagnosis(diagnosis)

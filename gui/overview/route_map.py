@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.model.route_tree import Edge, Node, route_tree
-from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.model.snapshot import Diagnosis
 from bootmedic.gui import theme
 from bootmedic.gui.widgets import icons
 from bootmedic.gui.widgets.text import tooltip
@@ -30,8 +30,8 @@ class RouteMap(QWidget):
         self.setMouseTracking(True)
         self.setAccessibleName("Routes to the hosts")
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        if (root := route_tree(snapshot)) == self.root:
+    def show_diagnosis(self, diagnosis: Diagnosis) -> None:
+        if (root := route_tree(diagnosis)) == self.root:
             return
         self.root = root
         rows = sum(not node.children for node in root.walk())

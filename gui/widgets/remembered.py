@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtGui import QStandardItemModel
+from PySide6.QtWidgets import QHeaderView, QSplitter
 
 from bootmedic.core.storage.preferences import Layout, LayoutPart
 
@@ -49,10 +50,27 @@ def keep_split(name: str, splitter: QSplitter) -> None:
     splitter.splitterMoved.connect(lambda: note(name, splitter.saveState()))
 
 
-def keep_columns(name: str, widths: ColumnWidths) -> None:
+def keep_columns(name: str, widths: ColumnWidths, *, newest: int) -> None:
+    """`newest` is the position of the column that an earlier release's table lacks."""
     header = widths.header
-    name = f"{name}-{header.count()}"  # a state for other columns would scramble these
-    if header.restoreState(state(name)):
+    # A state for other columns would scramble these.
+    earlier, name = f"{name}-{header.count() - 1}", f"{name}-{header.count()}"
+    if header.restoreState(state(name)) or _carry_over(state(earlier), header, newest):
         header.model().sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
     for changed in (widths.dragged, header.sortIndicatorChanged):
         changed.connect(lambda: note(name, widths.state()))
+
+
+def _carry_over(saved: QByteArray, header: QHeaderView, newest: int) -> bool:
+    """Take the widths and the order from the state of a header without the column `newest`."""
+    columns = [at for at in range(header.count()) if at != newest]
+    model, earlier = QStandardItemModel(0, len(columns)), QHeaderView(header.orientation())
+    earlier.setModel(model)
+    if not earlier.restoreState(saved):
+        return False
+    for was, at in enumerate(columns):
+        if header.sectionResizeMode(at) == QHeaderView.ResizeMode.Interactive:
+            header.resizeSection(at, earlier.sectionSize(was))
+        if was == earlier.sortIndicatorSection():
+            header.setSortIndicator(at, earlier.sortIndicatorOrder())
+    return True

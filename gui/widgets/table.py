@@ -46,7 +46,7 @@ class Column(Generic[T]):
     text: Callable[[T], str]
     width: int = 0  # in characters; 0 shares what is left
     order: Callable[[T], Any] | None = None
-    status: Callable[[T], Status] | None = None
+    status: Callable[[T], Status | None] | None = None
     muted: bool = False
 
 
@@ -96,9 +96,8 @@ class RecordModel(QAbstractTableModel, Generic[T]):
             return column.text(record)
         if role == _TOOLTIP:
             return tooltip(column.text(record))
-        if column.status is None:
+        if (status := column.status(record) if column.status else None) is None:
             return theme.colour("muted") if role == _FOREGROUND and column.muted else None
-        status = column.status(record)
         return (
             icons.icon(status.icon, status.colour)
             if role == _DECORATION

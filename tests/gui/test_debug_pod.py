@@ -44,7 +44,7 @@ def test_a_pod_is_confirmed_gives_a_shell_and_routes_and_goes_when_the_shell_end
 
     user.until(lambda: route() == ("a debug pod on master-0",))
     assert user.view.fixes.openings == []
-    tree = route_tree(user.view.session.diagnosis.snapshot)
+    tree = route_tree(user.view.session.diagnosis)
     pod = next(node for node in tree.children if node.title == "Debug pod")
     assert "master-2" in [node.title for node in pod.children]
     type_into(user, pane, "exit\n")

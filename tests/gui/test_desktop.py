@@ -19,6 +19,12 @@ from bootmedic.gui.menus import MENUS
 from tests.support.cluster_files import ClusterFiles
 
 pytestmark = pytest.mark.slow
+# As stored before Hosts had the column Checks: Route is 222 wide, and the addresses descend.
+SEVEN_COLUMNS = (
+    "AAAA/wAAAAAAAAABAAAAAQAAAAMBAAAAAAAAAAAAAAAAAAAAAAAAA6AAAAAHAAEAAAAAAAABAAAAAAAAAGQAAABG"
+    "AAAAgQAAAAAAAAAHAAAAkAAAAAEAAAAAAAAAqAAAAAEAAAAAAAAAeAAAAAEAAAAAAAAAWgAAAAEAAAABAAAA3gAA"
+    "AAEAAAAAAAAAWAAAAAEAAAAAAAAAYAAAAAEAAAAAAAAD6AAAAAAAAAAAAQAAAAAAAAAAAAAAAQ=="
+)
 
 
 @pytest.fixture
@@ -177,11 +183,25 @@ def test_the_layout_is_as_it_was_left(user, two):
     assert [row[0] for row in user.rows()] == ["master-1", "master-0", "bootstrap"]
 
 
+def test_the_columns_of_an_earlier_release_keep_their_widths_and_order(user, two):
+    path = Store.of_user().layout().path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    parts = [{"name": "hosts-columns-7", "state": SEVEN_COLUMNS}]
+    path.write_text(json.dumps({"version": 1, "parts": parts}), encoding="utf-8")
+
+    user.start(two[0], offline=True).view.run_command("page-hosts")
+
+    table, titles = user.view.hosts.table, [column.title for column in COLUMNS]
+    assert table.columnWidth(titles.index("Route")) == 222
+    assert titles[table.horizontalHeader().sortIndicatorSection()] == "Addresses"
+    assert [row[0] for row in user.rows()] == ["bootstrap", "master-0", "master-1"]
+
+
 @pytest.mark.parametrize("state", ["", "é not base64", "AAAA/wAAAAE="])
 def test_a_layout_that_makes_no_sense_is_ignored(user, two, state):
     path = Store.of_user().layout().path
     path.parent.mkdir(parents=True, exist_ok=True)
-    names = ("window", "hosts-split", f"hosts-columns-{len(COLUMNS)}")
+    names = ("window", "hosts-split", "hosts-columns-7", f"hosts-columns-{len(COLUMNS)}")
     parts = [{"name": name, "state": state} for name in names]
     path.write_text(json.dumps({"version": 1, "parts": parts}), encoding="utf-8")
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QLabel,
     QMenu,
+    QPlainTextEdit,
     QPushButton,
     QTabBar,
     QTextEdit,
@@ -27,7 +28,7 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names"),
 ]
-PAGES = ("overview", "hosts", "logs", "terminals", "keys", "history")
+PAGES = ("overview", "hosts", "checks", "logs", "terminals", "keys", "history")
 
 
 def rendered(text, form=Qt.TextFormat.AutoText):
@@ -53,7 +54,7 @@ def texts(widget):
     plain, guessed, captions = [widget.windowTitle()], [widget.toolTip()], []
     if isinstance(widget, QLabel):
         yield widget.text(), rendered(widget.text(), widget.textFormat())
-    elif isinstance(widget, QTextEdit):
+    elif isinstance(widget, QTextEdit | QPlainTextEdit):
         plain.append(widget.toPlainText())
     elif isinstance(widget, QAbstractButton):
         captions.append(widget.text())
@@ -95,6 +96,8 @@ class Walker:
             self.look()
         for host in view.session.diagnosis.snapshot.hosts:
             view.show_host(host.name)
+            self.look()
+            view.show_check(host.name)
             self.look()
         for finding in view.session.diagnosis.findings:
             for evidence in filter(view.has_log_of, finding.evidence):

@@ -121,7 +121,7 @@ def test_hosts_are_added_filtered_sorted_and_forgotten(user, files, qtmodelteste
     qtmodeltester.check(table.model())
 
     table.select("master-1")
-    table.sortByColumn(3, Qt.SortOrder.AscendingOrder)
+    table.sortByColumn(4, Qt.SortOrder.AscendingOrder)
     assert [row[0] for row in user.rows()] == ["master-1", "master-0", "bootstrap"]
     user.fill("Filter", "plane 2.3")
     assert (user.rows(), table.current[0].name) == ([("master-1", "Not checked")], "master-1")
@@ -263,8 +263,8 @@ def test_leaving_while_the_views_are_built_closes_the_case(user, files, monkeypa
 def test_a_closed_case_is_freed_with_its_keys(user, guided):
     user.start().click("SSH hangs up")
     user.sees("its sshd was replaced while running")
-    for command in ("page-hosts", "page-logs", "page-terminals", "page-keys", "page-history"):
-        user.window.run_command(command)
+    for command in ("hosts", "checks", "logs", "terminals", "keys", "history"):
+        user.window.run_command(f"page-{command}")
     if guided:
         user.window.run_command("guide-me")
     case = user.view.session.case

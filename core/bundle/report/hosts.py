@@ -5,16 +5,17 @@ from xml.etree.ElementTree import Element
 
 from bootmedic.core.bundle.report.markup import Child, badge, icon, section, table, tag
 from bootmedic.core.diagnosis.network_paths import paths_to
+from bootmedic.core.model.check_table import CheckTable, HostChecks, failures_by_host
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.observation import Endpoint, HostReachability, State
 from bootmedic.core.model.path import Path, PathResult
-from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.model.snapshot import Diagnosis, Snapshot
 from bootmedic.core.model.status import Status, of_endpoint, of_reach, of_state
 from bootmedic.core.wording import count, host_port, latency
 
 _HOSTS_IN_VIEW = 20
 _MOST_EXPLAINED = 12
-_HEADS = ("Host", "SSH", "Role", "Addresses", "Route", "Latency", "Machine")
+_HEADS = ("Host", "SSH", "Checks", "Role", "Addresses", "Route", "Latency", "Machine")
 _PASSAGES = {
     PathResult.PASSED: Status("status-good", "good", "Open"),
     PathResult.BLOCKED: Status("status-bad", "bad", "Blocked"),
@@ -22,13 +23,15 @@ _PASSAGES = {
 }
 
 
-def hosts(snapshot: Snapshot) -> Element | None:
+def hosts(diagnosis: Diagnosis) -> Element | None:
+    snapshot, checks = diagnosis.snapshot, CheckTable(diagnosis.checks).rows
     if not snapshot.hosts:
         return None
     pairs = list(snapshot.rows.values())
     if len(pairs) > _HOSTS_IN_VIEW:
-        pairs.sort(key=lambda pair: (pair[0].role.is_node, not pair[1].state.fails))
-    rows = [_row(snapshot, *pair) for pair in pairs]
+        failures = failures_by_host(diagnosis)
+        pairs.sort(key=lambda p: (p[0].role.is_node, not (p[1].state.fails or failures[p[0].name])))
+    rows = [_row(snapshot, host, reach, checks.get(host.name)) for host, reach in pairs]
     card = tag("div", table(_HEADS, rows[:_HOSTS_IN_VIEW]), css_class="card")
     if rest := rows[_HOSTS_IN_VIEW:]:
         more = tag("summary", count(len(rest), "more host"))
@@ -43,12 +46,15 @@ def services(snapshot: Snapshot) -> Element | None:
     return section("services", "The cluster's services", tag("div", listed, css_class="card"))
 
 
-def _row(snapshot: Snapshot, host: Host, reach: HostReachability) -> list[Child]:
+def _row(
+    snapshot: Snapshot, host: Host, reach: HostReachability, checks: HostChecks | None
+) -> list[Child]:
     best, machine = reach.best, snapshot.machine_of(host)
     addresses = ", ".join(address.address for address in host.addresses) or "no address"
     return [
         host.name,
         badge(of_reach(reach)),
+        badge(checks.status) if checks else "",
         "Likely bastion" if host.suggested else host.role.label,
         addresses + (" (guessed)" if host.guessed else ""),
         best.route_label if best else "",

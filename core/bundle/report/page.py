@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, tostring
 
 from bootmedic import resources
+from bootmedic.core.bundle.report.checks import checks
 from bootmedic.core.bundle.report.contents import files, missing
 from bootmedic.core.bundle.report.findings import findings
 from bootmedic.core.bundle.report.hosts import hosts, services
@@ -38,7 +39,8 @@ def html_report(diagnosis: Diagnosis, manifest: Manifest, logins: Sequence[Login
     parts = {
         "Findings": findings(diagnosis),
         "Timeline": timeline(diagnosis, logins),
-        "Hosts": hosts(snapshot),
+        "Hosts": hosts(diagnosis),
+        "Checks": checks(diagnosis),
         "Services": services(snapshot),
         "Missing": missing(manifest, snapshot),
         "Files": files(manifest),
@@ -54,7 +56,7 @@ def html_report(diagnosis: Diagnosis, manifest: Manifest, logins: Sequence[Login
         _description(manifest.description),
         _progress(snapshot.progress),
         _decision(diagnosis.decision),
-        route_map(snapshot) if snapshot.hosts else None,
+        route_map(diagnosis) if snapshot.hosts else None,
         *parts.values(),
     )
     body = tag("body", _masthead(snapshot, manifest, tag("nav", *links)), main, _footer(manifest))

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from bootmedic.core.bundle.report.markup import icon, tag
 from bootmedic.core.model.route_tree import Edge, Node, route_tree
-from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.model.snapshot import Diagnosis
 
 _WIDTH, _HEIGHT, _ROW, _COLUMN, _INDENT = 200, 44, 52, 290, 52
 _MOST_LETTERS = 18
@@ -34,8 +34,8 @@ class _Box:
 _Line = Callable[[_Box, _Box], tuple[str, float, float]]
 
 
-def route_map(snapshot: Snapshot) -> Element:
-    root = route_tree(snapshot)
+def route_map(diagnosis: Diagnosis) -> Element:
+    root = route_tree(diagnosis)
     return tag(
         "div",
         _drawing(_across(root, 0, count()), _curve, "wide"),

@@ -11,6 +11,7 @@ import pytest
 from bootmedic.core.bundle.report.page import html_report
 from bootmedic.core.diagnosis.diagnose import diagnose
 from bootmedic.core.model.bundle import Manifest, Member, Missing
+from bootmedic.core.model.check import CHECK_KINDS
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.file_warning import FileWarning
 from bootmedic.core.model.history import Login
@@ -18,6 +19,7 @@ from bootmedic.core.model.progress import Outcome, Phase, Progress
 from bootmedic.core.model.snapshot import Mode, Snapshot
 from bootmedic.gui import theme
 from tests.core.bundle.report_cases import crowded, practised, tainted
+from tests.support.checks import FULL_DISK, NO_PING, TOO_MANY, not_inspected, with_checks
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 MANIFEST = Manifest(
@@ -208,3 +210,28 @@ def test_a_lone_log_makes_a_page_with_no_empty_parts():
     assert not page.all("table") + page.all("blockquote") + page.all("svg[@role='img']")
     [masthead] = page.texts("body/header")
     assert "offline" in masthead and "aliases" in masthead and "Partial" not in masthead
+
+
+def test_a_check_that_did_not_pass_leads_to_its_command_and_output():
+    page = Page(with_checks(crowded(practised("healthy")), FULL_DISK, NO_PING))
+    checks = "section[@id='checks']"
+    rows = page.all(f"{checks}//tbody/tr")
+    assert len(rows) == 35 and {len(row) for row in rows} == {len(CHECK_KINDS) + 1}
+    failed, unknown = page.all(f"{checks}//td/a")
+    assert ("".join(failed.itertext()), "".join(unknown.itertext())) == ("Failed", "Unknown")
+    runs = page.all(f"details/p[@id='{failed.get('href')[1:]}']/../figure/pre")
+    assert [pre.text for pre in runs] == [FULL_DISK.command, FULL_DISK.output]
+    assert page.texts(f"{checks}//summary")[-1].endswith(f"and 467 more: {TOO_MANY}")
+    assert any("master-1 Logged in 1 failed" in r for r in page.texts("section[@id='hosts']//tr"))
+
+
+def test_a_checks_hostile_text_makes_no_element_and_no_attribute():
+    diagnosis = with_checks(practised("healthy"), FULL_DISK, not_inspected("master-0"))
+    page = Page(tainted(diagnosis, HOSTILE))
+    assert page.shape() == Page(tainted(diagnosis, "harmless")).shape()
+    assert page.all("section[@id='checks']//pre")[1].text == FULL_DISK.output + HOSTILE
+
+
+def test_a_report_without_checks_says_how_to_get_them():
+    [said] = Page(replace(practised("healthy"), checks=())).texts("section[@id='checks']/p")
+    assert said.startswith("This bundle recorded none. To get them, export one")

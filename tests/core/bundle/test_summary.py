@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from markdown_it import MarkdownIt
 from bootmedic.core.bundle.summary import markdown_summary
 from bootmedic.core.model.finding import Evidence, Severity
 from tests.core.bundle.report_cases import crowded, practised, tainted
+from tests.support.checks import FULL_DISK, NO_PING, TOO_MANY, not_inspected, with_checks
 
 JIRA_LIMIT = 32_767
 PIECES = [
@@ -87,3 +89,36 @@ def test_endless_text_and_findings_still_fit_a_ticket(diagnosis):
 def test_a_command_is_given_whole_or_not_at_all(diagnosis):
     assert "```\noc get csr\n```" in markdown_summary(with_cause(diagnosis, command="oc get csr"))
     assert "oc delete" not in markdown_summary(with_cause(diagnosis, command="oc delete " * 200))
+
+
+def test_the_checks_are_a_table_with_the_output_of_those_that_did_not_pass(diagnosis):
+    checked = with_checks(crowded(diagnosis), FULL_DISK, NO_PING)
+    summary, tokens = markdown_summary(checked), parsed(checked)
+    assert sum(token.type == "tr_open" for token in tokens) == 7
+    assert re.search(r"(?m)^\| master-1 (\| ok )+\| \*\*FAIL\*\* ", summary)
+    assert f"**Failed:** Host › Disk on master-1: {FULL_DISK.detail}\n\n<details>" in summary
+    assert f"{FULL_DISK.output}\n" in [token.content for token in tokens if token.type == "fence"]
+    assert f"and 467 more: {TOO_MANY}" in summary and "try clock" not in summary
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip))
+@example("a\\|b\n```\n</details>")
+def test_no_text_of_a_check_changes_the_structure(diagnosis, text):
+    def saying(words):
+        told = dict.fromkeys(("host", "detail", "command", "output"), words)
+        checks = (replace(FULL_DISK, **told), not_inspected(f"{words}2", words))
+        return parsed(replace(diagnosis, checks=checks))
+
+    assert structure(saying(text)) == structure(saying("harmless"))
+
+
+def test_endless_checks_still_fit_a_ticket_which_says_where_the_rest_is(diagnosis):
+    long = tainted(diagnosis, " word" * 2000)
+    failed = (
+        replace(FULL_DISK, host=f"h{n}", detail=f"{n} " * 900, output="x" * 9000) for n in range(99)
+    )
+    findings = tuple(replace(long.findings[0], id=str(number)) for number in range(200))
+    summary = markdown_summary(replace(long, findings=findings, checks=tuple(failed)))
+    assert len(summary) < JIRA_LIMIT and "have the rest" in summary
+    assert summary.count("<details>") == summary.count("</details>")

@@ -1,0 +1,1 @@
+"""Shows the Checks page."""
