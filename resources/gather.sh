@@ -95,6 +95,82 @@ network() {
     state network/resolv.conf cat /etc/resolv.conf
 }
 
+# Never a connection's profile or key file: they can hold its secrets.
+network_manager() {
+    state network/nmcli-general.txt nmcli general status
+    state network/nmcli-devices.txt nmcli device show
+    state network/nmcli-connections.txt nmcli connection show
+}
+
+# settings FILE...: each file's lines without its comments, where people leave passwords.
+settings() {
+    for file; do
+        [ -f "$file" ] && [ ! -L "$file" ] || continue
+        echo "# $file"
+        awk '!/^[ \t]*([#;!%]|$)/ { sub(/[ \t]+#.*/, ""); print }' "$file" 2>&1
+    done
+    return 0
+}
+
+# proxy_variables TITLE: prints only the proxy variables in its input, without their logins.
+# A value that is not plainly an address after that is withheld whole.
+proxy_variables() {
+    title=$1 awk -v quote="'" '
+        function shown(name, value,    scheme, login) {
+            sub("^[$]?[\\\\\"" quote "]+", "", value)
+            if (match(value, /^[A-Za-z0-9]+:\/\//)) {
+                scheme = substr(value, 1, RLENGTH); value = substr(value, RLENGTH + 1)
+            }
+            # Another variable may follow, or this may be the middle of a password.
+            if (match(value, "[ \t;]+[\"" quote "]?[A-Za-z_][A-Za-z0-9_]*=")) {
+                if (substr(value, RSTART) ~ /@/) return "[redacted]"
+                value = substr(value, 1, RSTART - 1)
+            }
+            if (sub(/.*@/, "", value)) login = "[redacted]@"
+            sub("([\"" quote ";\r]|[ \t]+(#|\\\\|$)).*", "", value)
+            if (tolower(name) == "no_proxy=") plain = "^[][A-Za-z0-9.,:/*_ -]*$"
+            else plain = "^([A-Za-z0-9._-]*|\\[[0-9A-Fa-f:.]+\\])(:[0-9]+)?/?$"
+            if (value ~ plain || value ~ /^[$][{]?[A-Za-z]+_(PROXY|proxy)[}]?$/) return scheme login value
+            return "[redacted]"
+        }
+        function next_name() { return match(tolower(rest), /(https?|all|no)_proxy=/) }
+        !/^[ \t]*[#;]/ {
+            for (rest = $0; next_name(); ) {
+                name = substr(rest, RSTART, RLENGTH); rest = substr(rest, RSTART + RLENGTH)
+                value = next_name() ? substr(rest, 1, RSTART - 1) : rest
+                if (!titled++) print "# " ENVIRON["title"]
+                print name shown(name, value)
+            }
+        }'
+}
+
+proxy_settings() {
+    if variables=$(within "$seconds" systemctl show-environment); then
+        printf '%s\n' "$variables" | proxy_variables 'systemctl show-environment'
+    else
+        echo '# systemctl show-environment gave no answer'
+    fi
+    for file in /etc/mco/proxy.env /etc/environment /etc/profile.d/*.sh /etc/systemd/system.conf \
+        /etc/systemd/system.conf.d/*.conf /etc/systemd/system/*.d/*.conf; do
+        [ ! -f "$file" ] || [ ! -r "$file" ] || proxy_variables "$file" <"$file"
+    done
+    return 0
+}
+
+# Remote file systems and name lookups are left out, since either can hang.
+system() {
+    state system/date.txt date -u
+    state system/chrony-tracking.txt chronyc -n tracking
+    state system/chrony-sources.txt chronyc -n sources -v
+    state system/disk-space.txt df -lhT
+    state system/disk-inodes.txt df -li
+    state system/disks.txt lsblk
+    has awk || return 0
+    send system/chrony-conf.txt settings /etc/chrony.conf /etc/chrony.d/*.conf /run/chrony-dhcp/*.sources
+    send system/registries-conf.txt settings /etc/containers/registries.conf /etc/containers/registries.conf.d/*.conf
+    send system/proxy.txt proxy_settings
+}
+
 failed_units() {
     state failed-units.txt systemctl list-units --state=failed --no-pager
     within "$seconds" systemctl list-units --state=failed --no-legend --plain --no-pager | {
@@ -186,6 +262,8 @@ main() {
     network
     unit_journals
     failed_units
+    network_manager
+    system
     journal journals/journal.log.gz "$whole" "$boots" -o with-unit
     containers
     pods

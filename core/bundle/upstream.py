@@ -13,7 +13,7 @@ from bootmedic.core.sources.logs.members import Member, UnpackLimits, members
 
 _OF_A_HOST = (
     r"failed-units\.txt|unit-status/[^/]+|(?:journals|containers|pods)/.+\.(?:log|log\.gz|inspect)"
-    r"|(?:network|rpm-ostree)/[^/]+"
+    r"|(?:network|system|rpm-ostree)/[^/]+"
 )
 _RESOURCES = (
     "apiservices|clusteroperators|clusterversion|csr|endpoints|events|machineconfigpools|namespaces"

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from bootmedic.core.export.collect.folder import JOURNAL
 from bootmedic.core.export.collect.frames import marker
+from bootmedic.core.practice.host_state import state_files
 from bootmedic.core.practice.inspection import CONTAINERS, journal_line
 from bootmedic.core.practice.world import JournalEntry, Machine
 
@@ -38,6 +39,7 @@ def _files(machine: Machine, units: list[str]) -> Iterator[tuple[str, str]]:
         lines = "".join(journal_line(machine, entry, iso=False) for entry in by_unit[unit])
         yield f"journals/{unit}.log", lines or "-- No entries --\n"
     yield "failed-units.txt", "0 loaded units listed.\n"
+    yield from state_files(machine).items()
     own = (entry for entry in journal if not entry.unit.startswith(CONTAINERS))
     yield JOURNAL, "".join(_with_unit(machine, entry) for entry in own)
     for name, entries in by_unit.items():

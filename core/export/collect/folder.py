@@ -17,7 +17,7 @@ LARGEST_HOST = 4 << 30
 _LONGEST_WORDS = 500
 _NAME = r"[\w@.-]{1,200}"
 _KNOWN = re.compile(
-    rf"failed-units\.txt|(unit-status|journals|services|network|rpm-ostree)/{_NAME}"
+    rf"failed-units\.txt|(unit-status|journals|services|network|system|rpm-ostree)/{_NAME}"
     rf"|(containers|containers/bootstrap-control-plane|pods)/{_NAME}\.(log|inspect|txt)"
     rf"|{MARKERS}{_NAME}\.done",
     re.ASCII,

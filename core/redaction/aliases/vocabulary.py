@@ -18,7 +18,7 @@ from bootmedic.core.model.snapshot import Diagnosis
 _STRUCTURE = """true false null bootstrap control plane control-plane journals journal containers
 pods services network resources rendered assets rendered-assets unit status unit-status failed
 units failed-units serial log logs bundle log-bundle json txt yaml gz tar inspect clusterapi
-openshift install manifest manifests snapshot metadata report html master worker nodes"""
+openshift install manifest manifests snapshot metadata report html master worker nodes system"""
 # Names that many sites use, and which so tell nothing of this one.
 _GENERIC = """admin administrator api app apps arbiter bastion centos cloud cluster compute console
 core corp cp debian default dev dns ec2 etcd example fedora gateway helper home host infra

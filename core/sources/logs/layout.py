@@ -17,7 +17,9 @@ _NEVER = re.compile(
 # In these folders, what no row below claims is a log only if it is named as one.
 _LAID_OUT = re.compile(
     r"/(namespaces|cluster-scoped-resources|clusterapi|resources"
-    r"|(bootstrap|(control-plane|workers)/[^/]+)/(containers|pods|network|rpm-ostree|mcs|services))/"
+    r"|(bootstrap|(control-plane|workers)/[^/]+)/"
+    r"(containers|pods|network|system|rpm-ostree|mcs|services)"
+    r"|hosts/[^/]+/(network|system|rpm-ostree))/"
 )
 
 
