@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.host import Role, Scope
 from bootmedic.core.platforms.paths.stage import PathModel
 
@@ -47,7 +47,8 @@ class Platform:
     public_cloud: bool = False  # the cloud's own DNS and balancers serve the cluster
     private_nodes: bool = False  # nodes get no address that is reached from outside
     public_bootstrap: bool = False  # the bootstrap host does, unless the cluster is internal
-    balancer_forwards_ssh: bool = False  # port 22 of the API's name leads to the bootstrap host
+    # The kinds of install in which port 22 of the API's name leads to the bootstrap host alone.
+    balancer_forwards_ssh: tuple[DirectoryKind, ...] = ()
     user_provisioned: bool = False  # the installer makes no machines and no DNS records
     physical_hosts: bool = False  # the installer boots the config's `hosts` through their BMCs
     added_after_4_7: bool = False

@@ -1,5 +1,6 @@
 """The traits of Azure."""
 
+from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.host import Scope
 from bootmedic.core.platforms.traits import Platform, TerraformResource
 
@@ -8,7 +9,7 @@ PLATFORM = Platform(
     public_cloud=True,
     private_nodes=True,
     public_bootstrap=True,
-    balancer_forwards_ssh=True,
+    balancer_forwards_ssh=(DirectoryKind.CLUSTER_API,),
     terraform={
         "azurerm_public_ip": TerraformResource({"ip_address": Scope.PUBLIC}),
         "azurerm_network_interface": TerraformResource(

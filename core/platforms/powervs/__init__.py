@@ -1,7 +1,13 @@
 """The traits of IBM's Power Virtual Server."""
 
+from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.platforms.traits import Platform
 
 PLATFORM = Platform(
-    "Power Virtual Server", public_cloud=True, private_nodes=True, added_after_4_7=True
+    "Power Virtual Server",
+    public_cloud=True,
+    private_nodes=True,
+    # Cluster API puts the whole control plane behind that port, so any of its hosts may answer.
+    balancer_forwards_ssh=(DirectoryKind.STAGED_TERRAFORM,),
+    added_after_4_7=True,
 )

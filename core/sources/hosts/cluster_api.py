@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from bootmedic.core.model.host import Address, Host, Role, Scope
-from bootmedic.core.model.progress import Phase
 from bootmedic.core.sources import names
 from bootmedic.core.sources.data import Data
 from bootmedic.core.sources.hosts.site import Site, in_machine_network
 
-# The kind is only in the file's name. A provider's own object stands in for a lost Machine.
+# The kind is only in the file's name. A provider's own object is read as well as the Machine,
+# which copies its addresses late: IBM Cloud's floating IP is added just before both are dumped.
 _MACHINE_FILE = re.compile(r"([A-Za-z]*)Machine-openshift-cluster-api-guests-(.+)\.yaml")
 _ADDRESS_LINE = re.compile(r"[ -]*address:.*")  # cut, 192.0.2.10 would read as 192.0.2.1
 _SCOPES = {"ExternalIP": Scope.PUBLIC, "InternalIP": Scope.PRIVATE}
@@ -20,7 +20,7 @@ def machines(site: Site) -> Iterator[Host]:
     complete = set()
     for match in sorted(matches, key=lambda match: bool(match[1])):
         full_name = Data(match[2]).word
-        if full_name is None or full_name in complete:
+        if full_name is None:
             continue
         file = f"{names.CLUSTER_API}/{match[0]}"
         if site.cluster.infra_id and not full_name.startswith(f"{site.cluster.infra_id}-"):
@@ -32,11 +32,11 @@ def machines(site: Site) -> Iterator[Host]:
         addresses = list(_addresses(site, machine, file))
         if addresses:
             complete.add(full_name)
-        elif machine and not machine["status"]:
+        elif machine and not machine["status"] and full_name not in complete:
             site.files.warn(file, "is cut short: it has no status")
         role = role_by_name(full_name.removeprefix(site.cluster.infra_id or ""))
         if role is Role.BOOTSTRAP:
-            addresses += _api_load_balancer(site)
+            addresses += site.balancer_to_bootstrap()
         instance_id = Data(machine["spec"]["providerID"].text.rpartition("/")[2]).word
         yield site.named_host(full_name, role, addresses, instance_id)
 
@@ -56,13 +56,3 @@ def _addresses(site: Site, machine: Data, file: str) -> Iterator[Address]:
             inside = in_machine_network(site.cluster, entry["address"].text)
             scope = Scope.PRIVATE if inside else Scope.UNKNOWN
         yield from site.addresses([entry["address"]], scope, file)
-
-
-def _api_load_balancer(site: Site) -> list[Address]:
-    """Return the API's public name, where its balancer forwards port 22 to the bootstrap host."""
-    cluster = site.cluster
-    if not site.platform.balancer_forwards_ssh or cluster.internal or not cluster.domain:
-        return []
-    if site.progress.known and not site.progress.passed(Phase.INFRASTRUCTURE):
-        return []  # the rule is made only once the machines are ready
-    return [Address(f"api.{cluster.domain}", Scope.PUBLIC, "the API load balancer")]

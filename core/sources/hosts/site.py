@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bootmedic.core.model.cluster import Cluster
 from bootmedic.core.model.host import Address, Host, Role, Scope, canonical_address, parse_ip
-from bootmedic.core.model.progress import Progress
+from bootmedic.core.model.progress import Phase, Progress
 from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.platforms.traits import Platform
 from bootmedic.core.sources.assets import Assets
@@ -65,6 +65,16 @@ class Site:
             inside = scope is Scope.UNKNOWN and in_machine_network(self.cluster, address)
             found.append(Address(address, Scope.PRIVATE if inside else scope, source))
         return found
+
+    def balancer_to_bootstrap(self) -> list[Address]:
+        """Return the API's public name, where its port 22 leads to the bootstrap host alone."""
+        cluster = self.cluster
+        forwards = cluster.kind in self.platform.balancer_forwards_ssh
+        if not forwards or cluster.internal or not cluster.domain:
+            return []
+        if self.progress.known and not self.progress.passed(Phase.INFRASTRUCTURE):
+            return []  # the rule is made only once the machines are ready
+        return [Address(f"api.{cluster.domain}", Scope.PUBLIC, "the API load balancer")]
 
     def host(
         self,

@@ -44,6 +44,9 @@ def stage_outputs(site: Site) -> Iterator[Host]:
             addresses = site.addresses([outputs["bootstrap_ip"]], scope, file)
             moid = outputs["bootstrap_moid"].word
             yield site.host("bootstrap", Role.BOOTSTRAP, addresses, instance_id=moid)
+        if private := outputs["bootstrap_private_ip"]:
+            addresses = site.addresses([private], _PRIVATE, file) + site.balancer_to_bootstrap()
+            yield site.host("bootstrap", Role.BOOTSTRAP, addresses)
         for n, ip in enumerate(outputs["control_plane_ips"]):
             yield site.host(f"master-{n}", Role.MASTER, site.addresses([ip], _PRIVATE, file))
         for n, machine in enumerate(outputs["control_plane_moids"]):

@@ -30,6 +30,22 @@ CLUSTER_API = {
         {**INTERNAL, "bootstrap": f"api.demo.example.com public, {FIXED} private"},
     ),
     "azure, internal": (base("azure", publish="Internal") | PRIVATE_MACHINES, INTERNAL),
+    "ibmcloud, whose floating IP has not reached the Machine": (
+        base("ibmcloud")
+        | PRIVATE_MACHINES
+        | machine("bootstrap", "IBMVPCMachine", InternalIP=FIXED, ExternalIP=d.FLOATING),
+        ALL_HOSTS,
+    ),
+    "the provider's object repeats the Machine": (
+        d.CLUSTER_API
+        | machine("bootstrap", "AWSMachine", InternalIP=FIXED)
+        | machine("master-0", "AWSMachine"),
+        ALL_HOSTS,
+    ),
+    "powervs, whose balancer may lead to any master": (
+        base("powervs") | PRIVATE_MACHINES,
+        INTERNAL,
+    ),
     "vsphere calls every address external": (
         base("vsphere")
         | machine("bootstrap", ExternalIP=FIXED)

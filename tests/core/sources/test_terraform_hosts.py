@@ -178,6 +178,14 @@ STAGED = {
         )
         for platform, stage in (("azure", "cluster"), ("gcp", "cluster"), ("openstack", "masters"))
     },
+    "powervs, whose balancer leads to the bootstrap host": (
+        staged("powervs", {"bootstrap_private_ip": FIXED}),
+        {**INTERNAL, "bootstrap": f"api.demo.example.com public, {FIXED} private"},
+    ),
+    "powervs, internal": (
+        staged("powervs", {"bootstrap_private_ip": FIXED}, publish="Internal"),
+        INTERNAL,
+    ),
     "libvirt": (staged("libvirt", {"bootstrap_ip": FIXED}), INTERNAL),
     "published internally": (
         staged("aws", {"bootstrap_ip": FLOATING}, publish="Internal"),
