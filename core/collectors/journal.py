@@ -37,6 +37,8 @@ def unless_ssh_works(context: Context, ssh: Future[Any] | None, cancel: CancelTo
 def _read(context: Context, cancel: CancelToken) -> list[Fact]:
     if (bootstrap := context.connections.plan.bootstrap) is None:
         return [gone(Journal)]
+    if context.directory.config.no_journal_gateway:
+        return [found(Journal(bootstrap.name, False, "this installer starts no journal gateway"))]
     credentials, logs = context.directory.credentials, list[Fact]()
 
     def keep(name: str, content: bytes) -> None:

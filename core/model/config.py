@@ -86,6 +86,7 @@ class ConfigFacts:
     etcd_override: bool = False  # a manifest lets etcd run with fewer than three members
     after_4_7: bool = False  # it has a setting that only later releases know
     malformed: tuple[MalformedInput, ...] = ()
+    no_journal_gateway: bool = False  # the bootstrap host's Ignition file starts none, as on OKD
 
     @property
     def proxied(self) -> bool:

@@ -80,7 +80,14 @@ def read_config_facts(assets: Assets) -> ConfigFacts:
         etcd_override=bool(_ETCD_OVERRIDE.search(manifests)),
         after_4_7=_has_later_settings(config),
         malformed=tuple(_malformed(quiet)),
+        no_journal_gateway=_lacks_journal_gateway(assets.bootstrap_ignition),
     )
+
+
+def _lacks_journal_gateway(ignition: Data) -> bool:
+    """Return False also for a file that only points at the real one, and so tells nothing."""
+    units = {unit["name"].text: unit["enabled"].value for unit in ignition["systemd"]["units"]}
+    return "bootkube.service" in units and not units.get("systemd-journal-gatewayd.socket")
 
 
 def _has_later_settings(config: Data) -> bool:

@@ -81,6 +81,11 @@ def _plan(port: int, planning: PlanContext) -> FixPlan:
         raise NothingToDo(f"{host.name} can be reached, so no rule is needed.")
     if port == JOURNAL and host.role is not Role.BOOTSTRAP:
         raise NotApplicable("Only the bootstrap host has a journal gateway.")
+    if port == JOURNAL and snapshot.config and snapshot.config.no_journal_gateway:
+        raise NotApplicable(
+            "This installer starts no journal gateway, so the port would lead to nothing.",
+            "Read the journal over SSH, or look at the host's console.",
+        )
     path = _path(snapshot, host, port)
     if path is None:
         raise NotApplicable(f"The cloud does not know {host.name}.")

@@ -158,6 +158,18 @@ def test_ssh_is_opened_to_one_address_listed_as_open_and_closed_again(closed, aw
     assert not any(secret in stored for secret in (SECRET, REGISTRY_TOKEN, KUBEADMIN_PASSWORD))
 
 
+def test_no_port_is_opened_to_a_gateway_that_the_installer_does_not_start(site, aws):
+    scene = ClosedGateway(site, aws)
+    (site.path / "bootstrap.ign").write_text(
+        '{"systemd": {"units": [{"name": "bootkube.service"}]}}'
+    )
+    site.bootstrap.stop_sshd()
+    case = scene.ready()
+
+    assert "no journal gateway" in not_planned(case, scene.request(), NotApplicable).cause
+    assert "no journal gateway" in case.snapshot().journal.detail and aws.writes == []
+
+
 def test_an_ipv6_address_gets_a_128(closed, aws):
     cloud = opened().firewall
 

@@ -138,3 +138,22 @@ def test_facts_hold_no_secret_and_can_be_stored(facts):
     assert "canary" not in stored and auth not in stored
     assert (found.proxies, found.no_proxy) == (("proxy.example.com",), (".example.com",))
     assert decode(ConfigFacts, json.loads(stored)) == found
+
+
+BOOTKUBE = {"name": "bootkube.service"}
+GATEWAY = {"name": "systemd-journal-gatewayd.socket"}
+
+
+@pytest.mark.parametrize(
+    ("units", "lacks"),
+    [
+        ([BOOTKUBE, GATEWAY | {"enabled": True}], False),
+        ([BOOTKUBE, GATEWAY], True),
+        ([BOOTKUBE], True),
+        ([{"name": "my-own.service"}], False),
+        ([], False),
+    ],
+)
+def test_the_ignition_file_tells_whether_a_journal_gateway_starts(facts, units, lacks):
+    found = facts(files={"bootstrap.ign": {"systemd": {"units": units}}})
+    assert found.no_journal_gateway is lacks
