@@ -14,10 +14,12 @@ from bootmedic.core.export.draft import Draft
 from bootmedic.core.model.bundle import Request
 from bootmedic.core.practice.host_state import state_files
 from bootmedic.core.practice.world import Machine
+from tests.core.fixes.practice import PracticeSite
 from tests.lab.host import SYSTEMD
 from tests.lab.journal import equip, write_journal
 from tests.support.program import bootmedic, diagnose
 
+HOSTS = ("bootstrap", "control-plane/master-0")
 PROXY = "proxy.example.com:3128"
 HIDDEN = f"http://[redacted]@{PROXY}"
 LINES = {
@@ -169,3 +171,13 @@ def test_settings_arrive_without_passwords_and_are_no_evidence(site, tmp_path):
     again = tmp_path / "again.tar.gz"
     assert bootmedic("bundle", target, "-o", again).returncode == 0
     assert members(again)["bootstrap/system/proxy.txt"] == held["bootstrap/system/proxy.txt"]
+
+
+def test_the_practice_cluster_gives_them_too(tmp_path):
+    with PracticeSite("healthy") as site:
+        manifest = bundle_of(site.open(), tmp_path / "bundle.tar.gz")
+        names = state_files(site.world.bootstrap)
+
+    held = {member.path for member in manifest.members}
+    assert {f"{host}/{name}" for host in HOSTS for name in names} <= held
+    assert [each for each in manifest.missing if not each.by_choice] == []
