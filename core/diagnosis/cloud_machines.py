@@ -128,6 +128,8 @@ def installer_used_private_address(snapshot: Snapshot) -> Iterator[Finding]:
     attachable = Ability.FLOATING_IPS in platform_named(snapshot.cluster.platform).abilities
     if host.scope_of(dialled[1]) is not Scope.PRIVATE or not (public or attachable):
         return
+    if not public and _may_be_on_provider_network(snapshot, host):
+        return
     masters = [
         address.address
         for each in snapshot.hosts
@@ -152,6 +154,15 @@ def installer_used_private_address(snapshot: Snapshot) -> Iterator[Finding]:
         from_logs=True,
         command=shlex.join(gather) if public else "",
     )
+
+
+def _may_be_on_provider_network(snapshot: Snapshot, host: Host) -> bool:
+    """Return whether the host's fixed address may be the right one to dial from outside."""
+    facts, machine = snapshot.cloud_facts, snapshot.machine_of(host)
+    if facts is None or machine is None:
+        return False
+    used = {binding.subnet for binding in machine.bindings}
+    return any(s.external or s.maybe_external for s in facts.subnets or () if s.id in used)
 
 
 def leaked_floating_ips(snapshot: Snapshot) -> list[FloatingIp]:

@@ -80,7 +80,7 @@ def _senders(
     own = [
         c
         for s in facts.subnets or ()
-        if s.network == to.interface.network and not s.external
+        if s.network == to.interface.network and not (s.external or s.maybe_external)
         for c in s.cidrs
     ]
     own += (

@@ -159,6 +159,7 @@ class Subnet:
     cidrs: tuple[str, ...] = ()
     external: bool = False  # a provider network: its addresses are reached without a router
     public_block: str = ""  # the mode of AWS's VPC Block Public Access, if that is on
+    maybe_external: bool = False  # no router leads out of it, and it may be a provider network
 
 
 @dataclass(frozen=True, slots=True)

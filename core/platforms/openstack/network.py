@@ -8,13 +8,14 @@ from bootmedic.core.model.host import Role
 from bootmedic.core.platforms.api.protocol import CloudError
 from bootmedic.core.platforms.openstack.entry import Json
 from bootmedic.core.platforms.openstack.faults import fault
-from bootmedic.core.platforms.openstack.ownership import owns_floating_ip
+from bootmedic.core.platforms.openstack.ownership import is_tagged, owns_floating_ip
 
 ROUTER_INTERFACES = (
     "network:router_interface",
     "network:router_interface_distributed",
     "network:ha_router_replicated_interface",
 )
+_OVERLAYS = ("vxlan", "geneve", "gre", "local")
 
 
 def floating_ip(ip: Json, cluster: Cluster) -> FloatingIp:
@@ -30,8 +31,12 @@ def floating_ip(ip: Json, cluster: Cluster) -> FloatingIp:
     )
 
 
-def subnets(items: list[Json], networks: list[Json]) -> tuple[Subnet, ...]:
+def subnets(
+    items: list[Json], networks: list[Json], routers: Iterable[Router], cluster: Cluster
+) -> tuple[Subnet, ...]:
     external = {network["id"] for network in networks if _is_external(network)}
+    certain = external | {network["id"] for network in networks if _is_virtual(network, cluster)}
+    routed = {subnet for router in routers if router.external_network for subnet in router.subnets}
     return tuple(
         Subnet(
             item["id"],
@@ -39,6 +44,7 @@ def subnets(items: list[Json], networks: list[Json]) -> tuple[Subnet, ...]:
             item.get("name") or "",
             (item["cidr"],),
             external=item["network_id"] in external,
+            maybe_external=item["network_id"] not in certain and item["id"] not in routed,
         )
         for item in items
     )
@@ -95,3 +101,8 @@ def _owner(resource: Json) -> str | None:
 def _is_external(network: Json) -> bool:
     """Whether it is a provider network. A VLAN proves nothing: projects have them too."""
     return bool(network.get("router:external")) or network.get("provider:network_type") == "flat"
+
+
+def _is_virtual(network: Json, cluster: Cluster) -> bool:
+    """Whether only a router can lead to it. A member is not shown a network's type."""
+    return network.get("provider:network_type") in _OVERLAYS or is_tagged(network, cluster)

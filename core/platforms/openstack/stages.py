@@ -3,7 +3,7 @@
 import shlex
 
 from bootmedic.core.model.snapshot import Snapshot
-from bootmedic.core.platforms.paths.flow import UNREAD, Flow, Outcome, blocked, passed
+from bootmedic.core.platforms.paths.flow import UNREAD, Flow, Outcome, blocked, passed, unknown
 from bootmedic.core.platforms.paths.groups import GROUPS, JUMP_GROUPS
 from bootmedic.core.platforms.paths.stage import Advice, Block, NewRule, PathModel, Stage
 
@@ -27,6 +27,8 @@ def _floating_ip(flow: Flow) -> Outcome:
         return passed(f"{binding.public} is attached", *([known.id] if known else []))
     if flow.facts.floating_ips is None or flow.subnet is None:
         return UNREAD
+    if flow.subnet.maybe_external:
+        return unknown(f"none is attached to port {port}, but a provider network needs none", port)
     return blocked(f"none is attached to port {port}", port)
 
 
@@ -47,6 +49,10 @@ def _router(flow: Flow) -> Outcome:
         return passed("none is needed on a provider network")
     if flow.facts.routers is None or not subnet:
         return UNREAD
+    has_floating_ip = public not in (None, flow.to.binding.address)
+    if flow.subnet and flow.subnet.maybe_external and not has_floating_ip:
+        detail = f"none leads out of subnet {subnet}, which is right if it is on a provider network"
+        return unknown(detail, subnet)
     routers = [router for router in flow.facts.routers if subnet in router.subnets]
     if not routers:
         return blocked(f"no router has an interface in subnet {subnet}", subnet)

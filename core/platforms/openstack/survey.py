@@ -75,15 +75,19 @@ class Survey:
         found_groups = self._start("security groups", lambda: self._read_groups(found))()
         lists = self._start("address groups", lambda: self._read_lists(found_groups or ()))
         seen_networks, seen_subnets = networks(), subnets()
+        seen_routers = routers()
         if seen_networks is not None and seen_subnets is not None:
-            facts = replace(facts, subnets=network.subnets(seen_subnets, seen_networks))
+            described = network.subnets(
+                seen_subnets, seen_networks, seen_routers or (), self._cluster
+            )
+            facts = replace(facts, subnets=described)
         others = (self._ports(), self._own_groups(), self._own_routers(), own_networks)
         tagged = (ownership.is_tagged(i, self._cluster) for items in others for i in items or ())
         return replace(
             facts,
             groups=found_groups,
             address_lists=lists() or (),
-            routers=routers(),
+            routers=seen_routers,
             quotas=tuple(quota for pending in self._quotas for quota in pending() or ()),
             cluster_seen=facts.cluster_seen or any(tagged),
             gaps=tuple(sorted(set(self._reading.gaps), key=lambda gap: (gap.what, gap.why))),
