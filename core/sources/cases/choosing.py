@@ -46,9 +46,13 @@ def case_scope(group: Group, groups: Sequence[Group]) -> CaseScope:
     others = [path for each in groups if each is not group for path in each.paths()]
     shared = {"", *others, *(folder for path in others for folder in folders_above(path))}
     paths = group.paths()
+    bundles = [p.path for g in groups if g is not group for p in g.pieces if p.kind.is_bundle]
+    logs = set(group.paths(Kind.LOG))
     own = []
     for path in paths:
         around = [path, *(folder for folder in folders_above(path) if folder not in shared)]
+        if path in logs and any(is_within(path, bundle) for bundle in bundles):
+            around = [path]  # left over in that bundle, whose files lie all around it
         whole = (
             each
             for each in around

@@ -65,6 +65,13 @@ def in_log(text: str) -> Identity:
     return _mentioned(text, domain) | Identity(traces=frozenset(hosts))
 
 
+def in_bundled_log(name: str, text: str) -> Identity:
+    """Identify a log by what cannot be a pod's name: its API, its host, or a console's name."""
+    hosts = " ".join(set(_HOST.findall(text, 0, _HOST_SAMPLE)))
+    console = name.removeprefix("serial/") if name.startswith("serial/") else ""
+    return _mentioned(f"{console} {hosts}", _commonest(_INTERNAL_API.findall(text)))
+
+
 def _mentioned(text: str, domain: str) -> Identity:
     ends = [found.start() for found in _AFTER_INFRA_ID.finditer(text)][-_MOST_MENTIONS:]
     found = (_INFRA_ID.search(text, max(0, end - _LONGEST_INFRA_ID), end) for end in ends)

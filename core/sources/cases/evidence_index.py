@@ -1,18 +1,21 @@
 """Identifies each piece of evidence and its cluster, while the files are being read anyway."""
 
 import hashlib
+import json
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.sources import names
 from bootmedic.core.sources.cases import clues
 from bootmedic.core.sources.cases.identity import Identity
-from bootmedic.core.sources.cases.piece import Kind, Piece, bundle_of
+from bootmedic.core.sources.cases.leftovers import Clue, mixture
+from bootmedic.core.sources.cases.piece import Kind, Piece, bundle_of, part_of
 from bootmedic.core.sources.cases.sample import Sample
 from bootmedic.core.sources.logs import content, layout, naming
 from bootmedic.core.sources.logs.content import Content
@@ -25,6 +28,7 @@ QUICK_SCAN_BYTES = 8 << 20  # of a tar whose logs will not be read
 
 _LONG_SAMPLE = 16 << 20
 _MOST_SAMPLES = 40  # of one bundle's journals, and as many of its other logs
+_MOST_CLUES, _CLUE_SAMPLE = 500, 1 << 16  # logs of one bundle, and bytes of each
 _MANIFEST = f"{names.RECORDING}/manifest.json"
 _SNAPSHOT = f"{names.RECORDING}/snapshot.json"
 _RENDERED = "rendered-assets/openshift/manifests"
@@ -62,6 +66,9 @@ class EvidenceIndex:
         self._logged: defaultdict[str, Identity] = defaultdict(Identity)
         self._aliased: dict[str, Identity] = {}
         self._samples: Counter[tuple[str, bool]] = Counter()
+        self._clues: defaultdict[str, list[Clue]] = defaultdict(list)
+        self._times: defaultdict[str, dict[str, float]] = defaultdict(dict)  # of a bundle's logs
+        self._manifests: dict[str, str] = {}
 
     def note(self, file: Member) -> Member:
         """Sample a file, and return it still readable, unless it is an archive."""
@@ -77,6 +84,7 @@ class EvidenceIndex:
             if kind is Kind.OWN_BUNDLE or top not in self._kinds:
                 self._kinds[top] = kind
             self._note_in_bundle(top, name, sample)
+            self._note_clue(file, top, kind, name, sample)
         else:
             self._note_loose(file.path, sample)
         return sample.whole()
@@ -104,13 +112,56 @@ class EvidenceIndex:
             elif kinds[path] is not Kind.LOG:
                 found[whole] |= identity
         return [
-            Piece(path, kinds[path], self._aliased.get(path, identity))
+            piece
             for path, identity in found.items()
+            for piece in self._unmixed(Piece(path, kinds[path], self._aliased.get(path, identity)))
         ]
+
+    def _unmixed(self, piece: Piece) -> list[Piece]:
+        """Return the piece, and what is left in its folder of other clusters' bundles."""
+        top, told = piece.path, self._clues[piece.path]
+        if not (mixed := mixture(told, self._times[top])):
+            return [piece]
+        if piece.kind is Kind.MUST_GATHER:
+            parts = {part_of(path): identity for path, identity in mixed.others.items()}
+            for clue in told:
+                if clue.path not in mixed.others:
+                    parts.pop(part_of(clue.path), None)
+            others = [Piece(path, piece.kind, identity) for path, identity in parts.items()]
+        else:
+            inside = f"{top}/"
+            listed = self._manifests.get(top, "")  # a bundle of ours vouches for these
+            others = [
+                Piece(path, Kind.LOG, identity)
+                for path, identity in sorted(mixed.others.items())
+                if path in self._times[top] and json.dumps(path.removeprefix(inside)) not in listed
+            ]
+        if others and piece.kind is not Kind.OWN_BUNDLE:
+            piece = replace(piece, identity=mixed.own | _copies(top, piece.kind))
+        return [piece, *others]
+
+    def _note_clue(self, file: Member, top: str, kind: Kind, name: str, sample: Sample) -> None:
+        """Note what one file says, by itself: two bundles may have been unpacked in one place."""
+        is_log = kind is Kind.LOG_BUNDLE and layout.place(file.path) is not None
+        is_object = bool(_OBJECTS.fullmatch(name))
+        if is_log or is_object:
+            self._times[top][file.path] = file.modified
+        if name == _SNAPSHOT:
+            clue = Clue(file.path, clues.in_snapshot(sample.text()), stated=True)
+        elif is_object or (name.startswith(_RENDERED) and name in _EXCLUDED_DOCUMENTS):
+            clue = Clue(file.path, clues.in_document(sample.text()), stated=True)
+        elif is_log and naming.is_log(name) and len(self._times[top]) <= _MOST_CLUES:
+            found = clues.in_bundled_log(name, sample.text(_CLUE_SAMPLE))
+            clue = Clue(file.path, found, journal="journals/" in name)
+        else:
+            return
+        if clue.identity.title:
+            self._clues[top].append(clue)
 
     def _note_in_bundle(self, top: str, name: str, sample: Sample) -> None:
         if name == _MANIFEST:
-            if '"obfuscated": true' in (manifest := sample.text(_LONG_SAMPLE)):
+            self._manifests[top] = manifest = sample.text(_LONG_SAMPLE)
+            if '"obfuscated": true' in manifest:
                 # Every customer's cluster gets the same aliases, so only a copy is the same.
                 digest = hashlib.sha256(manifest.encode(errors="replace")).hexdigest()[:6]
                 self._aliased[top] = Identity(f"obfuscated-{digest}", domain="obfuscated")

@@ -52,6 +52,11 @@ class Piece:
         return bool(self.identity.title) or self.kind not in (Kind.LOG, Kind.INSTALLERS_LOG)
 
 
+def part_of(path: str) -> str:
+    """Return the folder in which a file's layout begins, such as one image's in a must-gather."""
+    return path[: max(found.start() - 1, 0)] if (found := _LAYOUT.search(f"/{path}")) else ""
+
+
 def bundle_of(path: str) -> tuple[str, Kind, str] | None:
     """Return the top folder and kind of a file's bundle, and the file's path in it, if any."""
     if not (found := _LAYOUT.search(rooted := f"/{path}")):

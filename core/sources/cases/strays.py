@@ -54,7 +54,8 @@ class StrayFinder:
 
 def outermost(strays: list[Piece], pieces: list[Piece]) -> list[str]:
     """Return each stray's path, or that of an archive or bundle that holds only strays."""
-    needed = {f for piece in pieces if piece not in strays for f in folders_above(piece.path)}
+    kept = (piece.path for piece in pieces if piece not in strays)
+    needed = {folder for path in kept for folder in (path, *folders_above(path))}
     paths = []
     for piece in strays:
         around = (folder for folder in reversed(folders_above(piece.path)) if folder not in needed)
