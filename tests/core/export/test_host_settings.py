@@ -86,7 +86,7 @@ TOOLS = {
     "systemctl": f"""[ "$1" != show-environment ] ||
         printf '%s\\n' 'OTHER=canary' "HTTP_PROXY=\\$'http://me:canary!5@{PROXY}'" """,
     "nmcli": f'echo "nmcli $*"; echo "{FAULTS}"',
-    "chronyc": f'echo "506 Cannot talk to daemon"; echo "{FAULTS}"; exit 1',
+    "chronyc": f'echo "506 Cannot talk to daemon"; [ $2 = sources ] || echo "{FAULTS}"; exit 1',
     "podman": f"""case $1 in ps) echo 'b2 render' ;;
         inspect) echo '{{"Env": ["HTTP_PROXY=http://me:canary%40six@{PROXY}"]}}' ;; esac""",
 }
