@@ -6,7 +6,7 @@
 PROBE_SECONDS=3
 LOG_SECONDS=6
 LOG_LINES=1000
-JOURNAL_BYTES=3000000
+JOURNAL_BYTES=4000000
 MOST_CONTAINERS=12
 MOST_UNITS=8
 PODS=/etc/kubernetes/static-pod-resources
@@ -202,8 +202,8 @@ whole_journal() {
         NF {
             entry = entry $0 "\n"
             text = length($0) > 500 ? substr($0, 1, 250) substr($0, length($0) - 250) : $0
-            gsub(/[0-9][0-9a-f]*/, "", text); kind = kind text
-        }' | tagged boot
+            gsub(/[0-9][0-9a-z]*/, "", text); kind = kind text
+        }' | gzip -1 | base64 -w 2800 | tagged boot
 }
 
 # units LISTED...: finds those that fail, hang or keep restarting, and sends their journals too.

@@ -1,5 +1,7 @@
 """Simulates the output of resources/inspect.sh on a practice host."""
 
+import base64
+import gzip
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -36,6 +38,9 @@ def _parts(machine: Machine, arguments: list[str]) -> Iterator[tuple[str, str]]:
             yield f"container {entry.unit}", f"{entry.time:%Y-%m-%dT%H:%M:%SZ} {entry.message}"
         elif f"unit={entry.unit}" in arguments or entry.unit == "kernel":
             yield f"journal {entry.unit}", journal_line(machine, entry, iso=True)
+    of_units = (entry for entry in reversed(journal) if not entry.unit.startswith(CONTAINERS))
+    whole = "".join(journal_line(machine, entry, iso=True) for entry in of_units)
+    yield "boot", base64.encodebytes(gzip.compress(f"{whole}?whole\n".encode())).decode()
     if address := machine.etcd_certificate_address:
         issued = CertKey.issue("CN=etcd-peer", names=(x509.IPAddress(ip_address(address)),))
         yield "etcd", issued.certificate_pem.decode()

@@ -109,10 +109,13 @@ def _read_last_errors(reading: LogReading, tail: bytes, lines: int, written: dat
             kinds[kind] = kinds.pop(kind, [])  # the latest last
             kinds[kind].append(start)
     found: list[tuple[int, Record]] = []
-    for starts in list(kinds.values())[-_MOST_KINDS:]:
+    # A busy program's passing errors must not crowd out another's constant one.
+    earlier, latest = (every := list(kinds.values()))[:-_MOST_KINDS], every[-_MOST_KINDS:]
+    constant = sorted((starts for starts in earlier if len(starts) > 2), key=len)[-_MOST_KINDS:]
+    for starts in (*constant, *latest):
         number = lines - tail.count(b"\n", starts[-1]) + 1
         record = next(searching.records_at(tail, starts[-1], number), None)
-        if record and record.head.level == "error" and reading.is_unknown(record):
+        if record and record.reports_error and reading.is_unknown(record):
             found += ((start, record) for start in starts)
     reading.count_repeats(
         (record, time_of(tail[start : start + 80].decode("latin-1"), written))

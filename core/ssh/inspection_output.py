@@ -41,6 +41,7 @@ class InspectionOutput:
 
     def __init__(self, output: bytes) -> None:
         self._sections = Sections(output)
+        self._boot = self._sections.unpacked("boot")
 
     def logs(self) -> Iterator[tuple[str, LogKind, bytes]]:
         sections = self._sections
@@ -51,7 +52,7 @@ class InspectionOutput:
             for name in filter(LOG_NAME.fullmatch, sections.subjects(tag)):
                 if data := sections.data(f"{tag} {name}"):
                     yield prefix + name, kind, data
-        if newest_first := _JOURNAL_ENTRY.findall(sections.data("boot")):
+        if newest_first := _JOURNAL_ENTRY.findall(self._boot):
             yield WHOLE_JOURNAL, LogKind.JOURNAL, b"".join(reversed(newest_first))
 
     def inspection(self, host: Host, asked: datetime, answered: datetime) -> Inspection | None:
@@ -60,7 +61,7 @@ class InspectionOutput:
         clock = self._number("clock", "")
         if clock is None or clock > _FARTHEST_CLOCK:
             return None
-        marks, boot = sections.words("is"), sections.data("boot")
+        marks = sections.words("is")
         memory = self._number("memory", "MemTotal: +")
         available = self._number("memory", "MemAvailable: +")
         failed, chrony = sections.run("failed"), sections.run("sources")
@@ -97,7 +98,7 @@ class InspectionOutput:
             etcd_addresses=_certificate_addresses(sections.data("etcd")),
             fsync_seconds=_slowest_writes(self._text("fsync")),
             config_requests=self._config_requests(),
-            journal_cut=bool(boot) and not boot.endswith(b"?whole\n"),
+            journal_cut=not self._boot.endswith(b"?whole\n"),
             transcripts=tuple(self._transcripts()),
         )
 

@@ -1,7 +1,10 @@
 """Splits what resources/inspect.sh printed into its sections. It may be anything at all."""
 
+import base64
+import binascii
 import re
 import shlex
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,6 +12,7 @@ from typing import NamedTuple
 _LINE = re.compile(rb"^([a-z-]+(?: [\w.:/%-]{1,400})?)([|>])(.*)\n", re.MULTILINE)
 _RUN = re.compile(r"((?:\$ .*\n)+)\? ([0-9]{1,3})\n((?: .*\n)*)")
 _LONGEST_RUN = 1 << 16
+_MOST_UNPACKED = 8 << 20
 
 
 class Run(NamedTuple):
@@ -36,6 +40,16 @@ class Sections:
 
     def data(self, tag: str) -> bytes:
         return self._parts.get(tag, b"")
+
+    def unpacked(self, tag: str) -> bytes:
+        """Return the whole lines of a section that was sent as gzip in base64."""
+        try:
+            data = zlib.decompressobj(31).decompress(
+                base64.b64decode(self.data(tag)), _MOST_UNPACKED
+            )
+        except (binascii.Error, zlib.error):
+            return b""
+        return data[: data.rfind(b"\n") + 1]
 
     def words(self, tag: str) -> list[str]:
         return self.data(tag)[:_LONGEST_RUN].decode(errors="replace").split()

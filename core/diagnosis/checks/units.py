@@ -106,8 +106,9 @@ def journal_cut(snapshot: Snapshot) -> Iterator[Finding]:
             Area.NONE,
             Concern.INSTALL,
             Severity.NOTE,
-            f"Only the newer part of the journal of {listing(hosts, 3)} was read",
-            "It is too long to read whole in a few seconds.",
+            f"Not all of the journal of {listing(hosts, 3)} was read",
+            "It is read from its newest line back, for a few seconds, and that did not reach the "
+            "start of this boot.",
             "If no cause shows, export a support bundle and open that: it has all of the journal.",
             hosts=hosts,
         )

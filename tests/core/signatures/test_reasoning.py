@@ -1,6 +1,7 @@
 """The engine, with rules of the tests' own."""
 
 import io
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -248,3 +249,17 @@ def test_the_inner_reason_outranks_a_wrapper_that_leaves_a_doubt(wrapper, cause)
     rules = [rule("outer", weight=wrapper, built_in=True), rule("inner", Area.PROXY, weight=5)]
 
     assert causes(rules, ["outer: while trying: inner"]) == [cause]
+
+
+def test_a_constant_unknown_error_shows_in_a_long_journal_of_other_errors():
+    def line(second, program, text):
+        return f"2026-01-02T03:{second // 60:02}:{second % 60:02}+0000 node {program}[7]: {text}"
+
+    lines = [line(0, "crio", "pulled an image " * 10)] * 1000
+    lines += (line(n, "acme", "FATAL policy 7 blocked exec") for n in range(0, 600, 30))
+    words = ("".join(each) for each in product("ghijklmnop", repeat=2))
+    lines += (line(599, "kubelet", f"E0102 03:09:59.0 7 a.go:1] no {word}") for word in words)
+
+    [found] = findings_in(lines, kind=LogKind.JOURNAL)
+
+    assert "policy 7 blocked exec" in found.title

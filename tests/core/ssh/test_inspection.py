@@ -299,7 +299,7 @@ def test_commands_name_no_secret_path_and_no_link_local_registry():
 
 
 TAGS = """uptime,name api.x,server api.x/a,port a:1,peer a/b/1,packets a/b/1,packets a,blocks,etcd
-journal ..,starting,sources,fsync,requests,listening""".replace("\n", ",").split(",")
+boot,journal ..,starting,sources,fsync,requests,listening""".replace("\n", ",").split(",")
 
 
 @given(
