@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from bootmedic.cli.arguments import build_parser
+from bootmedic.core.model.check import CHECK_KINDS
 from bootmedic.core.practice.scenarios import SCENARIOS
 from bootmedic.gui.help import library
 from bootmedic.gui.help.typeset import anchor
@@ -86,6 +87,12 @@ def test_every_field_of_the_json_is_documented():
     section = read(DOCS / "command-line.md").partition("### diagnose --json")[2]
 
     assert fields - set(re.findall(r"[`.](\w+)(?=\[\]|`)", section)) == set()
+
+
+def test_every_check_is_listed():
+    listed = re.findall(r"(?m)^\| [^|]+ › [^|]+ \| `([a-z-]+)`", read(DOCS / "checks.md"))
+
+    assert listed == list(CHECK_KINDS)
 
 
 def test_every_practice_cluster_is_listed():

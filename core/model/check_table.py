@@ -56,18 +56,14 @@ class HostChecks:
 
     host: str | None
     checks: Mapping[str, Check]  # by id
-
-    @property
-    def not_inspected(self) -> Check | None:
-        """The check that says why the host has no others."""
-        return self.checks.get(INSPECTION) if len(self.checks) == 1 else None
+    # Says why. Such a host may still have checks that were made from elsewhere.
+    not_inspected: Check | None
 
     @property
     def status(self) -> Status:
-        if self.not_inspected:
-            return NOT_CHECKED
         for outcome in (CheckOutcome.FAILED, CheckOutcome.PASSED, CheckOutcome.UNKNOWN):
-            if checks := self.having(outcome):
+            checks = self.having(outcome)
+            if checks and (outcome is CheckOutcome.FAILED or not self.not_inspected):
                 return CHECK_OUTCOMES[outcome]._replace(word=f"{len(checks)} {outcome}")
         return NOT_CHECKED
 
@@ -82,9 +78,10 @@ class CheckTable:
         by_host: defaultdict[str | None, dict[str, Check]] = defaultdict(dict)
         for check in checks:
             by_host[check.host][check.id] = check
-        self.rows = {host: HostChecks(host, cells) for host, cells in by_host.items()}
-        self.inspected = [row for row in self.rows.values() if not row.not_inspected]
-        self._cells = [check for row in self.inspected for check in row.checks.values()]
+        reasons = {host: cells.pop(INSPECTION, None) for host, cells in by_host.items()}
+        self.rows = {host: HostChecks(host, by_host[host], why) for host, why in reasons.items()}
+        self.filled = [row for row in self.rows.values() if row.checks]
+        self._cells = [check for row in self.filled for check in row.checks.values()]
         self.columns = _in_groups(dict.fromkeys(check.id for check in self._cells))
 
     @property
@@ -103,8 +100,10 @@ class CheckTable:
             sentences.append("No check failed.")
         if rest := tally(check for check in self._cells if check.outcome != CheckOutcome.FAILED):
             sentences.append(f"{rest}.")
-        if left_out := len(self.rows) - len(self.inspected):
-            sentences.append(f"{count(left_out, 'host was', 'hosts were')} not checked.")
+        if left_out := sum(bool(row.not_inspected) for row in self.rows.values()):
+            # First, or "No check failed" would pass for health.
+            at = len(sentences) if failed else 0
+            sentences.insert(at, f"{count(left_out, 'host was', 'hosts were')} not checked.")
         return " ".join(sentences)
 
     def alike(self, outcome: CheckOutcome) -> list[list[Check]]:
@@ -117,11 +116,11 @@ class CheckTable:
         return _saying_the_same(filter(None, (row.not_inspected for row in self.rows.values())))
 
     def folded(self, snapshot: Snapshot) -> list[tuple[str, HostChecks]]:
-        """Label the inspected rows. In a long table, workers with the same outcomes share one."""
-        long = len(self.inspected) > _ROWS_BEFORE_FOLDING
+        """Label the rows that have checks. In a long table, workers that agree share one."""
+        long = len(self.filled) > _ROWS_BEFORE_FOLDING
         workers = {host.name for host in snapshot.hosts if long and host.role is Role.WORKER}
         groups: defaultdict[object, list[HostChecks]] = defaultdict(list)
-        for row in self.inspected:
+        for row in self.filled:
             outcomes = frozenset((check.id, check.outcome) for check in row.checks.values())
             groups[outcomes if row.host in workers else row.host].append(row)
         return [

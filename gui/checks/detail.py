@@ -23,16 +23,14 @@ _LONGEST_SHOWN = 20_000  # characters; laying out more would stall the window
 class CheckDetail(QFrame):
     """A card with one check's question, outcome, command and output."""
 
-    def __init__(self, check_again: Callable[[str], object] | None) -> None:
-        """`check_again` takes a host's name. A recording has none."""
+    def __init__(self, check_host: Callable[[], object]) -> None:
         super().__init__()
         self.setProperty("css_class", "card")
         self.setAccessibleName("The chosen check")
         self.cell: Cell | None = None
-        self._check_again = check_again
         self._title, self._question = Elided(scale=1.2, bold=True), Elided(css_class="muted")
         self._glyph, self._outcome = Glyph("status-unknown"), Prose()
-        self._again = Button("Check this host", self._check_host, "refresh")
+        self._again = Button("Check this host", check_host, "refresh")
         self.command, self.output = _Transcript("Command"), _Transcript("Output")
         self._run = frame(row((self.command, 2), (self.output, 3), spacing=12))
         layout = column(
@@ -44,8 +42,9 @@ class CheckDetail(QFrame):
         )
         self.setLayout(layout)
 
-    def show_cell(self, cell: Cell | None) -> None:
+    def show_cell(self, cell: Cell | None, *, repeatable: bool) -> None:
         self.setVisible(cell is not None)
+        self._again.setVisible(repeatable)
         if cell is None or cell == self.cell:
             return
         self.cell, check = cell, cell.check
@@ -57,18 +56,11 @@ class CheckDetail(QFrame):
         self._glyph.set(status.icon, status.colour)
         where = "this host" if cell.host else "this computer"
         self._outcome.set(
-            f"{cell.word}: {check.detail[:_LONGEST_DETAIL]}"
-            if check
-            else f"This check does not apply to {where}."
+            cell.told[:_LONGEST_DETAIL] if check else f"This check does not apply to {where}."
         )
-        self._again.setVisible(bool(self._check_again and cell.host))
         self.command.set(check.command if check else "")
         self.output.set(check.output if check else "")
         self._run.setVisible(bool(check and (check.command or check.output)))
-
-    def _check_host(self) -> None:
-        if self._check_again and self.cell and self.cell.host:
-            self._check_again(self.cell.host)
 
 
 class _Transcript(QWidget):

@@ -38,6 +38,7 @@ class CheckGrid(QTableView):
         self.checks.setParent(self)
         self.empty_text = ""
         self._wanted: tuple[str | None, str | None] | None = None  # a host and a check
+        self._suggested: tuple[str | None, str] | None = None  # until the user chooses
         self._arranging = False
         self._titles, self._names = CheckHeader(self.checks, self), HostHeader(self.checks, self)
         self.setHorizontalHeader(self._titles)
@@ -97,22 +98,25 @@ class CheckGrid(QTableView):
 
     def _lay_out(self) -> None:
         self.clearSpans()
-        if (columns := len(self.checks.columns)) > 1:
-            for position, row in enumerate(self.checks.rows):
-                if row.not_inspected:
-                    self.setSpan(position, 0, 1, columns)
+        for row, columns in self.checks.reasons.items():
+            if len(columns) > 1:
+                self.setSpan(row, columns[0], 1, len(columns))
         self._fit()
 
     def _fit(self) -> None:
-        """Shorten long names before the checks have to scroll sideways."""
-        bar = self.verticalScrollBar().sizeHint().width()
-        self._names.fit(self.contentsRect().width() - bar - sum(self._titles.needs()))
+        """Shorten long names, and then turn the titles, before the checks scroll sideways."""
+        room = self.contentsRect().width() - self.verticalScrollBar().sizeHint().width()
+        self._titles.upright = self._names.least_width() + self._titles.needs(upright=False) > room
+        self._names.fit(room - self._titles.needs(upright=self._titles.upright))
         self.updateGeometries()
         self._titles.fit(self.viewport().width())
 
     def _go_to_wanted(self) -> None:
         place = self.checks.place_of(*self._wanted) if self._wanted else QModelIndex()
         self.setCurrentIndex(place if place.isValid() else self.checks.first_place())
+        if not self._wanted and (cell := self.current) and cell[:2] != self._suggested:
+            self._suggested = cell[:2]
+            self.scrollTo(self.currentIndex())
 
     def _note_choice(self, index: QModelIndex) -> None:
         if index.isValid() and not self._arranging:
@@ -134,10 +138,10 @@ class _Marks(QStyledItemDelegate):
         _paint_ground(painter, cell, area, option.state)
         painter.setPen(theme.colour("muted"))
         if cell.check is None:
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "–")
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "" if cell.is_blank else "–")
         elif cell.id == INSPECTION:
             words = area.adjusted(10, 0, -10, 0)
-            reason = printable(f"{cell.word}: {cell.check.detail[:_LONGEST_REASON]}")
+            reason = printable(cell.told[:_LONGEST_REASON])
             shown = option.fontMetrics.elidedText(
                 reason, Qt.TextElideMode.ElideRight, words.width()
             )

@@ -33,12 +33,12 @@ class ChecksPage(Page):
 
     def __init__(self, session: Session, access: AccessDialogs) -> None:
         super().__init__()
-        recorded = session.diagnosis.snapshot.recorded
+        self._session = session
         self._checks: tuple[Check, ...] = ()
         self._table = CheckTable(())
         self.grid = CheckGrid()
         self.grid.empty_text = "No check failed."
-        self.detail = CheckDetail(None if recorded else session.check_again)
+        self.detail = CheckDetail(lambda: session.check_again(self.current_host))
         self.only_failures = QCheckBox("Only hosts with failures")
         self._state, self._summary = Elided(css_class="muted"), Prose()
         self._again = Button("Check again", session.check_again, "refresh")
@@ -61,7 +61,7 @@ class ChecksPage(Page):
         layout = column(heading, 10, self._notice, spacing=0, margins=PAGE_MARGINS)
         add(layout, (self._results, 1000), STRETCH)
         self.setLayout(layout)
-        self.grid.chosen.connect(lambda: self.detail.show_cell(self.grid.current))
+        self.grid.chosen.connect(self._show_detail)
         self.only_failures.toggled.connect(self._show_rows)
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
@@ -70,7 +70,7 @@ class ChecksPage(Page):
             self._checks, self._table = diagnosis.checks, CheckTable(diagnosis.checks)
             self._summary.set(self._table.summary)
             self._show_rows()
-        live = snapshot.mode is Mode.LIVE and not snapshot.recorded
+        live = _is_live(snapshot)
         busy = live and (snapshot.checking or snapshot.awaiting_answers)
         recording = f"Recorded {moment(snapshot.taken_at)}: nothing here is live"
         self._state.set(recording if snapshot.recorded else "Checking…" if busy else "")
@@ -92,7 +92,12 @@ class ChecksPage(Page):
 
     @property
     def current_host(self) -> str | None:
-        return cell.host if (cell := self.grid.current) else None
+        cell = self.grid.current  # which may be of a host that is only expected
+        return cell.host if cell and cell.host in self._session.diagnosis.snapshot.rows else None
+
+    def _show_detail(self) -> None:
+        repeatable = _is_live(self._session.diagnosis.snapshot) and self.current_host is not None
+        self.detail.show_cell(self.grid.current, repeatable=repeatable)
 
     def _show_results(self, shown: bool) -> None:
         """The page holds the focus while the table is away, and then gives it back."""
@@ -116,6 +121,10 @@ class ChecksPage(Page):
         else:
             why = f"{why_no_checks(snapshot)}\n\n{_WHAT_THEY_ARE}"
             self._notice.say("card", "No live check was run", why)
+
+
+def _is_live(snapshot: Snapshot) -> bool:
+    return snapshot.mode is Mode.LIVE and not snapshot.recorded
 
 
 def _legend() -> QLayout:

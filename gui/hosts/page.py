@@ -20,9 +20,9 @@ from bootmedic.gui.page import Page
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets import remembered
 from bootmedic.gui.widgets.buttons import Button
-from bootmedic.gui.widgets.layout import PAGE_MARGINS, STRETCH, add, column, row
+from bootmedic.gui.widgets.layout import PAGE_MARGINS, add, column, row
 from bootmedic.gui.widgets.table import Column, FilterBox, RecordTable
-from bootmedic.gui.widgets.text import label
+from bootmedic.gui.widgets.text import Elided, label
 
 Row = tuple[Host, HostReachability, HostChecks | None]
 
@@ -121,12 +121,11 @@ class HostsPage(Page):
         self.detail = HostDetail(session, access, open_terminal, show_check)
         self.filter = FilterBox(self.table)
         self.filter.textChanged.connect(self._show_detail)
-        self._tally = label(css_class="muted")
+        self._tally = Elided(css_class="muted")
         heading = row(
             label("Hosts", scale=1.45, bold=True),
             6,
-            self._tally,
-            STRETCH,
+            (self._tally, 1),
             self.filter,
         )
         if not session.diagnosis.snapshot.recorded:
@@ -158,7 +157,7 @@ class HostsPage(Page):
         known = wording.count(len(rows), "host") if rows else ""
         tally = f"{working} of {len(checked)} reachable" if checked else known
         failing = len(failures_by_host(diagnosis).keys() - {None})
-        self._tally.setText(f"{tally}, {failing} with a failed check" if failing else tally)
+        self._tally.set(f"{tally}, {failing} with a failed check" if failing else tally)
         self._show_detail()
 
     def select(self, name: str) -> None:

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from bootmedic.core.model.check import CHECK_KINDS
 from bootmedic.core.model.snapshot import Mode
 from bootmedic.core.practice.pki import SshKeyPair
 from bootmedic.gui.case.view import CaseView
@@ -13,7 +14,7 @@ from tests.core.bundle.report_cases import crowded, practised
 from tests.gui.test_desktop import nameless
 from tests.gui.test_hostile_text import Walker
 from tests.stress.hostile import TEXT
-from tests.support.checks import FULL_DISK, NO_PING, TOO_MANY, not_inspected, with_checks
+from tests.support.checks import FULL_DISK, NO_PING, TOO_MANY, not_inspected, passed, with_checks
 from tests.support.cluster_files import ClusterFiles
 
 pytestmark = pytest.mark.slow
@@ -103,12 +104,30 @@ def test_the_choice_the_scrolling_and_the_focus_outlast_a_refresh(user, show):
     assert user.window.focusWidget() is grid
 
 
-def test_long_names_give_way_before_the_checks_scroll_sideways(user, show):
+def test_long_names_and_the_titles_give_way_before_the_checks_scroll_sideways(user, show):
     many = with_checks(crowded(practised("healthy")), FULL_DISK)
     suffix = ".us-east-2.compute.internal.example.com"
     show(replace(many, checks=tuple(replace(c, host=f"{c.host}{suffix}") for c in many.checks)))
 
-    assert user.view.checks.grid.horizontalScrollBar().maximum() == 0
+    grid = user.view.checks.grid
+    assert grid.horizontalScrollBar().maximum() == 0 and grid.horizontalHeader().upright
+
+    show(replace(many, checks=tuple(c for c in many.checks if c.id.startswith("dns"))))
+    assert grid.horizontalScrollBar().maximum() == 0 and not grid.horizontalHeader().upright
+
+
+@pytest.mark.parametrize("others", [(), tuple(CHECK_KINDS)])
+def test_a_host_that_was_not_inspected_keeps_the_checks_made_from_elsewhere(user, show, others):
+    grid, healthy = user.view.checks.grid, practised("healthy")
+    absent = replace(FULL_DISK, id="registered", detail="It never registered.")
+    theirs = (passed(check_id, "master-0") for check_id in others)
+    show(replace(healthy, checks=(*theirs, not_inspected("master-1"), absent)))
+    assert "Failed: It never registered." in user.text() and "1 host was not" in user.text()
+
+    click_on(user, "master-1", "inspection")
+
+    assert f"Not checked: {TOO_MANY}" in user.text()
+    assert grid.visualRect(grid.currentIndex()).width() > grid.viewport().width() / 2
 
 
 def test_the_filter_leaves_the_hosts_with_failures(user, show):

@@ -35,7 +35,7 @@ def checks(diagnosis: Diagnosis) -> Element | None:
     card = tag(
         "div",
         tag("p", table.summary),
-        _matrix(table, anchors) if table.inspected else None,
+        _matrix(table, anchors) if table.filled else None,
         *(_account(anchor, each) for anchor, each in explained.items()),
         more if len(alike) > len(explained) else None,
         *map(_not_inspected, table.not_inspected()),
@@ -49,7 +49,7 @@ def _matrix(table: CheckTable, anchors: Mapping[Check, str]) -> Element:
     kinds = map(kind_of, table.columns)
     titles = (tag("th", kind.title, scope="col", title=kind.question) for kind in kinds)
     head = tag("thead", tag("tr", tag("td"), *groups), tag("tr", tag("td"), *titles))
-    body = tag("tbody", *(_row(row, table.columns, anchors) for row in table.inspected))
+    body = tag("tbody", *(_row(row, table.columns, anchors) for row in table.filled))
     return tag("div", tag("table", head, body), css_class="matrix")
 
 

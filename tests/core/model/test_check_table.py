@@ -35,6 +35,11 @@ def test_it_has_only_the_columns_that_some_host_has_in_their_groups():
             "1 passed",
         ),
         ([NO_PING], "No check failed. 1 unknown.", "1 unknown"),
+        (
+            [not_inspected("a"), passed("registered", "a")],
+            "1 host was not checked. No check failed. 1 passed.",
+            "Not checked",
+        ),
         ([not_inspected("master-0")], "1 host was not checked.", "Not checked"),
         ([replace(FULL_DISK, host=None)], "1 check failed, on this computer.", "1 failed"),
     ],
