@@ -8,12 +8,16 @@ import logging
 import re
 import threading
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import parse_qs
 
 import boto3
+from botocore.client import ClientCreator
+from botocore.hooks import EventAliaser
 from botocore.loaders import Loader
+from moto.backends import list_of_moto_modules
 from moto.core.base_backend import BackendDict
+from moto.core.utils import method_names_from_class
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Response
@@ -25,6 +29,13 @@ KEY_ID = "product"
 SECRET = "canary-aws-secret"
 OWNED = {f"kubernetes.io/cluster/{INFRA_ID}": "owned"}
 _LOADER = Loader()
+_METHODS = {}  # of a client, by its service
+_create_methods = ClientCreator._create_methods
+_event_alias = EventAliaser(None)._alias_event_name
+# moto would work these out again for each account or each request.
+_backend_app = cache(create_backend_app)
+_method_names = cache(method_names_from_class)
+_MOTO_MODULES = tuple(list_of_moto_modules())
 _SIGNER = re.compile(r"Credential=([^/]+)/\d+/[^/]+/([^/]+)/")
 _ROUTE53 = {"hostedzonesbyname": "ListHostedZonesByName", "rrset": "ListResourceRecordSets"}
 
@@ -51,14 +62,24 @@ def refusal(action, code, status=403, message="No.", headers=None):
 
 
 def share_service_models(monkeypatch):
-    """Parsing EC2's model for each session would be most of a test's time."""
+    """Makes all sessions share what botocore derives from its models, most of a test's time."""
     monkeypatch.setattr("botocore.session.create_loader", lambda path: _LOADER)
+    monkeypatch.setattr(EventAliaser, "_alias_event_name", staticmethod(_event_alias))
+    monkeypatch.setattr(ClientCreator, "_create_methods", _client_methods)
+
+
+def _client_methods(creator, model):
+    if model.service_name not in _METHODS:
+        _METHODS[model.service_name] = _create_methods(creator, model)
+    return dict(_METHODS[model.service_name])
 
 
 @contextmanager
 def moto_account(monkeypatch, cidr="192.0.2.0/24"):
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     monkeypatch.setenv("MOTO_EC2_LOAD_DEFAULT_AMIS", "false")
+    monkeypatch.setattr("moto.core.responses.method_names_from_class", _method_names)
+    monkeypatch.setattr("moto.backends.list_of_moto_modules", lambda: _MOTO_MODULES)
     share_service_models(monkeypatch)
     account = Account()
     server = make_server("127.0.0.1", 0, account.serve, threaded=True)
@@ -89,7 +110,7 @@ class Account:
         self.intercept = lambda action, form: None  # may wait, or answer in moto's place
         self.instances = {}  # ids, by the name given to `launch`
         self.route_tables = {}  # ids, by subnet
-        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._moto = DomainDispatcherApplication(_backend_app)
         self._one_at_a_time = threading.Lock()  # moto makes its backends on first use, unguarded
 
     def client(self, service):

@@ -6,7 +6,6 @@ import subprocess
 import threading
 
 import pytest
-from botocore.loaders import Loader
 
 from bootmedic.core.concurrency import CancelToken
 from bootmedic.core.errors import BootmedicError, UnusableInput
@@ -38,14 +37,12 @@ from tests.support.program import PROGRAM, bootmedic
 OFFICE, MINE = "198.51.100.0/24", f"{LAPTOP}/32"
 AUTHORIZE, REVOKE = "ec2:AuthorizeSecurityGroupIngress", "ec2:RevokeSecurityGroupIngress"
 REBOOT = "ec2:RebootInstances"
-LOADER = Loader()  # or parsing EC2's model would be most of these tests' time
 pytestmark = pytest.mark.timeout(400)
 
 
 @pytest.fixture
 def aws(site, monkeypatch):
     monkeypatch.setattr(changes, "_CATCHING_UP", ())  # moto is never behind
-    monkeypatch.setattr("botocore.session.create_loader", lambda path: LOADER)
     with moto_account(monkeypatch) as account:
         yield account
 

@@ -1,15 +1,11 @@
 import pytest
-from botocore.loaders import Loader
 
-from tests.lab.aws import moto_account
-
-_LOADER = Loader()
+from tests.lab.aws import moto_account, share_service_models
 
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    """Parsing EC2's model for each session would be most of these tests' time."""
-    monkeypatch.setattr("botocore.session.create_loader", lambda path: _LOADER)
+    share_service_models(monkeypatch)
     monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0.0)
 
 
