@@ -59,9 +59,10 @@ class ClusterFiles:
         self.log("info", "Creating infrastructure resources...")
         self.log("info", "Waiting up to 30m0s for bootstrapping to complete...")
 
-    def log(self, level, message):
+    def log(self, level, *messages):
         with (self.path / ".openshift_install.log").open("a") as log:
-            log.write(f'time="2026-01-02T03:04:05Z" level={level} msg={json.dumps(message)}\n')
+            for message in messages:
+                log.write(f'time="2026-01-02T03:04:05Z" level={level} msg={json.dumps(message)}\n')
 
     def machine(self, name, *addresses):
         def kind(address):

@@ -1,6 +1,5 @@
 """An earlier version's bundle opens whole; a later or damaged one loses only what is unknown."""
 
-import copy
 import json
 import os
 import tarfile
@@ -51,9 +50,11 @@ def files_of(sample):
 
 
 def changed(stored, path, value):
-    stored = copy.deepcopy(stored)
-    reduce(getitem, path[:-1], stored)[path[-1]] = value
-    return stored
+    """Returns a copy, which shares all that is not on the path."""
+    step, *rest = path
+    result = stored.copy()
+    result[step] = changed(stored[step], rest, value) if rest else value
+    return result
 
 
 def edited(folder, *path, value, file=layout.SNAPSHOT, without=""):

@@ -56,8 +56,8 @@ def test_the_log_is_followed_and_a_lost_server_loses_nothing(site, server):
     assert [host.name for host in case.diagnosis().snapshot.hosts][1:] == ["bootstrap", "master-0"]
 
     server.start_sshd()
-    for n in range(30_000):  # several blocks
-        site.files.log("debug", f"Still waiting, as for the last {n} seconds: {'.' * 60}")
+    waiting = (f"Still waiting, as for the last {n} seconds: {'.' * 60}" for n in range(30_000))
+    site.files.log("debug", *waiting)  # several blocks
     site.files.log("error", "Bootstrap failed to complete: timed out waiting for the condition")
     case.connections.try_again()
     case.reload(CancelToken())
