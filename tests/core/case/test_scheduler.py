@@ -143,8 +143,9 @@ def test_a_diagnosis_that_cannot_be_made_is_reported_once_and_updates_resume(cas
 @pytest.mark.parametrize("breaks", [False, True])
 @pytest.mark.slow
 def test_no_fix_is_verified_while_a_check_is_broken(monkeypatch, crashes, breaks):
+    monkeypatch.setattr("bootmedic.core.practice.changes._REBOOT_SECONDS", 0)
     with PracticeSite("sshd-replaced") as site:
-        case = site.open()
+        case = site.open(timeout=2)
         case.check(CancelToken())
         request = FixRequest("reboot-host", "bootstrap")
         plan = case.fixes.plan(request)

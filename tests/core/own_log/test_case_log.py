@@ -65,9 +65,10 @@ def exported(case, target, **request):
 
 
 @pytest.mark.slow
-def test_two_cases_at_once_each_get_their_own_story(log, tmp_path):
+def test_two_cases_at_once_each_get_their_own_story(log, tmp_path, monkeypatch):
+    monkeypatch.setattr("bootmedic.core.practice.changes._REBOOT_SECONDS", 0)
     with PracticeSite("healthy") as first, PracticeSite("sshd-replaced") as second:
-        well, ill = first.open(), second.open()
+        well, ill = first.open(), second.open(timeout=2)
         for check in [spawn(lambda c=c: c.check(CancelToken()), "test") for c in (well, ill)]:
             check.result()
         of_ill = log(ill)
