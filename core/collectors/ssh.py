@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from bootmedic.core.collectors import inspection, journal, source_address
+from bootmedic.core.collectors import agent, inspection, journal, source_address
 from bootmedic.core.collectors.facts import Fact, gone
 from bootmedic.core.collectors.protocol import Collector, Context
 from bootmedic.core.concurrency import CancelToken, spawn
@@ -55,7 +55,7 @@ def start_visit(context: Context, host: Host, cancel: CancelToken, *, inspect: b
         facts = list(source_address.seen_from(context, host, link, cancel))
         if inspect:
             facts += inspection.inspect(context, host, link, cancel)
-        return facts
+        return [*facts, *agent.ask(context, host, link, cancel)]
 
     return context.connections.start_visit(host.name, use, cancel)
 

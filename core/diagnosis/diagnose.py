@@ -18,6 +18,8 @@ from bootmedic.core.diagnosis import (
     kube_findings,
     sshd,
 )
+from bootmedic.core.diagnosis.agent import absent, api, faults
+from bootmedic.core.diagnosis.agent.outdated import without_outdated
 from bootmedic.core.diagnosis.checks import table
 from bootmedic.core.diagnosis.checks.mended import without_mended
 from bootmedic.core.diagnosis.cluster_identity import identified
@@ -44,6 +46,9 @@ RULES: tuple[Rule, ...] = (
     install.endpoints_down,
     *file_checks.RULES,
     *table.RULES,
+    absent.hosts_not_registered,
+    faults.faults_found,
+    api.api_unanswered,
     *kube_findings.RULES,
     cloud_machines.machines_down,
     cloud_machines.machines_gone,
@@ -73,7 +78,8 @@ RULES: tuple[Rule, ...] = (
 
 def diagnose(snapshot: Snapshot) -> Diagnosis:
     """Diagnose a snapshot. The result holds it completed, and without its retired errors."""
-    snapshot, mended = without_mended(without_retired(with_milestones(identified(snapshot))))
+    snapshot = without_outdated(with_milestones(identified(snapshot)))
+    snapshot, mended = without_mended(without_retired(snapshot))
     exact, snapshot = _run_all(snapshot, RULES)
     checks, snapshot = _run_all(snapshot, [table.checks_of])
     exact = [*confirmed(snapshot, exact), *coverage.internal_errors(snapshot)]

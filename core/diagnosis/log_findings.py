@@ -84,7 +84,7 @@ def _finding(
 ) -> Finding:
     shown = best_quotes(found)
     hosts = hosts_of(snapshot, [*shown, *found])
-    values = _case_values(snapshot, shown[0][1].last.text)
+    values = case_values(snapshot, shown[0][1].last.text)
     for captured in (*(clue.values for _, clue in clues), shown[0][1].values):
         values |= {value.name: value.text for value in captured}
     if hosts and not any(value.name == "host" for value in shown[0][1].values):
@@ -114,7 +114,7 @@ def _finding(
     )
 
 
-def _case_values(snapshot: Snapshot, line: str) -> dict[str, str]:
+def case_values(snapshot: Snapshot, line: str) -> dict[str, str]:
     cluster = snapshot.cluster
     # api.openshift.com and its like have one label too few to be a cluster's.
     named = (domain for domain in _DOMAIN.findall(line) if "." in _OTHERS_API.sub("", domain))

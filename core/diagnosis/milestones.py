@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from bootmedic.core.diagnosis.agent.evidence import said_by
 from bootmedic.core.diagnosis.retirement import is_of_earlier_attempt
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.finding import Evidence
@@ -35,7 +36,7 @@ def with_milestones(snapshot: Snapshot) -> Snapshot:
     if _is_fragment(progress) and not snapshot.cluster.kind.has_install:
         progress = replace(progress, outcome=Outcome.UNKNOWN)
     if progress.outcome not in (Outcome.COMPLETE, Outcome.DESTROYED):
-        proofs = (*_by_logs(snapshot), *_by_objects(snapshot))
+        proofs = (*_by_logs(snapshot), *_by_agent(snapshot), *_by_objects(snapshot))
         if furthest := max(proofs, key=lambda proof: proof[0].position, default=None):
             progress = _advanced(progress, *furthest)
         if _is_overdue(progress, snapshot):
@@ -69,6 +70,15 @@ def _by_logs(snapshot: Snapshot) -> Iterator[_Proof]:
             yield Milestone.API_UP, None
         for proof in log.proofs:
             yield proof.milestone, Evidence(file.title, proof.line.text, proof.line.number, file.id)
+
+
+def _by_agent(snapshot: Snapshot) -> Iterator[_Proof]:
+    if (report := snapshot.agent) and report.hosts:
+        begun = any(host.stage for host in report.hosts)
+        milestone = Milestone.BOOTSTRAP_BEGUN if begun else Milestone.HOSTS_REGISTERED
+        if not begun and report.status == "preparing-for-installation":
+            milestone = Milestone.HOSTS_VALIDATED
+        yield milestone, said_by(report, f"the cluster is {report.status}")
 
 
 def _by_objects(snapshot: Snapshot) -> Iterator[_Proof]:

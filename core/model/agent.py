@@ -14,6 +14,7 @@ from bootmedic.core.model.safe_text import Name
 AGENT_PORT = 8090
 CLUSTERS_PATH = "/api/assisted-install/v2/clusters?with_hosts=true"
 
+HOST_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAC = re.compile(r"[0-9a-f]{2}(?::[0-9a-f]{2}){5,19}")  # InfiniBand's have twenty bytes
 
 

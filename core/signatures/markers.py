@@ -23,7 +23,10 @@ COMPLETIONS = {
 }
 # These are logged at some time after it, and again whenever their unit starts again.
 SIGNS = {
-    Milestone.HOSTS_VALIDATED: ("Updated status of the cluster to preparing-for-installation",),
+    Milestone.HOSTS_VALIDATED: (
+        "Updated status of the cluster to preparing-for-installation",
+        r"\]: All \d+ hosts are ready\.",
+    ),
     Milestone.BOOTSTRAP_BEGUN: (
         r"Starting (?:\S+\.service - )?(?:Download the OpenShift Release Image|Node Image Pull)",
     ),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bootmedic.core.model.agent import HOST_ID
 from bootmedic.core.model.cloud import CloudFacts
 from bootmedic.core.model.config import ConfigFacts
 from bootmedic.core.model.host import Role, parse_ip
@@ -88,7 +89,9 @@ def _machines(snapshot: Snapshot, cloud: CloudFacts) -> Iterator[str | None]:
     for agent in snapshot.agent.hosts if snapshot.agent else ():
         named.append(agent.hostname)
         yield from agent.addresses
-    named += (each.host for each in snapshot.progress.roll_call.hosts)
+    named += (
+        each.host for each in snapshot.progress.roll_call.hosts if not HOST_ID.fullmatch(each.host)
+    )
     if snapshot.agent_config:
         named += (each.hostname for each in snapshot.agent_config.hosts)
     yield from (name for name in named if not _is_generated(name, snapshot))

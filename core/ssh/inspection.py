@@ -29,7 +29,13 @@ LOG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 _EVERY_HOST = ("kubelet", "crio", "sshd")
 _BOOTSTRAP = ("release-image", "node-image-pull", "bootkube")
 _NODE = ("machine-config-daemon-firstboot", "machine-config-daemon-pull")
-_AGENT = ("agent", "assisted-service", "agent-register-cluster", "start-cluster-installation")
+_AGENT = (
+    "agent",
+    "assisted-service",
+    "agent-register-cluster",
+    "apply-host-config",
+    "start-cluster-installation",
+)
 _MOST_REGISTRIES = 4
 _MOST_PEERS = {Role.BOOTSTRAP: 1, Role.MASTER: 5, Role.WORKER: 3}
 # The script goes through a pipe, or sudo would copy all of it into the journal.

@@ -20,8 +20,12 @@ CHECKED_IDS = {
     "csrs-pending",
     "etcd-certificate-address",
     "etcd-needs-three-nodes",
+    "host-cannot-reach-registry",
+    "host-clock-skew",
+    "host-etcd-disk-slow",
     "installer-used-private-address",
     "machine-error",
+    "mtu-black-hole",
     "sshd-replaced",
 }
 

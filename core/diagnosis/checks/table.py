@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from bootmedic.core.diagnosis.agent.checks import agent_checks
 from bootmedic.core.diagnosis.checks import (
     balancer,
     clock,
@@ -70,7 +71,9 @@ def checks_of(snapshot: Snapshot) -> tuple[Check, ...]:
         elif host.role is not Role.JUMP and not host.removed:
             why = _why_not(snapshot, host, reach, past_limit=workers >= MOST_WORKERS)
             checks.append(Check(INSPECTION, host.name, UNKNOWN, why))
-    return tuple(checks)
+    rows = {name: position for position, name in enumerate((None, *snapshot.rows))}
+    checks += agent_checks(snapshot)  # a host that never registered may be in no row
+    return tuple(sorted(checks, key=lambda each: rows.get(each.host, len(rows))))
 
 
 def _of_this_computer(snapshot: Snapshot) -> Iterator[Check]:

@@ -1,0 +1,1 @@
+"""Judges an agent-based install: who has registered, who fails a validation, who is stuck."""
