@@ -1,6 +1,7 @@
 """Compiles all the rules, and decides which of them a record matches."""
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from bootmedic.core.signatures.rule_files import BUILT_IN, read_folder
 _MIRRORS = b"Mirrors also failed: ["
 _AFTER_MIRRORS = re.compile(rb"\]\): .*")
 _PRECEDENCE = {RuleKind.NOISE: 3, RuleKind.CAUSE: 2, RuleKind.SYMPTOM: 1, RuleKind.ROUTINE: 0}
+_compiling = threading.Lock()
 
 
 class _Field(Enum):
@@ -174,4 +176,5 @@ def _compiled(own: tuple[LogRule, ...], warnings: tuple[FileWarning, ...]) -> Ru
 def load_rulebook(users_folder: Path | None = None) -> Rulebook:
     warnings: list[FileWarning] = []
     own = tuple(read_folder(users_folder, warnings)) if users_folder else ()
-    return _compiled(own, tuple(warnings))
+    with _compiling:  # or each host that answers early would compile them all for itself
+        return _compiled(own, tuple(warnings))

@@ -1,5 +1,7 @@
 """The kept sample of each version of the rule format."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from bootmedic.core.signatures.rulebook import load_rulebook
@@ -82,3 +84,12 @@ def test_what_rules_a_rule_out(tmp_path, files):
 
 def test_a_routine_error_is_no_suspect(tmp_path):
     assert judged(tmp_path, {"a.log": "Error: probe failed\n"}).ids == ["no-cause-found"]
+
+
+def test_threads_that_ask_at_once_share_one_compilation(tmp_path):
+    (tmp_path / f"{tmp_path.name}.toml").write_text("so that no other test has loaded these")
+
+    with ThreadPoolExecutor(4) as pool:
+        books = list(pool.map(load_rulebook, [tmp_path] * 4))
+
+    assert all(book is books[0] for book in books)
