@@ -9,6 +9,7 @@ from tests.bench import (
     bundle,
     cloud,
     gather,
+    inspection,
     quitting,
     reach,
     scan,
@@ -25,6 +26,7 @@ from tests.support import environment
 BENCHMARKS = {
     "first-paint": window.first_paint,
     "fleet": reach.fleet,
+    "inspection": inspection.inspection,
     "dead-hosts": reach.dead_hosts,
     "live-hosts": reach.live_hosts,
     "watch": window.watch,

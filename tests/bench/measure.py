@@ -36,9 +36,10 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def ratio(what, ours, peer, most=None, runs=5):
+def ratio(what, ours, peer, most=None, runs=5, warm_up=True):
     """`ours` and `peer` return seconds. They take turns, so that both meet the same machine."""
-    ours(), peer()
+    if warm_up:
+        ours(), peer()
     own, other = map(median, zip(*((ours(), peer()) for _ in range(runs)), strict=True))
     return Figure(what, own / other, "x", most, f"({own:.3f} s against {other:.3f} s)")
 
