@@ -314,9 +314,13 @@ main() {
     etcd &
     {
         run uptime cat /proc/uptime
+        began=${said%%.*}
         run memory grep ^Mem /proc/meminfo
         run addresses ip -o addr
         run listening ss -Hltn
+        # Where even these take so long, a probe that runs out of time says nothing of the network.
+        read -r now _ </proc/uptime
+        [ $((${now%.*} - began)) -le "$PROBE_SECONDS" ] || echo 'is|overloaded'
     } &
     run ntp timedatectl status &
     run sources chronyc -n sources &

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from bootmedic.core.collectors import cloud, logs
+from bootmedic.core.collectors import cloud, logs, ssh, workers
 from bootmedic.core.collectors.agent_report import current_report
 from bootmedic.core.collectors.endpoints import endpoints_in
 from bootmedic.core.collectors.facts import Facts
@@ -25,6 +25,7 @@ def live_snapshot(context: Context, pending: Collection[Collector]) -> Snapshot:
     hosts, reaches = context.network.results.rows(context.hosts)
     source = facts.get(SourceAddress) or SourceAddress()
     not_looked_up = [FileWarning("--lookup-ip", source.trouble)] if source.trouble else []
+    idle = () if ssh.deferred_workers(context) else (workers.COLLECTOR,)
     return replace(
         snapshot,
         hosts=hosts,
@@ -39,7 +40,7 @@ def live_snapshot(context: Context, pending: Collection[Collector]) -> Snapshot:
         agent=current_report(facts, reaches),
         logins=history.latest,
         connected=history.connected,
-        checking=any(collector.dials for collector in pending),
+        checking=any(collector.dials and collector not in idle for collector in pending),
         reading_logs=logs.COLLECTOR in pending,
         awaiting_answers=bool(pending),
     )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 _LINE = re.compile(rb"^([a-z-]+(?: [\w.:/%-]{1,400})?)([|>])(.*)\n", re.MULTILINE)
 _RUN = re.compile(r"((?:\$ .*\n)+)\? ([0-9]{1,3})\n((?: .*\n)*)")
+_GAVE_UP = re.compile(r"curl: \(28\)|100% packet loss|timed out")
 _LONGEST_RUN = 1 << 16
 _MOST_UNPACKED = 8 << 20
 
@@ -65,7 +66,9 @@ class Sections:
         return Run(shlex.join(words), int(match[2]), output.strip("\n"))
 
     def runs(self, kind: str) -> Iterator[tuple[str, Run]]:
-        """Yield the subject and the run of each section of that kind."""
+        """Yield the subject and run of each probe of that kind, unless the host was too slow."""
+        overloaded = "overloaded" in self.words("is")
         for subject in self.subjects(kind):
-            if (run := self.run(f"{kind} {subject}")).command:
+            run = self.run(f"{kind} {subject}")
+            if run.command and not (overloaded and (run.timed_out or _GAVE_UP.search(run.output))):
                 yield subject, run

@@ -107,5 +107,5 @@ def test_a_new_plan_wastes_no_login_and_no_inspection(case, monkeypatch):
 
     snapshot = check.result(30).snapshot
     assert {reach.state for reach in snapshot.reaches} == {"ok"}
-    assert len(snapshot.inspections) == 2
+    assert len(snapshot.inspections) == len(snapshot.hosts)
     assert len(case.history.read()) == len(snapshot.hosts)

@@ -323,6 +323,14 @@ def test_any_output_can_be_read(runs):
     assert not list(output.logs())
 
 
+@pytest.mark.parametrize(("marks", "states"), [(b"", ["dropped"]), (b"is|overloaded\n", [])])
+def test_a_host_that_is_too_busy_blames_no_network_for_its_timeouts(marks, states):
+    runs = b"clock|$ date\nclock|? 0\nclock| 5\npeer a/b/1|$ bash\npeer a/b/1|? 124\n"
+    now = datetime.now(UTC)
+    seen = InspectionOutput(runs + marks).inspection(Host("a", Role.MASTER), now, now)
+    assert [probe.state for probe in seen.peers] == states
+
+
 def test_a_line_that_was_cut_short_is_dropped():
     output = InspectionOutput(b"journal a|whole\njournal a>half a sec\njournal a|re")
     assert [data for _, _, data in output.logs()] == [b"whole\n"]
