@@ -90,7 +90,7 @@ def diagnose(snapshot: Snapshot) -> Diagnosis:
     found += list(causes_not_seen(snapshot, found))
     findings = ranked(snapshot, fixes.mark_resolved(snapshot, found))
     findings += tuple(install.too_little_to_go_on(snapshot, findings))
-    summary, decision = verdict(snapshot, findings), decide(snapshot, findings)
+    summary, decision = verdict(snapshot, findings, checks), decide(snapshot, findings)
     return Diagnosis(snapshot, findings, summary, decision, tuple(checks))
 
 

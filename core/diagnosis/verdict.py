@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 from bootmedic.core.diagnosis.stops import state_of
+from bootmedic.core.model.check import Check, CheckOutcome
 from bootmedic.core.model.cloud import QueryState
 from bootmedic.core.model.finding import Concern, Finding, Severity, Verdict
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Mode, Snapshot
-from bootmedic.core.wording import count
+from bootmedic.core.wording import count, listing
 
 Tone = Verdict.Tone
 
 
-def verdict(snapshot: Snapshot, findings: Sequence[Finding]) -> Verdict:
+def verdict(snapshot: Snapshot, findings: Sequence[Finding], checks: Sequence[Check]) -> Verdict:
     install, hosts = state_of(snapshot), _hosts(snapshot)
     if not snapshot.hosts and snapshot.logs:
         hosts = f"{count(len(snapshot.logs), 'log was', 'logs were')} read"
@@ -43,6 +44,13 @@ def verdict(snapshot: Snapshot, findings: Sequence[Finding]) -> Verdict:
         return Verdict(Tone.UNSURE, f"{install}, and the cause is not known yet", f"{hosts}.")
     if problem := next((f for f in findings if f.severity is Severity.PROBLEM), None):
         return Verdict(Tone.UNSURE, problem.title, f"{install}. {hosts}.")
+    if failed := [
+        each.host for each in checks if each.host and each.outcome is CheckOutcome.FAILED
+    ]:
+        where = listing(list(dict.fromkeys(failed)), 3)
+        return Verdict(
+            Tone.UNSURE, f"{count(len(failed), 'check')} failed on {where}", f"{install}. {hosts}."
+        )
     if snapshot.logs and not snapshot.hosts and snapshot.progress.outcome is Outcome.UNKNOWN:
         lines = count(sum(log.lines for log in snapshot.logs), "line")
         return Verdict(Tone.NEUTRAL, "These logs name no cause", f"{install}. {lines} read.")

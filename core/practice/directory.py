@@ -88,6 +88,9 @@ def _state(world: World, cluster_id: str) -> dict[str, object]:
     return {
         "*installconfig.ClusterID": {"UUID": cluster_id, "InfraID": INFRA_ID},
         "*installconfig.InstallConfig": {"config": config, "file": file},
+        "*releaseimage.Image": {
+            "PullSpec": f"registry.example.com/ocp-release:{world.scenario.version}"
+        },
         "*tls.BootstrapSSHKeyPair": {"Priv": _b64(key.private), "Pub": _b64(key.public.encode())},
         "*tls.JournalCertKey": _pair(world.journal_pair),
         "*tls.RootCA": _pair(world.root_ca),

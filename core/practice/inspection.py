@@ -2,18 +2,29 @@
 
 import base64
 import gzip
+import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from ipaddress import ip_address
+from typing import NamedTuple
 
 from cryptography import x509
 
+from bootmedic.core.model.inspection import CONFIG_PORT, LOCAL
 from bootmedic.core.practice.pki import CertKey
-from bootmedic.core.practice.world import INTERNAL_LOAD_BALANCER, JournalEntry, Machine
+from bootmedic.core.practice.world import INTERNAL_LOAD_BALANCER, JournalEntry, Machine, World
 
 CONTAINERS = ("etcd", "kube-")  # a machine keeps these containers' lines in its journal
 _DF_HEADING = "Filesystem 1024-blocks Used Available Capacity Mounted on"
 _REGISTRY = "198.51.100.80"
+_FSYNC = 'etcd_disk_wal_fsync_duration_seconds_bucket{{le="{}"}} {}'
+
+
+class _Run(NamedTuple):
+    tag: str
+    command: str
+    output: str = ""
+    status: int = 0
 
 
 def inspection_answer(machine: Machine, arguments: list[str]) -> str:
@@ -30,9 +41,11 @@ def journal_line(machine: Machine, entry: JournalEntry, *, iso: bool) -> str:
 def _parts(machine: Machine, arguments: list[str]) -> Iterator[tuple[str, str]]:
     now, journal = datetime.now(UTC), list(machine.journal)
     yield "is", "cluster-host"
-    for tag, command, output in (*_own_state(machine, now), *_network(arguments)):
-        words = "".join(f"$ {word}\n" for word in command.split())
-        yield tag, f"{words}? 0\n" + "".join(f" {line}\n" for line in output.splitlines())
+    network = _network(machine, machine.world, arguments) if machine.world else ()
+    for run in (*_own_state(machine, now), *network):
+        words = "".join(f"$ {word}\n" for word in shlex.split(run.command))
+        output = "".join(f" {line}\n" for line in run.output.splitlines())
+        yield run.tag, f"{words}? {run.status}\n{output}"
     for entry in journal:
         if entry.unit.startswith(CONTAINERS):
             yield f"container {entry.unit}", f"{entry.time:%Y-%m-%dT%H:%M:%SZ} {entry.message}"
@@ -46,43 +59,53 @@ def _parts(machine: Machine, arguments: list[str]) -> Iterator[tuple[str, str]]:
         yield "etcd", issued.certificate_pem.decode()
 
 
-def _own_state(machine: Machine, now: datetime) -> Iterator[tuple[str, str, str]]:
-    """Yield the tag, command and output of each look at the host itself."""
-    booted = machine.journal[0].time if machine.journal else now
+def _own_state(machine: Machine, now: datetime) -> Iterator[_Run]:
+    booted = machine.world.began if machine.world else now
     addresses = [f"2: ens5    inet {machine.private}/24"]
     addresses += (f"3: etcd0    inet {more}/32" for more in machine.more_addresses)
-    yield "clock", "date +%s", f"{now.timestamp():.0f}"
-    yield "uptime", "cat /proc/uptime", f"{(now - booted).total_seconds():.0f}"
-    yield "ntp", "timedatectl status", "System clock synchronized: yes"
-    yield "addresses", "ip -o addr", "\n".join(addresses)
-    yield "memory", "grep ^Mem /proc/meminfo", "MemTotal: 16070000 kB\nMemAvailable: 11200000 kB"
-    yield (
-        "blocks",
-        "df -Pk /var",
-        f"{_DF_HEADING}\n/dev/nvme0n1p4 125829120 14680064 111149056 12% /var",
-    )
-    yield "failed", "systemctl list-units --state=failed", ""
+    disk = f"{_DF_HEADING}\n/dev/nvme0n1p4 125829120 14680064 111149056 12% /var"
+    memory = "MemTotal: 16070000 kB\nMemAvailable: 11200000 kB"
+    yield _Run("clock", "date +%s", f"{now.timestamp():.0f}")
+    yield _Run("uptime", "cat /proc/uptime", f"{(now - booted).total_seconds():.0f}")
+    yield _Run("ntp", "timedatectl status", "System clock synchronized: yes")
+    yield _Run("addresses", "ip -o addr", "\n".join(addresses))
+    yield _Run("memory", "grep ^Mem /proc/meminfo", memory)
+    yield _Run("blocks", "df -Pk /var", disk)
+    yield _Run("failed", "systemctl list-units --state=failed")
+    if machine.world and machine.world.api_is_up:
+        buckets = (("0.002", 7310), ("0.004", 9120), ("0.008", 9180), ("+Inf", 9184))
+        metrics = "\n".join(_FSYNC.format(*each) for each in buckets)
+        yield _Run("fsync", "curl -ksS https://localhost:2379/metrics", metrics)
 
 
-def _network(arguments: list[str]) -> Iterator[tuple[str, str, str]]:
+def _network(machine: Machine, world: World, arguments: list[str]) -> Iterator[_Run]:
     for kind, _, value in (argument.partition("=") for argument in arguments):
         if kind == "name":
             found = f"{INTERNAL_LOAD_BALANCER} STREAM {value}"
-            yield f"name {value}", f"getent ahosts {value}", found
+            yield _Run(f"name {value}", f"getent ahosts {value}", found)
         elif kind == "port":
             label, _, target = value.partition("=")
-            address = "127.0.0.1" if label.startswith("localhost") else INTERNAL_LOAD_BALANCER
-            yield f"port {label}", f"curl -ksS https://{target}", _answer(200, address)
+            rejected = label.endswith(str(CONFIG_PORT)) and machine is not world.bootstrap
+            address = "127.0.0.1" if label.startswith(LOCAL) else INTERNAL_LOAD_BALANCER
+            status = 200 if world.api_is_up and not rejected else None
+            yield _request(f"port {label}", target, address, status)
         elif kind == "registry":
-            yield f"registry {value}", f"curl -ksS https://{value}/v2/", _answer(401, _REGISTRY)
+            yield _request(f"registry {value}", f"{value}/v2/", _REGISTRY, 401)
         elif kind == "peer":
-            peer, _, ports = value.rpartition("/")
-            address = peer.partition("/")[2]
-            for port in ports.split(","):
-                yield f"peer {peer}/{port}", f"bash -c :>/dev/tcp/{address}/{port}", ""
-            ping = f"ping -n -M do -c 1 -s 1472 {address}"
-            yield f"packets {peer}/1500", ping, "1 packets transmitted, 1 received, 0% packet loss"
+            yield from _peer(world, *value.split("/"))
 
 
-def _answer(status: int, address: str) -> str:
-    return f"HTTP {status} from {address}, TLS after 0.012 s"
+def _request(tag: str, target: str, address: str, status: int | None) -> _Run:
+    command = f"curl -ksS https://{target}"
+    if status is None:
+        return _Run(tag, command, "curl: (7) Failed to connect: Connection refused", 7)
+    return _Run(tag, command, f"HTTP {status} from {address}, TLS after 0.012 s")
+
+
+def _peer(world: World, name: str, address: str, ports: str) -> Iterator[_Run]:
+    serving = world.api_is_up and any(m.private == address and m.booted for m in world.machines)
+    for port in ports.split(","):
+        run = _Run(f"peer {name}/{address}/{port}", f"bash -c ': >/dev/tcp/{address}/{port}'")
+        yield run if serving else run._replace(output="bash: connect: Connection refused", status=1)
+    ping = f"ping -n -M do -c 1 -s 1472 {address}"
+    yield _Run(f"packets {name}/{address}/1500", ping, "1 packets transmitted, 1 received")

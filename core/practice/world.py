@@ -62,6 +62,7 @@ class Machine:
     etcd_certificate_address: str | None = None  # where it is not the machine's own
     more_addresses: list[str] = field(default_factory=list)
     rebooting_until: float = 0  # by the monotonic clock
+    world: "World | None" = field(default=None, repr=False, compare=False)  # of a cluster host
 
     @property
     def hostname(self) -> str:
@@ -100,6 +101,7 @@ class World:
             for n in range(scenario.masters)
         ]
         for machine in self.machines:
+            machine.world = self
             lines = _BOOTSTRAP_JOURNAL if machine is self.bootstrap else _NODE_JOURNAL
             for position, (unit, message) in enumerate(lines):
                 machine.log(unit, message, self.began + timedelta(seconds=300 + 23 * position))

@@ -100,11 +100,15 @@ def _why_not(snapshot: Snapshot, host: Host, reach: HostReachability, *, past_li
     if any(each.host == host.name for each in snapshot.inspections):
         return "The install no longer needs the bootstrap host."
     if reach.state.fails:
-        return "bootmedic cannot log in." if reach.state.saw_banner else "It cannot be reached."
+        return (
+            "bootmedic cannot log in."
+            if reach.state.saw_banner
+            else "bootmedic gets no answer over SSH."
+        )
     if host.role is Role.WORKER and past_limit:
         return f"Only {MOST_WORKERS} workers are checked at once, those that are not ready first."
     if snapshot.checking:
-        return "It is being checked."
+        return "The check is under way."
     if reach.state is State.OK:
         return "The checks have not run there: they came too late, or the host allows no commands."
     if reach.state is State.OPEN and snapshot.node_logins_withheld and host.role.is_node:

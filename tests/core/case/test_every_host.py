@@ -34,7 +34,7 @@ def test_a_fix_is_verified_only_when_its_check_passes_on_every_host(site):
     assert run.state is RunState.UNVERIFIED and "master-1" in run.detail
     second.stop_sshd()
     run = verify()
-    assert run.state is RunState.UNVERIFIED and "master-1. It cannot be reached" in run.detail
+    assert run.state is RunState.UNVERIFIED and "master-1. bootmedic gets no answer" in run.detail
     set_clock(second, 0)
     second.start_sshd()
     run = verify()

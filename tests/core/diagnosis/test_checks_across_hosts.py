@@ -182,6 +182,13 @@ def test_each_fault_is_a_cause_whichever_host_answers_first(site):
     assert len({site.diagnosis(order).verdict for order in permutations(ADDRESSES)}) == 1
 
 
+def test_a_running_install_is_not_called_fine_while_a_check_fails(site):
+    site.progress = Progress(Phase.BOOTSTRAP, Outcome.UNFINISHED, last_logged_at=NOW)
+    assert site.diagnosis().verdict.tone == "good"
+    site.set("master-1", memory=4 * GIB, memory_available=2 * GIB)
+    assert site.diagnosis().verdict.headline == "1 check failed on master-1"
+
+
 def test_a_host_that_was_not_inspected_says_why(site):
     site.silence("master-1", state=State.AUTH_FAILED)
     [check] = [each for each in site.diagnosis().checks if each.host == "master-1"]
