@@ -62,6 +62,9 @@ def draw(window):
     pause(800)
     save(window, "logs")
     practise(window, "healthy")
+    until(lambda: not window.view.session.diagnosis.snapshot.awaiting_answers)
+    window.view.show_check("master-1", "disk")
+    save(window, "checks")
     window.view.terminals.open(["master-0", "master-1", "master-2"])
     tab = window.view.terminals.page.tab
     until(lambda: all(pane.is_open for pane in tab.panes))

@@ -1,12 +1,14 @@
 """Removes from a snapshot what came from the files that the sender leaves out."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatch
 
 from bootmedic.core.bundle import layout
 from bootmedic.core.model.host import Host, Role
+from bootmedic.core.model.inspection import Inspection
 from bootmedic.core.model.kube import LIVE_SOURCE
 from bootmedic.core.model.logs import LogKind
 from bootmedic.core.model.observation import HostReachability
@@ -17,6 +19,9 @@ from bootmedic.core.sources.logs.layout import place
 _WHOLE_JOURNAL = "bootstrap/journals/journal.log.gz"
 _OF_SSHD = (_WHOLE_JOURNAL, "bootstrap/journals/sshd.log")
 _BOOTSTRAP_JOURNALS = ("bootstrap/journals/", "unit-status/")
+_OF_A_HOST = re.compile(
+    r"(?:(?:control-plane|workers|hosts)/(?P<node>[^/]+)/|bootstrap/)?(?P<kind>[^/]+)"
+)
 _NODES = re.compile(r"(?:^|/)nodes(?:/(?P<node>[^/]+))?\.(?:json|yaml)$")
 
 
@@ -41,7 +46,7 @@ def without_quotes(
     )
     snapshot = _without_journal(snapshot, left_out, kept)
     snapshot = _without_consoles(snapshot, kept)
-    snapshot = _without_failed_units(snapshot, left_out)
+    snapshot = _without_hosts_output(snapshot, left_out)
     snapshot = _without_objects(snapshot, left_out)
     return _without_inputs(snapshot, left_out)
 
@@ -65,14 +70,34 @@ def _without_consoles(snapshot: Snapshot, kept: Collection[str]) -> Snapshot:
     return replace(snapshot, cloud=replace(cloud, consoles=consoles))
 
 
-def _without_failed_units(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
-    lists = [path.split("/") for path in left_out if path.endswith("failed-units.txt")]
-    hosts = {parts[-2] if len(parts) > 1 else Role.BOOTSTRAP for parts in lists}
+def _without_hosts_output(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:
+    """Remove what a host's checks printed, where a file that is left out holds the same."""
+    kinds: defaultdict[str | None, set[str]] = defaultdict(set)  # by node; None is the bootstrap
+    for found in filter(None, map(_OF_A_HOST.match, left_out)):
+        kinds[found["node"]].add(found["kind"])
     inspections = (
-        replace(each, failed_units=()) if each.host in hosts else each
+        _withheld(each, kinds[each.host] | (kinds[None] if each.role is Role.BOOTSTRAP else set()))
         for each in snapshot.inspections
     )
     return replace(snapshot, inspections=tuple(inspections))
+
+
+def _withheld(seen: Inspection, kinds: set[str]) -> Inspection:
+    if kinds & {"network", "system"}:
+        seen = replace(seen, transcripts=())
+    if "failed-units.txt" in kinds:  # not read, or the check would pass
+        seen = replace(_without_topic(seen, "units"), failed_units=(), units_read=False)
+    if kinds & {"journals", "unit-status"}:
+        units = tuple(replace(unit, last_line="") for unit in seen.starting_units)
+        seen = replace(seen, starting_units=units)
+    if "containers" in kinds:
+        requests = seen.config_requests and replace(seen.config_requests, last_rejection="")
+        seen = replace(_without_topic(seen, "requests"), config_requests=requests)
+    return seen
+
+
+def _without_topic(seen: Inspection, topic: str) -> Inspection:
+    return replace(seen, transcripts=tuple(t for t in seen.transcripts if t.topic != topic))
 
 
 def _without_objects(snapshot: Snapshot, left_out: Collection[str]) -> Snapshot:

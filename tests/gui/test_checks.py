@@ -6,11 +6,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from bootmedic.core.model.bundle import Depth, Request
 from bootmedic.core.model.check import CHECK_KINDS
 from bootmedic.core.model.snapshot import Mode
 from bootmedic.core.practice.pki import SshKeyPair
 from bootmedic.gui.case.view import CaseView
 from tests.core.bundle.report_cases import crowded, practised
+from tests.core.export.test_own_files import Sent
 from tests.gui.test_desktop import nameless
 from tests.gui.test_hostile_text import Walker
 from tests.stress.hostile import TEXT
@@ -197,3 +199,23 @@ def test_what_a_host_printed_stays_text(user, show):
     walker.look()
 
     assert not walker.faults and {"QPlainTextEdit", "Prose", "CheckGrid"} <= walker.found_in
+
+
+def test_a_practice_clusters_checks_are_shown_live_and_from_its_bundle(practice, user, tmp_path):
+    def shown():
+        user.window.menus.actions["page-checks"].trigger()
+        user.view.show_check("master-1", "disk")
+        return user.view.checks.detail.cell.check
+
+    practice.start("healthy")
+    live = shown()
+    user.click("Check this host")
+    practice.settle()
+    user.until(lambda: user.view.checks.detail.cell.check == live)
+    sent = Sent(user.view.session.case, tmp_path, Request(depth=Depth.QUICK, hosts=("bootstrap",)))
+
+    user.start(sent.path)
+
+    assert shown() == live and live.command.startswith("df ") and "/var" in live.output
+    assert "nothing here is live" in user.text()
+    assert not user.matching(QPushButton, "Check again") + user.matching(QPushButton, "Check this")

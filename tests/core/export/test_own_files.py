@@ -90,6 +90,10 @@ def causes(diagnosis):
     return [finding.id for finding in diagnosis.findings if finding.severity is Severity.CAUSE]
 
 
+def outcomes(diagnosis):
+    return [(check.id, check.outcome, bool(check.command)) for check in diagnosis.checks]
+
+
 @pytest.mark.parametrize(
     ("name", "obfuscate"), [("pull-secret", False), *((each.name, True) for each in SCENARIOS)]
 )
@@ -101,6 +105,8 @@ def test_sender_report_and_receiver_agree(tmp_path, name, obfuscate):
 
     assert sent.diagnosis.verdict == received.verdict
     assert causes(before) == causes(sent.diagnosis) == causes(received)
+    assert sent.diagnosis.checks == received.checks
+    assert outcomes(before) == outcomes(received) != []
     assert received.verdict.headline.replace("`", "") in page.text
     assert page.open == [] and "class=" not in page.text
 
