@@ -93,7 +93,7 @@ COLUMNS: tuple[Column[Row], ...] = (
         muted=True,
     ),
     Column(
-        "Checked",
+        "Tried",
         lambda entry: "" if (seconds := _age(entry)) is None else wording.age(seconds),
         9,
         order=lambda entry: _age(entry) or 1e9,
