@@ -156,7 +156,7 @@ class HostsPage(Page):
         working = sum(state.works for state in checked)
         known = wording.count(len(rows), "host") if rows else ""
         tally = f"{working} of {len(checked)} reachable" if checked else known
-        failing = len(failures_by_host(diagnosis).keys() - {None})
+        failing = len(failures_by_host(diagnosis).keys() & diagnosis.snapshot.rows.keys())
         self._tally.set(f"{tally}, {failing} with a failed check" if failing else tally)
         self._show_detail()
 
