@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootmedic.core.diagnosis.checks.results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
+from bootmedic.core.diagnosis.checks.results import FAILED, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     cause_if,
     inspected,
@@ -99,7 +99,7 @@ def _source_result(host: Inspection) -> Result:
     if host.clock_synchronised:
         return PASSED, "It follows a time server."
     if host.time_sources is None:
-        return UNKNOWN, f"{NOT_RUN} chrony does not answer."
+        return UNKNOWN, "chrony does not answer, so it is not known."
     if is_starting(host) or any(each.reachable for each in host.time_sources):
         return UNKNOWN, "chrony has not chosen a time server to follow."
     if servers := [each.address for each in host.time_sources]:

@@ -4,7 +4,7 @@ from bootmedic.core.model.check import Check, CheckOutcome
 from bootmedic.core.model.inspection import Inspection
 
 PASSED, FAILED, UNKNOWN = CheckOutcome.PASSED, CheckOutcome.FAILED, CheckOutcome.UNKNOWN
-NOT_RUN = "The host could not run this check."
+NOT_RUN = "This check has no result."
 
 Result = tuple[CheckOutcome, str]
 
