@@ -6,6 +6,7 @@ import shlex
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import pairwise
 
 import paramiko
@@ -34,11 +35,12 @@ class _Exit(Exception):
         self.status = status
 
 
-def _split(command: str) -> list[str]:
+@lru_cache(maxsize=16)  # every inspection brings the same long script, and shlex is slow
+def _split(command: str) -> tuple[str, ...]:
     try:
-        return shlex.split(command)
+        return tuple(shlex.split(command))
     except ValueError:  # an open quote
-        return command.split()
+        return tuple(command.split())
 
 
 class Shell:
@@ -120,7 +122,7 @@ class Shell:
     def _run_line(self, line: str) -> int:
         status = 0
         for command in _SEPARATOR.split(line):
-            words = _split(_SUDO.sub("", command.partition("||")[0].strip()))
+            words = list(_split(_SUDO.sub("", command.partition("||")[0].strip())))
             if not words:
                 continue
             if words[0] in ("exit", "logout"):
