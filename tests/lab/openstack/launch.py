@@ -38,6 +38,18 @@ def spare_the_processor():
     sqlalchemy.create_engine = partial(sqlalchemy.create_engine, query_cache_size=10_000)
 
 
+def load_relations_without_subqueries():
+    """SQLAlchemy builds a subquery anew for each query, but keeps the SELECT that does the same."""
+    from sqlalchemy.orm import RelationshipProperty
+
+    make = RelationshipProperty.__init__
+
+    def init(self, *arguments, lazy="select", **options):
+        make(self, *arguments, lazy="selectin" if lazy == "subquery" else lazy, **options)
+
+    RelationshipProperty.__init__ = init
+
+
 def end_with_the_parent():
     sys.stdin.read()
     os._exit(0)
@@ -74,6 +86,7 @@ class ThreadingServer(socketserver.ThreadingMixIn, WSGIServer):
 def serve(name, descriptor):
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     del sys.argv[1:]  # oslo.config would parse them
+    load_relations_without_subqueries()
     module = "nova.wsgi.osapi_compute" if name == "nova" else f"{name}.wsgi.api"
     application = importlib.import_module(module).application
     if name == "neutron":
