@@ -17,20 +17,39 @@ def plan(shown: FixPlan, style: Style) -> Iterator[str]:
         yield from _wrapped(note, style, "  ")
     yield ""
     steps = [Instruction(change.label, change.command, change.host) for change in shown.changes]
+    if shown.confirm:
+        yield "To see the fault for yourself:"
+        yield from instructions(shown.confirm, style)
+        yield "\nTo repair it:"
     yield from instructions([*steps, *shown.instructions], style)
     risk = "" if shown.risk is Risk.NONE else f"{shown.risk.capitalize()}. {shown.caution}"
-    facts = {"Account": shown.account, "Risk": risk, "Undo": shown.undo, "Proof": shown.proof}
+    facts = {
+        "Who": shown.who,
+        "Account": shown.account,
+        "Risk": risk,
+        "Undo": shown.undo,
+        "Proof": shown.proof,
+    }
     yield ""
     for label, text in facts.items():
         if text:
             yield from _wrapped(text, style, f"  {label + ':':<{_LABEL - 1}}")
+    if shown.request:
+        yield "\nIf that is not you, send them this:\n"
+        yield from (style(f"  {line}".rstrip()) for line in shown.request.splitlines())
 
 
 def instructions(steps: Sequence[Instruction], style: Style) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         yield from _wrapped(step.text, style, f"  {number}. ")
+        where = f"[{', '.join((step.host, *step.also_on))}] " if step.host else ""
         for line in step.command.splitlines():
-            yield style(f"     {f'[{step.host}] ' if step.host else ''}$ {line}", "blue")
+            yield style(f"     {where}$ {line}", "blue")
+        if step.attachment:
+            yield style(f"     --- {step.attachment.name}", "bold")
+            yield from (
+                style(f"     {line}".rstrip()) for line in step.attachment.text.splitlines()
+            )
 
 
 def outcome(run: FixRun, style: Style) -> Iterator[str]:

@@ -8,8 +8,9 @@ from bootmedic.core.collectors.facts import Facts
 from bootmedic.core.collectors.files import files_in
 from bootmedic.core.model.agent import AgentReport, KnownMessage
 from bootmedic.core.model.cluster import Cluster
+from bootmedic.core.model.finding import Value
 from bootmedic.core.model.host import Host
-from bootmedic.core.model.logs import LogKind, Value
+from bootmedic.core.model.logs import LogKind
 from bootmedic.core.model.observation import HostReachability
 from bootmedic.core.model.progress import Outcome
 from bootmedic.core.model.snapshot import Snapshot

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from bootmedic.core.diagnosis.kube_findings import depth_of_operator
 from bootmedic.core.diagnosis.retirement import SETTLING, is_excerpt, persists
-from bootmedic.core.model.finding import Evidence, Finding, Severity
+from bootmedic.core.model.finding import Evidence, Finding, Severity, Value
 from bootmedic.core.model.logs import Clue, Hit, LogKind, ScannedLog
 from bootmedic.core.model.placeholders import fill, fill_command
 from bootmedic.core.model.progress import Activity, Outcome
@@ -107,6 +107,7 @@ def _finding(
         command=fill_command(rule.command, values),
         weight=rule.weight,
         recovery=rule.recovery,
+        values=tuple(Value(*pair) for pair in values.items()),
         count=count_of(found),
         sampled=any(log.file.live for log, _ in found),
         first_at=min((hit.first.time for _, hit in found if hit.first.time), default=None),

@@ -1,13 +1,15 @@
-"""Makes a guide for a finding that has no fix: its next step, then a new check."""
+"""Makes a guide for a finding that has no fix: its playbook, then a new check."""
 
+from dataclasses import replace
 from functools import partial
 
 from bootmedic.core.fixes.errors import NothingToDo, Unproven
+from bootmedic.core.fixes.playbooks.filling import plan_from_playbook
 from bootmedic.core.fixes.protocol import Fix, PlanContext, RunContext
 from bootmedic.core.fixes.source import Source
 from bootmedic.core.model.check import INSPECTION, Check, CheckOutcome
 from bootmedic.core.model.finding import Concern, Finding, Severity
-from bootmedic.core.model.fix import FixPlan, Instruction, Parameter
+from bootmedic.core.model.fix import FixPlan, Parameter
 from bootmedic.core.model.progress import Phase
 from bootmedic.core.model.snapshot import Diagnosis, Mode
 from bootmedic.core.wording import listing
@@ -98,14 +100,11 @@ def _is_in_doubt(check: Check, finding: Finding) -> bool:
 def _plan(planning: PlanContext) -> FixPlan:
     if (finding := planning.finding) is None:
         raise NothingToDo("That finding is gone.")
-    on_host = finding.hosts[0] if finding.hosts and finding.command.startswith("sudo ") else None
+    plan = plan_from_playbook(planning.snapshot, finding)
     is_cause = finding.severity is Severity.CAUSE and finding.concerns is Concern.INSTALL
-    then = planning.afterwards if is_cause else ()
-    return FixPlan(
-        finding.id,
-        finding.title,
+    return replace(
+        plan,
         host=planning.request.host,
-        instructions=(Instruction(finding.next_step, finding.command, on_host), *then),
-        proof="Everything is checked again.",
+        instructions=(*plan.instructions, *(planning.afterwards if is_cause else ())),
         expects=_failed_checks(finding, planning.diagnosis),
     )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from bootmedic.core.model.finding import Value
 from bootmedic.core.model.host import Host, Role
-from bootmedic.core.model.logs import Value
 from bootmedic.core.model.rule import LogRule
 from bootmedic.core.model.safe_text import Name
 

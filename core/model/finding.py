@@ -71,6 +71,14 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Value:
+    """A named value, such as one that a rule's pattern captured."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """A quoted line or observation that supports a finding."""
 
@@ -106,6 +114,7 @@ class Finding:
     resolved: bool = False  # a verified fix or a passing check came after its evidence
     checks: tuple[str, ...] = ()  # the ids of the live checks that must pass once it is fixed
     sampled: bool = False  # only some of its log's lines were fetched, so `count` is the least
+    values: tuple[Value, ...] = ()  # what its rule captured, for its playbook
 
     @property
     def repeats(self) -> str:

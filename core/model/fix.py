@@ -13,13 +13,24 @@ class Risk(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Attachment:
+    """A file that was written for this cluster, to be copied or saved. It holds no secret."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Instruction:
-    """A step for a person. Its command is shown and copied, never run."""
+    """A step for a person. Its command runs only if they ask for that."""
 
     text: str
     command: str = ""
     host: str | None = None  # where the command is to be typed; None is this computer
     exports: bool = False  # the window offers its own way to make a bundle
+    also_on: tuple[str, ...] = ()  # the other hosts where it is to be typed
+    attachment: Attachment | None = None
+    has_blanks: bool = False  # the command has a word in capitals that the user must replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +89,10 @@ class FixPlan:
     temporary: bool = False  # an opening, listed until it is undone
     settles: tuple[str, ...] = ()  # the ids of the `from_logs` findings that it resolves
     expects: tuple[Parameter, ...] = ()  # what verifying looks for
+    playbook: str = ""
+    who: str = ""  # can make the repair
+    confirm: tuple[Instruction, ...] = ()  # show that the fault is there, and change nothing
+    request: str = ""  # a whole message, where the repair belongs to somebody else
 
     def expected(self, name: str) -> list[str]:
         return [each.value for each in self.expects if each.name == name]

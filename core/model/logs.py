@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
 
+from bootmedic.core.model.finding import Value
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.progress import Method, Milestone
 
@@ -41,14 +42,6 @@ class Line:
     number: int
     text: str
     time: datetime | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Value:
-    """A named value that a rule's pattern captured."""
-
-    name: str
-    text: str
 
 
 class ErrorLevel(IntEnum):

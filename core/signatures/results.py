@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from bootmedic.core.model.logs import Clue, ErrorLevel, Hit, Line, Proof, Value
+from bootmedic.core.model.finding import Value
+from bootmedic.core.model.logs import Clue, ErrorLevel, Hit, Line, Proof
 from bootmedic.core.model.rule import LogRule
 from bootmedic.core.redaction.redactor import Redactor
 from bootmedic.core.signatures import quoting

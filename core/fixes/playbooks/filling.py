@@ -1,0 +1,74 @@
+"""Fills a playbook in for one finding."""
+
+from collections.abc import Iterator, Sequence
+
+from bootmedic.core.fixes.playbooks.library import Step, is_among, playbook_for
+from bootmedic.core.fixes.playbooks.registry import FILES, VALUES
+from bootmedic.core.model.finding import Finding
+from bootmedic.core.model.fix import FixPlan, Instruction
+from bootmedic.core.model.placeholders import fill, fill_command, names_in
+from bootmedic.core.model.snapshot import Snapshot
+
+
+def plan_from_playbook(snapshot: Snapshot, finding: Finding) -> FixPlan:
+    """Return the finding's playbook as a plan without changes."""
+    playbook, filler = playbook_for(finding), _Filler(snapshot, finding)
+    paragraphs = (
+        text
+        for step in filler.instructions(playbook.request)
+        for text in (step.text, step.command, step.attachment.text if step.attachment else "")
+    )
+    return FixPlan(
+        finding.id,
+        finding.title,
+        playbook=playbook.id,
+        who=fill(playbook.who, filler.values),
+        confirm=tuple(filler.instructions(playbook.confirm)),
+        instructions=tuple(filler.instructions(playbook.repair)),
+        request="\n\n".join(text.strip("\n") for text in paragraphs if text),
+        proof=fill(playbook.proof, filler.values),
+    )
+
+
+class _Filler:
+    def __init__(self, snapshot: Snapshot, finding: Finding) -> None:
+        self._snapshot, self._finding = snapshot, finding
+        supplied = (pair for supply in VALUES for pair in supply(snapshot, finding).items())
+        self.values = {name: value for name, value in supplied if value}
+
+    def instructions(self, steps: Sequence[Step]) -> Iterator[Instruction]:
+        finding = self._finding
+        for step in filter(self._applies, steps):
+            attachment = FILES[step.file](self._snapshot, finding) if step.file else None
+            if step.own:
+                hosts = self._hosts("hosts") if finding.command.startswith("sudo ") else ()
+                yield Instruction(
+                    finding.next_step, finding.command, next(iter(hosts), None), also_on=hosts[1:]
+                )
+            elif attachment or not step.file:
+                hosts = self._hosts(step.on)
+                yield Instruction(
+                    fill(step.say, self.values),
+                    fill_command(step.run, self.values).strip(),
+                    next(iter(hosts), None),
+                    also_on=hosts[1:],
+                    attachment=attachment,
+                    has_blanks=not names_in(step.run) <= self.values.keys(),
+                )
+
+    def _applies(self, step: Step) -> bool:
+        snapshot = self._snapshot
+        return (
+            (not step.platforms or snapshot.cluster.platform in step.platforms)
+            and (not step.methods or snapshot.progress.method in step.methods)
+            and (not step.findings or is_among(self._finding, step.findings))
+            and all(name in self.values for name in step.needs)
+            and not any(name in self.values for name in step.unless)
+        )
+
+    def _hosts(self, on: str) -> tuple[str, ...]:
+        """Return where a step is typed. A host that is not known gets a description."""
+        if on == "bootstrap":
+            bootstrap = self._snapshot.bootstrap
+            return (bootstrap.name if bootstrap else "the bootstrap host",)
+        return self._finding.hosts or ("the host that has the fault",) if on else ()

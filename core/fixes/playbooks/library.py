@@ -1,0 +1,64 @@
+"""Loads the playbooks, and picks the one for a finding. docs/development.md has their format."""
+
+import tomllib
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+
+from bootmedic import resources
+from bootmedic.core.model.codec import decode
+from bootmedic.core.model.finding import Area, Finding
+from bootmedic.core.model.progress import Method
+
+GENERAL = "general"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a playbook. It is left out where a condition does not hold."""
+
+    say: str = ""
+    run: str = ""
+    on: str = ""  # "hosts" for those of the finding, or "bootstrap"; otherwise this computer
+    file: str = ""  # the generator of a file that goes with it; without the file there is no step
+    own: bool = False  # the finding's own next step and command stand here
+    platforms: tuple[str, ...] = ()
+    methods: tuple[Method, ...] = ()
+    findings: tuple[str, ...] = ()  # ids, with wildcards
+    needs: tuple[str, ...] = ()  # values that must be known
+    unless: tuple[str, ...] = ()  # values that must not be
+
+
+@dataclass(frozen=True)
+class Playbook:
+    """How to confirm, repair and prove one kind of fault, and who can."""
+
+    id: str
+    who: str
+    proof: str
+    repair: tuple[Step, ...]
+    confirm: tuple[Step, ...] = ()
+    request: tuple[Step, ...] = ()  # the paragraphs of a message to whoever can repair it
+    findings: tuple[str, ...] = ()  # ids, with wildcards
+    areas: tuple[Area, ...] = ()  # it serves every other finding of these
+
+
+@cache
+def playbooks() -> dict[str, Playbook]:
+    files = sorted((resources.FOLDER / "playbooks").glob("*.toml"))
+    tables = (tomllib.loads(file.read_text(encoding="utf-8"))["playbook"] for file in files)
+    return {entry["id"]: decode(Playbook, entry) for table in tables for entry in table}
+
+
+def is_among(finding: Finding, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(finding.id, pattern) for pattern in patterns)
+
+
+def playbook_for(finding: Finding) -> Playbook:
+    """Return the playbook that names the finding, or else the one for its area."""
+    every = playbooks().values()
+    named = [each for each in every if finding.id in each.findings]
+    named = named or [each for each in every if is_among(finding, each.findings)]
+    # One id can have several areas, as a registry that is out of reach has.
+    of_area = [each for each in named or every if finding.area in each.areas]
+    return next(iter(of_area or named), playbooks()[GENERAL])
