@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from bootmedic.core.collectors import inspection
 from bootmedic.core.errors import BootmedicError
 from bootmedic.core.model.finding import Severity
 from bootmedic.core.practice.scenarios import scenario_named
@@ -219,7 +220,14 @@ def test_a_lost_connection_ends_following_and_keeps_the_lines(user, logs, monkey
     assert logs.numbers()
 
 
-def test_logs_are_fetched_from_a_host_that_has_none_yet(user, home):
+def test_logs_are_fetched_from_a_host_that_has_none_yet(user, home, monkeypatch):
+    inspect = inspection.inspect
+
+    def unless_master_2(context, host, *rest):
+        skipped = host.name == "master-2" and context.only_host is None
+        return () if skipped else inspect(context, host, *rest)
+
+    monkeypatch.setattr(inspection, "inspect", unless_master_2)
     user.start().window.open_practice(scenario_named("healthy"))
     user.until(lambda: not user.view.session.diagnosis.snapshot.checking)
     page = Logs(user).page

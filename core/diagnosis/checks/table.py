@@ -110,7 +110,7 @@ def _why_not(snapshot: Snapshot, host: Host, reach: HostReachability, *, past_li
     if snapshot.checking:
         return "The check is under way."
     if reach.state is State.OK:
-        return "The checks have not run there: they came too late, or the host allows no commands."
+        return "The login worked, but the checks gave no result. Check again."
     if reach.state is State.OPEN and snapshot.node_logins_withheld and host.role.is_node:
         return "bootmedic logs in to the nodes of this release only if you agree."
     return "bootmedic has not logged in."

@@ -95,7 +95,7 @@ def test_the_top_says_what_failed_and_for_whom():
 def test_every_finding_is_there_with_its_evidence():
     diagnosis = practised("pull-secret")
     page = Page(diagnosis)
-    quoted = {pre.text for pre in page.all("figure/pre")}
+    quoted = {pre.text for pre in page.all("article//figure/pre")}
     assert quoted == {line.text for finding in diagnosis.findings for line in finding.evidence}
     assert "podman pull --authfile" in page.texts("article/p/span/code")
     follows = page.texts("section[@id='install']/article/details/summary")

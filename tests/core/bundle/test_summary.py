@@ -76,7 +76,7 @@ def test_names_cannot_link_mention_or_format(diagnosis):
 def test_500_hosts_take_a_few_lines(diagnosis):
     summary = markdown_summary(crowded(diagnosis))
     assert "- Timed out (50): worker-0, " in summary and "and 446 more" in summary
-    assert len(summary) < 6000
+    assert len(summary) < len(markdown_summary(diagnosis)) + 2500
 
 
 def test_endless_text_and_findings_still_fit_a_ticket(diagnosis):
