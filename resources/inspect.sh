@@ -1,6 +1,6 @@
 # Reports on a cluster host. It only reads, and makes no file.
 # Arguments: name=FQDN... port=LABEL=HOST:PORT/PATH... peer=NAME/ADDRESS/PORT,PORT...
-#            release=REPOSITORY registry=HOST... unit=UNIT...
+#            release=REPOSITORY registry=HOST... unit=UNIT... whole-journal
 # Each line of output is TAG|TEXT, or TAG>TEXT where the text goes on in the tag's next line.
 
 PROBE_SECONDS=3
@@ -182,6 +182,7 @@ journal() {
 # rest, and no error comes without the later line that clears it. What a program prints within one
 # second stays together, since a neighbour may be all that shows a line to be secret.
 whole_journal() {
+    echo 'is|reading-journal'
     { within "$LOG_SECONDS" journalctl -b -r -q --no-pager --utc -o short-iso; printf '\n?%s\n' $?; } |
         awk -v room="$JOURNAL_BYTES" '
         function flush(n) {
@@ -304,12 +305,12 @@ main() {
             release=*) release=$value ;;
             registry=*) named="$named $value" ;;
             unit=*) listed="$listed $value"; journal "$value" -u "$value" & ;;
+            whole-journal) whole_journal & ;;
         esac
     done
     registries "$release" $named &
     units $listed &
     journal kernel -k -p err &
-    whole_journal &
     containers &
     etcd &
     {

@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{target} cannot be the bundle.", "Name a file in a folder that exists."
         )
     check_free(target, replace=arguments.force)
-    with opened(arguments, checks=True) as case:
+    with opened(arguments, checks=True, whole_journals=False) as case:
         with_progress(case.check, lambda: "Checking the cluster…")
         with closing(Draft(case, _request(case, arguments))) as draft:
             with_progress(draft.collect, partial(_progress, draft))

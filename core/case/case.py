@@ -159,6 +159,7 @@ class Case:
             cloud=self.cloud,
             api=self.api,
             look_up_address=self.look_up_source_ip if options.lookup_ip else None,
+            whole_journals=options.whole_journals,
         )
 
     def diagnosis(self) -> Diagnosis:

@@ -25,6 +25,7 @@ class Options:
     trust_endpoints: bool = False
     rules: Path | None = None  # None: the folder in the data folder
     read_only: bool = False  # whatever the preferences say
+    whole_journals: bool = True  # an inspection reads them; an export fetches its own
     timeout: float = DEFAULT_TIMEOUT
     # Stay offline until the user agrees, if the cluster may be somebody else's.
     ask_before_connecting: bool = False

@@ -24,7 +24,13 @@ def inspect(
 ) -> Iterator[Fact]:
     """Yield the host's state and logs, in place of those that it sent before."""
     directory, asked = context.directory, context.now()
-    command = inspection_command(host, context.hosts, directory.cluster, directory.config)
+    command = inspection_command(
+        host,
+        context.hosts,
+        directory.cluster,
+        directory.config,
+        whole_journal=context.whole_journals,
+    )
     try:
         printed = output_of(link, command, _SCRIPT_SECONDS + context.timeout, cancel)
     except BootmedicError:  # it allows no commands, or the link is lost

@@ -48,6 +48,7 @@ class Context(FileContext):
     cloud: CloudAccount
     api: ApiAccess
     look_up_address: Callable[[CancelToken], str] | None  # if the user has opted in
+    whole_journals: bool = True
     only_host: str | None = None  # the check is of this host alone
     resumes: datetime | None = None  # when its check began, if it runs again for a new plan
 

@@ -46,7 +46,12 @@ _LAUNCHER = (
 
 
 def inspection_command(
-    host: Host, hosts: Sequence[Host], cluster: Cluster, config: ConfigFacts
+    host: Host,
+    hosts: Sequence[Host],
+    cluster: Cluster,
+    config: ConfigFacts,
+    *,
+    whole_journal: bool = True,
 ) -> str:
     """Return the shell command that inspects `host`, and its paths to the other `hosts`."""
     script = (resources.FOLDER / "inspect.sh").read_text(encoding="utf-8")
@@ -57,6 +62,7 @@ def inspection_command(
         f"release={release}",
         *(f"registry={r}" for r in config.registries[:_MOST_REGISTRIES] if _may_be_asked(r)),
         *(f"unit={unit}" for unit in _units(host.role, cluster.kind)),
+        *(["whole-journal"] if whole_journal else []),
     ]
     return shlex.join(["sh", "-c", _LAUNCHER, PROGRAM, script, *arguments])
 

@@ -98,7 +98,7 @@ class InspectionOutput:
             etcd_addresses=_certificate_addresses(sections.data("etcd")),
             fsync_seconds=_slowest_writes(self._text("fsync")),
             config_requests=self._config_requests(),
-            journal_cut=not self._boot.endswith(b"?whole\n"),
+            journal_cut="reading-journal" in marks and not self._boot.endswith(b"?whole\n"),
             transcripts=tuple(self._transcripts()),
         )
 

@@ -100,7 +100,7 @@ def units_stuck(snapshot: Snapshot) -> Iterator[Finding]:
 
 def journal_cut(snapshot: Snapshot) -> Iterator[Finding]:
     hosts = names(each for each in inspected(snapshot) if each.journal_cut)
-    if hosts and stalled_at(snapshot):
+    if hosts and stalled_at(snapshot) and not snapshot.recorded:
         yield Finding(
             "journal-partly-read",
             Area.NONE,
@@ -109,7 +109,7 @@ def journal_cut(snapshot: Snapshot) -> Iterator[Finding]:
             f"Not all of the journal of {listing(hosts, 3)} was read",
             "It is read from its newest line back, for a few seconds, and that did not reach the "
             "start of this boot.",
-            "If no cause shows, export a support bundle and open that: it has all of the journal.",
+            "If no cause shows, export a support bundle at the depth Full, and open that.",
             hosts=hosts,
         )
 
