@@ -142,6 +142,11 @@ def _node(name: str, item: Data) -> Node:
         _conditions(item),
         metadata["annotations"][ACCESSED].text == "accessed",
         Data(metadata["annotations"][_MACHINE].text.rpartition("/")[2]).word,
+        tuple(
+            printable(entry["address"].text)
+            for entry in islice(item["status"]["addresses"], _MOST_ENTRIES)
+            if entry["type"].text in ("Hostname", "InternalDNS", "ExternalDNS")
+        ),
     )
 
 

@@ -54,6 +54,7 @@ class Node:
     conditions: tuple[Condition, ...] = ()
     marked_accessed: bool = False
     machine: str | None = None  # the name of its Machine
+    dns_names: tuple[str, ...] = ()  # as its status lists them, which its kubelet can write
 
     @property
     def readiness(self) -> Condition | None:

@@ -52,6 +52,8 @@ class Platform:
     user_provisioned: bool = False  # the installer makes no machines and no DNS records
     physical_hosts: bool = False  # the installer boots the config's `hosts` through their BMCs
     added_after_4_7: bool = False
+    # How the names of the groups end from which Cluster API removes rules that it did not make.
+    reconciled_groups: tuple[str, ...] = ()
 
     # How the installer's files and the cluster's objects describe it.
     terraform: Mapping[str, TerraformResource] = field(default_factory=dict)  # by resource type

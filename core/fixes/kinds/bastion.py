@@ -15,13 +15,14 @@ from bootmedic.core.fixes.targets import (
     named_host,
     unreachable_host,
 )
-from bootmedic.core.model.cloud import CloudFacts, Interface, Target
+from bootmedic.core.model.cloud import CloudFacts, Interface, Machine, Target
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Change, FixPlan, FixQuestion, QuestionKind, Risk, parameters
 from bootmedic.core.model.host import Host
 from bootmedic.core.model.path import PathResult
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.platforms.paths.address_sets import single_cidr
+from bootmedic.core.platforms.paths.rules import covers
 from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.ssh.jump_spec import parse_jumps
 
@@ -126,6 +127,23 @@ def _public_subnet(facts: CloudFacts, network: str | None) -> str | None:
     return None
 
 
+def _group_to_join(facts: CloudFacts, interface: Interface) -> str | None:
+    """Return the host's group whose members may open SSH to the most machines, and least else."""
+    inbound = {g.id: [rule for rule in g.rules if not rule.outbound] for g in facts.groups or ()}
+
+    def admits(machine: Machine, source: str) -> bool:
+        groups = (group for each in machine.interfaces for group in each.groups or ())
+        rules = (rule for group in groups for rule in inbound.get(group, ()))
+        return any(rule.group == source and rule.allow and covers(rule, 22) for rule in rules)
+
+    def order(group: str) -> tuple[int, int, str]:
+        reached = sum(admits(machine, group) for machine in facts.machines or ())
+        granted = sum(rule.group == group for rules in inbound.values() for rule in rules)
+        return -reached, granted + len(inbound.get(group, ())), group
+
+    return min(interface.groups or (), key=order, default=None)
+
+
 def _plan_launch(planning: PlanContext) -> FixPlan:
     snapshot, host = planning.snapshot, unreachable_host(planning, _TROUBLE)
     facts, interface = cloud_facts(snapshot), _interface(snapshot, host)
@@ -140,7 +158,7 @@ def _plan_launch(planning: PlanContext) -> FixPlan:
         network=interface.network or "NETWORK",
         subnet=subnet or "A-PUBLIC-SUBNET",
         external=next(external, "EXTERNAL-NETWORK"),
-        group=next(iter(interface.groups or ()), "CLUSTER-GROUP"),
+        group=_group_to_join(facts, interface) or "CLUSTER-GROUP",
         source=single_cidr(source_address(snapshot, 4)),
         key=key_file(snapshot) or "YOUR-PRIVATE-KEY",
         path=snapshot.path,

@@ -15,7 +15,7 @@ from bootmedic.core.kube.errors import Conflict, KubeError
 from bootmedic.core.kube.objects import records_of
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Change, FixPlan, Parameter, Risk
-from bootmedic.core.model.kube import Csr, CsrKind, CsrState, KubeReport, Part, host_called
+from bootmedic.core.model.kube import Csr, CsrKind, CsrState, KubeReport, Node, Part, host_called
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.sources.data import Data
 from bootmedic.core.wording import count, listing
@@ -43,9 +43,25 @@ def doubt(snapshot: Snapshot, report: KubeReport, csr: Csr) -> str:
         return "" if itself or csr.requester == _BOOTSTRAPPER else f"it comes from {csr.requester}"
     if not itself:
         return f"it comes from {csr.requester}"
-    known = {csr.node, host.full_name, *node_addresses, *(a.address for a in host.addresses)}
-    strange = [name for name in (*csr.addresses, *csr.dns_names) if name not in known]
+    addresses = [*node_addresses, *(each.address for each in host.addresses)]
+    names = [csr.node, host.full_name or csr.node, *(_own_names(node, addresses) if node else ())]
+    known = {_plain(name) for name in (*addresses, *names)}
+    strange = [name for name in (*csr.addresses, *csr.dns_names) if _plain(name) not in known]
     return f"it also claims {listing(strange)}" if strange else ""
+
+
+def _plain(name: str) -> str:
+    return name.lower().removesuffix(".")
+
+
+def _own_names(node: Node, addresses: list[str]) -> list[str]:
+    """Return the node's DNS names that begin with its name, its id or one of its addresses.
+
+    A kubelet can list any name in its node's status, such as the API's, so that is not enough.
+    """
+    spelt = (f"{word}-{each.replace('.', '-')}" for each in addresses for word in ("ip", "ec2"))
+    labels = {_plain(node.name).partition(".")[0], node.instance_id, *spelt}
+    return [name for name in node.dns_names if _plain(name).partition(".")[0] in labels]
 
 
 def _sorted_out(snapshot: Snapshot, report: KubeReport) -> tuple[list[Csr], list[str]]:

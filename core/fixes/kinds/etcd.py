@@ -172,8 +172,10 @@ def _plan_address(planning: PlanContext) -> FixPlan:
         cidr=f"{address}/{128 if ':' in address else 32}",
         method=f"{family}.method",
         addresses=f"{family}.addresses",
-        # Up to 4.5 the unit runs `hyperkube kubelet`, and has no --node-ip.
-        edit=rf"/^ *--node-ip=/d; s|([ /]kubelet) \\$|\1 --node-ip={address} \\|",
+        # Up to 4.5 the unit runs `hyperkube kubelet`, and has no --node-ip. On premises it also
+        # has --address, which would leave the kubelet deaf on the address that it reports.
+        edit=rf"/^ *--node-ip=/d; s|([ /]kubelet) \\$|\1 --node-ip={address} \\|; "
+        f"s|--address=[^ ]+|--address={address}|",
     )
     return FixPlan(
         "",

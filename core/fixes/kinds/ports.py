@@ -30,6 +30,7 @@ from bootmedic.core.model.fix import (
 )
 from bootmedic.core.model.host import Host, Role, parse_ip
 from bootmedic.core.model.path import Path, PathResult
+from bootmedic.core.model.progress import Method, Outcome
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.platforms.api.protocol import required
 from bootmedic.core.platforms.paths.address_sets import single_cidr
@@ -41,6 +42,10 @@ from bootmedic.core.wording import listing
 
 SSH, JOURNAL = 22, 19531
 _CLOSED = "security-group-closed"
+_MAY_BE_REMOVED = (
+    "While the installer runs, it removes rules that it did not make from this group, about every "
+    "ten minutes. If the port closes again, apply this fix once more."
+)
 _WHICH_ADDRESS = FixQuestion(
     QuestionKind.SOURCE_ADDRESS,
     "This computer's public address",
@@ -153,7 +158,7 @@ def _opening(
                 Instruction(f"Have the group's owner admit port {port} from {cidr}.", command),
             ),
         )
-    group = min(own, key=lambda each: (len(_members(facts, each)), each.id))
+    group = min(own, key=lambda g: (_is_reconciled(snapshot, g), len(_members(facts, g)), g.id))
     change = Change(
         "admit",
         f"Add a rule to {group.name or group.id}: TCP port {port} from {cidr}",
@@ -173,7 +178,19 @@ def _opening(
         caution="Whoever shares that address can reach the port on "
         f"{listing(_members(facts, group))}. {still}",
         undo="Undo removes this one rule.",
+        notes=(_MAY_BE_REMOVED,) if _is_reconciled(snapshot, group) else (),
         temporary=True,
+    )
+
+
+def _is_reconciled(snapshot: Snapshot, group: Group) -> bool:
+    """Return whether an installer may still be running that would take a new rule out again."""
+    progress = snapshot.progress
+    return (
+        progress.method is Method.CLUSTER_API
+        and progress.outcome is Outcome.UNFINISHED
+        and not progress.bootstrap_removed  # Cluster API stops with that
+        and group.name.endswith(platform_named(snapshot.cluster.platform).reconciled_groups)
     )
 
 

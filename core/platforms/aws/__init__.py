@@ -11,6 +11,7 @@ PLATFORM = Platform(
     public_cloud=True,
     private_nodes=True,
     public_bootstrap=True,
+    reconciled_groups=("-controlplane", "-node", "-apiserver-lb"),
     terraform={
         "aws_instance": TerraformResource(
             {
