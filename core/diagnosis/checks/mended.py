@@ -19,7 +19,9 @@ _UNRESOLVED = re.compile(r"(?:lookup|resolve host:) ([\w.-]*\w)|to resolve (API_
 _NO_CONNECTION = re.compile(
     r"connection (?:refused|reset|timed out)|i/o timeout|no route to host|network is unreachable"
     r"|TLS handshake timeout|no such host|server misbehaving|proxyconnect|: EOF"
+    # Of a proxy's refusal, Go reports only the words of the status.
     r"|Proxy Authentication Required"
+    r'|/v2/"?: (?:Forbidden|Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time)'
 )
 _NO_SPACE = re.compile(r"(?i)no space left on device")
 _OTHER_PLACE = re.compile(r"inotify|watch|keyring|[ \"'=]/(?:boot|run|tmp|sys|dev|etc)\b")
