@@ -32,6 +32,7 @@ _ANSWERS = {
 }
 _PLAIN_ANSWERS = (0, 1, 8, 52, 56)  # a page, a TLS alert, or a closed connection
 _FROM_PROXY = re.compile(r"from proxy after CONNECT|CONNECT tunnel failed|Proxy CONNECT aborted")
+_CLOSED_IN_HANDSHAKE = re.compile(r"SSL_ERROR_SYSCALL|unexpected eof|Connection reset by peer")
 _SUMMARY = re.compile(r"HTTP ([0-9]{3}) from ([0-9a-f.:]*),")
 _PEER = re.compile(r"([^/]+)/([^/]+)/([0-9]{1,5})")
 _TOO_BIG = re.compile(r"Frag needed|too long|too big", re.IGNORECASE)
@@ -103,7 +104,10 @@ def _probe(target: str, run: Run) -> Probe | None:
     elif "Resolving timed out" in run.output:
         answer = Answer.NO_NAME
     error = re.search(r"curl: \(\d+\) (.*)", run.output)
-    return Probe(target, answer, detail=error[1] if error else "no answer", address=address)
+    detail = error[1].strip() if error else "no answer"
+    if answer is Answer.HUNG_UP and _CLOSED_IN_HANDSHAKE.search(detail):
+        detail = "it takes the connection, and hangs up without an answer"
+    return Probe(target, answer, detail=detail, address=address)
 
 
 def _server_answer(server: str, run: Run) -> ServerAnswer:
