@@ -323,8 +323,8 @@ main() {
         read -r now _ </proc/uptime
         [ $((${now%.*} - began)) -le "$PROBE_SECONDS" ] || echo 'is|overloaded'
     } &
-    run ntp timedatectl status &
-    run sources chronyc -n sources &
+    # timedatectl starts a service on the host, so it is only the second choice.
+    { run sources chronyc -n sources || run ntp timedatectl status; } &
     # Not /, which is always full where it is an image.
     disks=/var
     for folder in /var/lib/containers /var/lib/etcd; do
