@@ -144,7 +144,7 @@ class InspectionOutput:
                     int(restarts[1]) if restarts else 0,
                     activating="=activating" in line,
                     holds_up=waiting if jobs.get(name[1]) == "running" else "",
-                    last_line=journal[:-1].rpartition(b"\n")[2].decode(errors="replace"),
+                    last_line=_last_own_line(journal),
                 )
 
     def _config_requests(self) -> ConfigRequests | None:
@@ -164,6 +164,12 @@ class InspectionOutput:
         for topic, run in runs:
             if run.command:
                 yield Transcript(topic, run.command, _described(run))
+
+
+def _last_own_line(journal: bytes) -> str:
+    """Return what the unit's program said last. Of one that exits, systemd has the last word."""
+    lines = journal.decode(errors="replace").splitlines() or [""]
+    return next((line for line in reversed(lines) if " systemd[1]: " not in line), lines[-1])
 
 
 def _topic(kind: str, subject: str) -> str:

@@ -74,17 +74,21 @@ def units_stuck(snapshot: Snapshot) -> Iterator[Finding]:
     hosts, first = names(each for each, _ in stuck), stuck[0][1]
     units = list(dict.fromkeys(unit.name for _, unit in stuck))
     sure = [i for i, unit in stuck if unit.holds_up and unit.seconds > _SURELY_STUCK_SECONDS]
+    state = f"{'are' if units[1:] else 'is'} stuck starting"
+    question = "what the unit is waiting for"
+    if all(_keeps_restarting(unit) for _, unit in stuck):
+        state, question = f"{'keep' if units[1:] else 'keeps'} restarting", "why the unit exits"
     yield Finding(
         "unit-stuck",
         Area.NODE_JOIN if first.holds_up else Area.NONE,
         Concern.INSTALL,
         cause_if(stops_install(snapshot, sure)),
-        f"{listing(units, 2)} {'are' if units[1:] else 'is'} stuck starting on {listing(hosts, 3)}",
+        f"{listing(units, 2)} {state} on {listing(hosts, 3)}",
         f"{first.holds_up} waits for it, so the host takes no part in the cluster. A unit that "
         "hangs never counts as failed."
         if first.holds_up
         else "systemd does not count that as a failure, and may go on like this for ever.",
-        "Read on the host what the unit is waiting for.",
+        f"Read on the host {question}.",
         hosts=hosts,
         evidence=tuple(
             seen_on(each, text)
