@@ -64,6 +64,11 @@ class Lookup:
     timed_out: bool = False
     servers: tuple[ServerAnswer, ...] = ()  # asked only if the host could not resolve it
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether the host would have resolved it, once it had given up on a silent server."""
+        return self.timed_out and any(each.addresses for each in self.servers)
+
 
 @dataclass(frozen=True, slots=True)
 class Probe:

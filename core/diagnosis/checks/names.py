@@ -63,12 +63,13 @@ def names_unresolved(snapshot: Snapshot) -> Iterator[Finding]:
         hosts, (short, use) = names(each for each, _ in failed), _NAMES[label]
         name = f"{'*.apps' if label == APPS else label}.{snapshot.cluster.domain}"
         why, next_step = _advice(name, failed, resolving)
+        slow = all(found.is_slow for _, found in failed)
         yield Finding(
             f"host-cannot-resolve-{short}",
             Area.DNS,
             Concern.INSTALL,
             cause_if(_name_explains(snapshot, label, sure)),
-            f"{name} does not resolve on {listing(hosts, 3)}",
+            f"{name} {'is slow to' if slow else 'does not'} resolve on {listing(hosts, 3)}",
             f"{use} {why}".strip(),
             next_step,
             hosts=hosts,
@@ -116,7 +117,7 @@ def _is_final(found: Lookup) -> bool:
     """Return whether waiting longer would not have helped."""
     if not found.timed_out:
         return True
-    return bool(found.servers) and not any(each.addresses for each in found.servers)
+    return bool(found.servers) and not found.is_slow
 
 
 def _advice(name: str, failed: _Failed, resolving: Sequence[Inspection]) -> tuple[str, str]:
@@ -139,9 +140,9 @@ def _advice(name: str, failed: _Failed, resolving: Sequence[Inspection]) -> tupl
         )
     if silent and not lacking:
         return (
-            f"No answer comes from the name server {listing(silent)}.",
-            f"Check that {listing(silent)} runs and that the hosts reach it on port 53, or give "
-            "them a name server that works.",
+            f"No answer comes from the name server {listing(silent, joiner='or')}.",
+            f"Check that {listing(silent)} {'run' if silent[1:] else 'runs'} and that the hosts "
+            "reach port 53 there, or give them a name server that works.",
         )
     where = listing(lacking) or "the name server in the host's /etc/resolv.conf"
     if resolving:

@@ -97,6 +97,9 @@ def _result(snapshot: Snapshot, host: Inspection) -> Result:
         return UNKNOWN, f"{said}. The install has a proxy, which was not found on this host."
     if any(p.answer is Answer.HTTP and (p.status or 0) < 500 for p in host.registries):
         return UNKNOWN, f"{said}. Something answers, but not as a registry does."
+    slow_names = any(each.is_slow for each in host.lookups)
+    if slow_names and any(p.answer is Answer.NO_NAME for p in host.registries):
+        return UNKNOWN, f"{said}. The host's lookups take longer than this check waits."
     if not stalled_at(snapshot) and any(p.answer is Answer.TIMEOUT for p in host.registries):
         return UNKNOWN, f"{said}. A distant registry may only be slow."
     return FAILED, f"{said}."
