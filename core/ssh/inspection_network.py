@@ -32,7 +32,14 @@ _ANSWERS = {
 }
 _PLAIN_ANSWERS = (0, 1, 8, 52, 56)  # a page, a TLS alert, or a closed connection
 _FROM_PROXY = re.compile(r"from proxy after CONNECT|CONNECT tunnel failed|Proxy CONNECT aborted")
-_CLOSED_IN_HANDSHAKE = re.compile(r"SSL_ERROR_SYSCALL|unexpected eof|Connection reset by peer")
+# What OpenSSL says, in plain words.
+_HANG_UPS = {
+    "wrong version number": "it answers without TLS, as a load balancer in HTTP mode does",
+    **dict.fromkeys(
+        ("SSL_ERROR_SYSCALL", "unexpected eof", "Connection reset by peer"),
+        "it takes the connection, and hangs up without an answer",
+    ),
+}
 _SUMMARY = re.compile(r"HTTP ([0-9]{3}) from ([0-9a-f.:]*),")
 _PEER = re.compile(r"([^/]+)/([^/]+)/([0-9]{1,5})")
 _TOO_BIG = re.compile(r"Frag needed|too long|too big", re.IGNORECASE)
@@ -105,8 +112,8 @@ def _probe(target: str, run: Run) -> Probe | None:
         answer = Answer.NO_NAME
     error = re.search(r"curl: \(\d+\) (.*)", run.output)
     detail = error[1].strip() if error else "no answer"
-    if answer is Answer.HUNG_UP and _CLOSED_IN_HANDSHAKE.search(detail):
-        detail = "it takes the connection, and hangs up without an answer"
+    if answer is Answer.HUNG_UP:
+        detail = next((words for said, words in _HANG_UPS.items() if said in detail), detail)
     return Probe(target, answer, detail=detail, address=address)
 
 
