@@ -62,9 +62,13 @@ lookup() {
     wait
 }
 
+# fetch TAG SECONDS URL. On a busy host curl is slow to start, and if killed it tells nothing.
 fetch() {
-    run "$1" curl -q -gksS -o /dev/null -m "$2" "$3" \
+    tag=$1 limit=$(($2 + 3))
+    set -- curl -q -gksS -o /dev/null -m "$2" "$3" \
         -w 'HTTP %{http_code} from %{remote_ip}, TLS after %{time_appconnect} s'
+    said=$(within "$limit" "$@" 2>&1)
+    record "$tag" $? "$said" "$@"
 }
 
 # request TAG HOST:PORT/PATH. TLS needs large packets. Its refusal of plain HTTP needs none.
