@@ -15,10 +15,10 @@ TIMEOUT = 2.0
 
 
 class Site:
-    def __init__(self, lab, home):
+    def __init__(self, lab, home, key=None):
         self.lab, self.home = lab, home
         self.path = home / "clusters" / "demo"
-        self.key = SshKeyPair.generate("me@example.com")
+        self.key = key or SshKeyPair.generate("me@example.com")
         self.key_file = write_key(home / ".ssh/id_ed25519", self.key)
         self.files = None
         self.masters = []
