@@ -87,6 +87,9 @@ class ConfigFacts:
     after_4_7: bool = False  # it has a setting that only later releases know
     malformed: tuple[MalformedInput, ...] = ()
     no_journal_gateway: bool = False  # the bootstrap host's Ignition file starts none, as on OKD
+    api_vips: tuple[str, ...] = ()
+    ingress_vips: tuple[str, ...] = ()
+    user_balancer: bool = False  # the virtual IPs are those of a load balancer of the user's
 
     @property
     def proxied(self) -> bool:

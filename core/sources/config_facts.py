@@ -17,7 +17,7 @@ from bootmedic.core.model.config import (
     MalformedInput,
     PullSecret,
 )
-from bootmedic.core.model.host import canonical_address
+from bootmedic.core.model.host import canonical_address, parse_ip
 from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import Assets, data_url
@@ -81,6 +81,12 @@ def read_config_facts(assets: Assets) -> ConfigFacts:
         after_4_7=_has_later_settings(config),
         malformed=tuple(_malformed(quiet)),
         no_journal_gateway=_lacks_journal_gateway(assets.bootstrap_ignition),
+        api_vips=_virtual_ips(config["platform"], "apiVIP"),
+        ingress_vips=_virtual_ips(config["platform"], "ingressVIP"),
+        user_balancer=any(
+            own["loadBalancer"]["type"].text == "UserManaged"
+            for _, own in config["platform"].items()
+        ),
     )
 
 
@@ -239,6 +245,13 @@ def _proxies(proxy: Data) -> tuple[str, ...]:
     urls = filter(None, (proxy["httpProxy"].text, proxy["httpsProxy"].text))
     places = (url.rpartition("@")[2].rpartition("//")[2].partition("/")[0] for url in urls)
     return tuple(dict.fromkeys(places))
+
+
+def _virtual_ips(platform: Data, field: str) -> tuple[str, ...]:
+    """Read the list, or the single address of releases before 4.12."""
+    listed = (each for _, own in platform.items() for each in (*own[f"{field}s"], own[field]))
+    addresses = (canonical_address(each.text) for each in listed if parse_ip(each.text))
+    return tuple(dict.fromkeys(filter(None, addresses)))[:2]
 
 
 def _platform_servers(platform: Data) -> tuple[str, ...]:

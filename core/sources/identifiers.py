@@ -99,6 +99,8 @@ def _machines(snapshot: Snapshot, cloud: CloudFacts) -> Iterator[str | None]:
     yield from (floating.address for floating in cloud.floating_ips or ())
     yield from (address for seen in snapshot.inspections for address in seen.addresses)
     yield from (seen.source for seen in snapshot.seen_as)
+    if snapshot.config:
+        yield from (*snapshot.config.api_vips, *snapshot.config.ingress_vips)
     yield from (snapshot.source_ip, cluster.api_floating_ip, cluster.ingress_floating_ip)
 
 

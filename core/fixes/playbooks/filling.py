@@ -71,4 +71,6 @@ class _Filler:
         if on == "bootstrap":
             bootstrap = self._snapshot.bootstrap
             return (bootstrap.name if bootstrap else "the bootstrap host",)
-        return self._finding.hosts or ("the host that has the fault",) if on else ()
+        if on == "hosts":
+            return self._finding.hosts or ("the host that has the fault",)
+        return (on,) if on else ()

@@ -19,7 +19,8 @@ class Step:
 
     say: str = ""
     run: str = ""
-    on: str = ""  # "hosts" for those of the finding, or "bootstrap"; otherwise this computer
+    # "hosts" for those of the finding, "bootstrap", or words such as "the load balancer".
+    on: str = ""  # empty for this computer
     file: str = ""  # the generator of a file that goes with it; without the file there is no step
     own: bool = False  # the finding's own next step and command stand here
     platforms: tuple[str, ...] = ()
@@ -51,7 +52,9 @@ def playbooks() -> dict[str, Playbook]:
 
 
 def is_among(finding: Finding, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(finding.id, pattern) for pattern in patterns)
+    """Return whether a pattern matches the finding's id, or its `area/id`."""
+    names = (finding.id, f"{finding.area}/{finding.id}")
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def playbook_for(finding: Finding) -> Playbook:

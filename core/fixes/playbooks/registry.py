@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from bootmedic.core.fixes.playbooks import basics
+from bootmedic.core.fixes.playbooks import balancer, basics, dns, host_settings
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import Attachment
 from bootmedic.core.model.snapshot import Snapshot
@@ -10,9 +10,23 @@ from bootmedic.core.model.snapshot import Snapshot
 # An empty value is unknown. A later supplier's value replaces an earlier one's.
 VALUES: tuple[Callable[[Snapshot, Finding], Mapping[str, str | None]], ...] = (
     basics.values,
+    dns.values,
+    balancer.values,
+    host_settings.values,
     # A module's own line goes here.
 )
 # By the name that a step's `file` gives. None means that too little is known to write it.
 FILES: dict[str, Callable[[Snapshot, Finding], Attachment | None]] = {
+    "bind-records": dns.bind_records,
+    "bind-zone": dns.bind_zone,
+    "dnsmasq-records": dns.dnsmasq_records,
+    "haproxy": balancer.haproxy_config,
+    "forwarding": balancer.forwarding,
+    "ports": balancer.ports,
+    "chrony-masters": host_settings.chrony_for_masters,
+    "chrony-workers": host_settings.chrony_for_workers,
+    "larger-disks": host_settings.larger_disks,
+    "faster-disks": host_settings.faster_disks,
+    "cluster-network": host_settings.cluster_network,
     # A generator's own line goes here.
 }

@@ -1,6 +1,7 @@
 """What holds for every playbook."""
 
 import dataclasses
+import re
 import subprocess
 import tomllib
 from datetime import UTC, datetime
@@ -34,7 +35,7 @@ def test_a_file_has_only_known_fields_and_generators(file):
         assert playbooks()[entry["id"]].proof == entry["proof"], "its id is taken"
         for step in (*entry["repair"], *entry.get("confirm", ()), *entry.get("request", ())):
             assert step.keys() <= {field.name for field in dataclasses.fields(Step)}
-            assert step.get("on", "hosts") in ("hosts", "bootstrap")
+            assert re.fullmatch("hosts|bootstrap|the .+", step.get("on", "hosts"))
             assert "file" not in step or step["file"] in FILES
 
 

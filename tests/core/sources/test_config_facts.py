@@ -157,3 +157,22 @@ GATEWAY = {"name": "systemd-journal-gatewayd.socket"}
 def test_the_ignition_file_tells_whether_a_journal_gateway_starts(facts, units, lacks):
     found = facts(files={"bootstrap.ign": {"systemd": {"units": units}}})
     assert found.no_journal_gateway is lacks
+
+
+@pytest.mark.parametrize(
+    ("own", "api", "ingress", "users"),
+    [
+        ({"apiVIP": "192.0.2.5", "ingressVIP": "192.0.2.6"}, ["192.0.2.5"], ["192.0.2.6"], False),
+        (
+            {"apiVIPs": ["192.0.2.5", "2001:DB8::5"], "loadBalancer": {"type": "UserManaged"}},
+            ["192.0.2.5", "2001:db8::5"],
+            [],
+            True,
+        ),
+        ({"apiVIPs": ["192.0.2.5\nmore", "0.0.0.0", 7], "ingressVIPs": "name"}, [], [], False),
+    ],
+)
+def test_virtual_ips_are_read_if_they_are_addresses(facts, own, api, ingress, users):
+    config = {"config": {"platform": {"vsphere": own}}}
+    found = facts(state={"*installconfig.InstallConfig": config})
+    assert ([*found.api_vips], [*found.ingress_vips], found.user_balancer) == (api, ingress, users)
