@@ -11,8 +11,12 @@ MASK = b"[redacted]"
 # The most text that one secret is judged by. A longer encoded blob is masked unread.
 LONGEST = 128 << 10
 UNREADABLE = "encoded data that cannot be inspected"
-# What the journal puts before a line, if anything.
-STAMP = rb"(?:(?:[A-Z][a-z]{2} [ 0-9][0-9] |[0-9-]{10}T)[0-9:]{8}\S*+ \S++ [^\s:]++: )?"
+# What a container's log or the journal, in any of its formats, puts before a line, if anything.
+STAMP = (
+    rb"(?:[0-9-]{10}T[0-9:]{8}\.[0-9]{9}\S++ (?:std(?:out|err) [FP] )?"
+    rb"|(?:(?:[A-Z][a-z]{2} [ 0-9][0-9] |[0-9-]{10}T)[0-9:]{8}\S*+"
+    rb"|[A-Z][a-z]{2} [0-9-]{10} [0-9:]{8} \S++|\[ *+[0-9.]++\]) \S++ [^\s:]++: )?"
+)
 
 Span = tuple[int, int]
 

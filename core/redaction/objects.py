@@ -29,15 +29,15 @@ _DATA = (b"data", b"stringData", b"stringdata")
 
 _JSON_START = (
     rb'kind\\*"\s*:\s*\\*"Secret|"(?:stringD|d)ata\\*"\s*:\s*\{'
-    rb'|%s\\*"\s*,\s*\\*"value'
+    rb'|%s\\*"\s*,(?:\r?\n.*|\s*)\\*"value'
     % VARIABLE.encode()
     + rb'|"value\\*"\s*:.*\s*"name\\*"\s*:\s*\\*"[\w.-]*%s\\*"' % VARIABLE.encode()
 )
 _JSON_KEY = re.compile(rb'"(?:kind|data|stringData|name|value)"\s*+:')
 _STRING = rb'"((?:[^"\\\n]++|\\.)*+)"'
 _JSON_TOKEN = re.compile(
-    rb"[\s,\[\]]*+(?:([{}])|%s(?:\s*+:\s*+(?:%s)?)?|[-+.0-9eE]++|true|false|null)"
-    % (_STRING, _STRING)
+    rb"(?:[ \t\r,\[\]]++|\n%s)*+(?:([{}])|%s(?:\s*+:\s*+(?:%s)?)?|[-+.0-9eE]++|true|false|null)"
+    % (STAMP, _STRING, _STRING)
 )
 _JSON_CUT = re.compile(rb'[\s,\[\]]*+(?:"(?:[^"\\\n]++|\\.)*+\\?|[\w.+-]*+)\Z')
 

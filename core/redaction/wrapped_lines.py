@@ -35,7 +35,7 @@ _PREFIX = re.compile(rb"\S{20,40} std(?:out|err) (?P<tag>[PF]) |%s" % STAMP)
 _INDENT = re.compile(rb" {2,}+|\t++")  # a single space is a wrapped line's own
 _NEW_ITEM = re.compile(
     rb"""[-*] |[#{}\[\]<"'$]|---|[\w./-]{1,80}+(?::\s|:\Z|=(?![=\s]|\Z))|export """
-    rb"|[IWEF]\d{4} |\d{4}[-/]\d\d[-/]|\d\d:\d\d|[A-Z][a-z]{2} [ \d]\d "
+    rb"|[IWEF]\d{4} |\d{4}[-/]\d\d[-/]|[\w ,/-]{0,24}?\d\d:\d\d:\d\d"
 )
 _RANDOM = re.compile(rb"(?=\S{0,200}?[a-z])(?=\S{0,200}?[A-Z])(?=\S{0,200}?\d)\S{6}")
 _CUT_NAME = re.compile(rb"""(?:%s)["']?[:=]""" % any_literal(_CUT_NAMES))

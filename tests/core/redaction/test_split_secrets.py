@@ -87,6 +87,7 @@ def test_no_piece_of_a_wrapped_terminal_keeps_a_secret(width):
         "2026-01-02T03:04:05Z started",
         JOURNAL + "started",
         "level=info msg=started",
+        "Friday, 2 Jan 2026 03:04:05 started",
         "}",
     ],
 )

@@ -263,3 +263,26 @@ def test_a_large_objects_kind_decides_on_all_its_values(kind, write, order):
 
     assert result.count("Zq8x") == (0 if kind == "Secret" else 400)
     assert result.count("file-") == 400
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        STAMP,
+        "Thu 2026-01-01 03:04:05 UTC node tool.service[7]: ",
+        "[   12.345678] node tool[7]: ",
+        "2026-01-02T03:04:05.123456789+00:00 stdout F ",
+        "2026-01-02T03:04:05.123456789Z ",
+    ],
+)
+@pytest.mark.parametrize("write", [partial(json.dumps, indent=2), yaml.dump])
+@pytest.mark.parametrize(
+    "printed",
+    [{"data": {"key": "Zq8x"}, "kind": "Secret"}, [{"name": "DB_PASSWORD", "value": "Zq8x"}]],
+)
+def test_an_object_that_a_log_prints_line_by_line_loses_its_secret(printed, write, stamp):
+    text = "".join(f"{stamp}{line}\n" for line in write(printed).splitlines())
+
+    result = b"".join(STREAM.clean([text.encode()], lambda _: None)).decode()
+
+    assert result == text.replace("Zq8x", MASK)
