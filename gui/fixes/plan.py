@@ -1,12 +1,13 @@
 """Shows a fix's plan: what will change, and what that means."""
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
 from bootmedic.core.model.fix import FixPlan, Instruction, Risk
+from bootmedic.core.text import printable
 from bootmedic.gui.fixes.steps import Shortcuts, numbered
-from bootmedic.gui.widgets.buttons import disclosure
+from bootmedic.gui.widgets.buttons import Button, disclosure
 from bootmedic.gui.widgets.icons import Glyph
-from bootmedic.gui.widgets.layout import TOP, add, column, frame, row
+from bootmedic.gui.widgets.layout import STRETCH, TOP, add, column, frame, row
 from bootmedic.gui.widgets.notice import Notice
 from bootmedic.gui.widgets.text import Prose, label, section
 
@@ -26,7 +27,8 @@ def plan_parts(plan: FixPlan, shortcuts: Shortcuts, *, folded: bool) -> list[QWi
     notes: list[QWidget] = [Prose(note, "muted") for note in plan.notes]
     if not plan.changes:
         steps = numbered(plan.instructions, shortcuts)
-        return [*notes, *warning(plan), steps, *_facts({"Proof": plan.proof}, hidden=folded)]
+        proof = _facts({"Proof": plan.proof}, hidden=folded)
+        return [*notes, *warning(plan), *_who(plan), *_confirming(plan, shortcuts), steps, *proof]
     parts = [*notes, _changes(plan, folded=folded), *warning(plan)]
     if plan.instructions:
         parts += [section("For you to do"), numbered(plan.instructions, shortcuts)]
@@ -67,6 +69,28 @@ def details(plan: FixPlan, shortcuts: Shortcuts) -> list[QWidget]:
     if by_hand:
         parts += [section("The same, for somebody with the rights"), numbered(by_hand, shortcuts)]
     return parts
+
+
+def _who(plan: FixPlan) -> list[QWidget]:
+    """Say who can make the repair, and offer a message for them."""
+    if not plan.request:
+        return []
+    copied = label(css_class="muted")
+
+    def copy() -> None:
+        QApplication.clipboard().setText(printable(plan.request))
+        copied.setText("Copied. Paste it into a mail or a ticket.")
+
+    button = Button("Copy a request", copy, "copy")
+    who = Prose(f"Who can do this: {plan.who}")
+    layout = column(who, row(button, copied, STRETCH), spacing=7, margins=(14, 11, 14, 12))
+    return [frame(layout, "card")]
+
+
+def _confirming(plan: FixPlan, shortcuts: Shortcuts) -> list[QWidget]:
+    if not plan.confirm:
+        return []
+    return [disclosure("See the fault for yourself", numbered(plan.confirm, shortcuts, "check"))]
 
 
 def _changes(plan: FixPlan, *, folded: bool) -> QWidget:

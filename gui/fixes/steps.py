@@ -7,6 +7,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from bootmedic.core.model.fix import Instruction
+from bootmedic.core.wording import listing
+from bootmedic.gui.fixes.attachment import attachment_box
 from bootmedic.gui.session import Session
 from bootmedic.gui.widgets.buttons import Button
 from bootmedic.gui.widgets.command import command_box
@@ -27,15 +29,17 @@ class Shortcuts:
         return host in rows and rows[host][1].state.works
 
 
-def numbered(steps: Sequence[Instruction], shortcuts: Shortcuts) -> QWidget:
+def numbered(steps: Sequence[Instruction], shortcuts: Shortcuts, kind: str = "step") -> QWidget:
     layout = column(spacing=12)
     for number, step in enumerate(steps, 1):
         body = column(*[Prose(step.text)] if step.text else [], spacing=4)
         if step.exports:
             export = Button("Export a support bundle…", shortcuts.export, "export")
             add(body, row(export, STRETCH))
+        if step.attachment:
+            add(body, attachment_box(step.attachment))
         if step.command:
-            add(body, *_command(step, number, shortcuts))
+            add(body, *_command(step, f"{kind} {number}", shortcuts))
         if len(steps) > 1:
             mark = label(f"{number}.", "muted", bold=True)
             mark.setFixedWidth(mark.fontMetrics().horizontalAdvance(f"{len(steps)}.") + 2)
@@ -44,11 +48,12 @@ def numbered(steps: Sequence[Instruction], shortcuts: Shortcuts) -> QWidget:
     return frame(layout)
 
 
-def _command(step: Instruction, number: int, shortcuts: Shortcuts) -> list[QWidget]:
+def _command(step: Instruction, name: str, shortcuts: Shortcuts) -> list[QWidget]:
     buttons = []
     if shortcuts.type_on and shortcuts.can_type_on(step.host) and "\n" not in step.command:
         type_it = partial(shortcuts.type_on, str(step.host), step.command)
         buttons.append(Button(f"Put it in a terminal on {step.host}", type_it, "terminal", "quiet"))
-    where = f"{'Or, on' if step.exports else 'On'} {step.host or 'this computer'}:"
-    box = command_box(step.command, *buttons, name=f"the command of step {number}")
+    hosts = listing([step.host, *step.also_on], 8) if step.host else "this computer"
+    where = f"{'Or, on' if step.exports else 'On'} {hosts}:"
+    box = command_box(step.command, *buttons, name=f"the command of {name}")
     return [Elided(where, "muted", 0.88), box]

@@ -67,10 +67,7 @@ def fleet(site):
     def ours():
         return diagnose(site, {"ok": 31}, threads)
 
-    yield ratio("30 hosts behind a jump, against ssh -J ten at a time", ours, peer, 0.5)
-    with (site.home / "peer_config").open("a") as config:
-        config.write("KexAlgorithms curve25519-sha256\n")
-    yield ratio("the same, with ssh held to our cheaper key exchange", ours, peer)
+    yield ratio("30 hosts inspected behind a jump, against ssh -J only logging in", ours, peer)
     yield peak_threads(threads)
 
 

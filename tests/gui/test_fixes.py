@@ -7,9 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QPushButton
 
 from bootmedic.core.errors import Refusal
-from bootmedic.core.model.fix import FixRequest, RunState
+from bootmedic.core.fixes import manual
+from bootmedic.core.model.fix import Attachment, FixPlan, FixRequest, Instruction, RunState
 from bootmedic.core.practice.changes import PracticeChanges
 from bootmedic.core.practice.world import LAPTOP
+from bootmedic.gui.fixes import attachment
 from bootmedic.gui.fixes.dialog import FixDialog
 from bootmedic.gui.fixes.flow import FixFlow
 from tests.support.keyring_keys import make_key
@@ -252,3 +254,31 @@ def test_folded_for_a_customer_it_hides_the_commands_and_says_how_it_ended(pract
     user.click("Done")
 
     assert (busy, [run.state for run in ended]) == ([True, False], [RunState.VERIFIED])
+
+
+def test_a_playbook_offers_its_file_its_check_and_a_request(practice, user, monkeypatch, tmp_path):
+    zone = Attachment("demo.zone", "api IN A 192.0.2.250\n")
+    plan = FixPlan(
+        "",
+        "Add the record",
+        who="The DNS team",
+        request="Please add <b>api</b>.",
+        confirm=(
+            Instruction("Look it up.", "getent hosts api", "master-0", also_on=("master-1",)),
+        ),
+        instructions=(Instruction("Add this to the zone.", attachment=zone),),
+    )
+    monkeypatch.setattr(manual, "plan_from_playbook", lambda snapshot, finding: plan)
+    target = tmp_path / "saved.zone"
+    monkeypatch.setattr(attachment, "choose_new_file", lambda *asked: asked[-1](str(target)))
+    practice.start("pull-secret")
+    user.click("Show the steps")
+
+    user.click("Copy a request")
+    user.click("Save demo.zone…")
+    user.click("See the fault for yourself")
+
+    user.sees("On master-0 and master-1:")
+    user.sees("Saved as")
+    assert QApplication.clipboard().text() == plan.request
+    assert target.read_text() == zone.text
