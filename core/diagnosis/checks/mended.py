@@ -9,9 +9,10 @@ from bootmedic.core.diagnosis.corroboration import inspected, seen_on
 from bootmedic.core.diagnosis.log_findings import hosts_of, log_findings
 from bootmedic.core.model.finding import Evidence, Finding, Severity
 from bootmedic.core.model.host import Role
-from bootmedic.core.model.inspection import API, API_INT, APPS, Inspection
+from bootmedic.core.model.inspection import API, API_INT, APPS, Inspection, PortState
 from bootmedic.core.model.logs import Hit, LogKind, ScannedLog
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.wording import host_port
 
 _ROOMY = 10 << 30  # a pull that runs out of space frees what it had taken
 _SHORTEST_QUIET = 15  # seconds
@@ -23,6 +24,7 @@ _NO_CONNECTION = re.compile(
     r"|Proxy Authentication Required"
     r'|/v2/"?: (?:Forbidden|Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time)'
 )
+_LOST = re.compile(r"dial tcp (\S+): (?:i/o timeout|connect: (?:no route|connection timed out))")
 _NO_SPACE = re.compile(r"(?i)no space left on device")
 _OTHER_PLACE = re.compile(r"inotify|watch|keyring|[ \"'=]/(?:boot|run|tmp|sys|dev|etc)\b")
 _TOO_EARLY = re.compile(r"not yet valid: current time \S+ is before")
@@ -62,9 +64,9 @@ def without_mended(snapshot: Snapshot) -> tuple[Snapshot, list[Finding]]:
 
 
 def _is_hosts_own(log: ScannedLog) -> bool:
-    """A pod on a node may have another network and name server than the node."""
+    """A pod on a node may have another network and name server than the node. etcd has not."""
     if log.file.kind is LogKind.CONTAINER:
-        return log.file.role is Role.BOOTSTRAP
+        return log.file.role is Role.BOOTSTRAP or log.file.id.endswith(("/etcd", "/etcd-member"))
     return log.file.host is not None
 
 
@@ -84,6 +86,10 @@ def _disproof(snapshot: Snapshot, host: Inspection, line: str) -> str | None:
         for probe in filter(registry.answers, host.registries):
             if f"//{probe.target}/v2/" in line:
                 return f"{probe.target} now answers"
+    if match := _LOST.search(line):
+        for peer in host.peers:
+            if peer.state is PortState.OPEN and host_port(peer.address, peer.port) == match[1]:
+                return f"{match[1]} now answers"
     if _NO_SPACE.search(line) and not _OTHER_PLACE.search(line):
         roomy = [
             d.free >= max(_ROOMY, d.size / 5) and d.free_inodes >= d.inodes / 5 for d in host.disks

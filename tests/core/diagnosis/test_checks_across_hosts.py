@@ -462,3 +462,11 @@ def test_an_error_of_moments_ago_is_not_yet_called_mended(site):
 def test_a_check_of_something_else_retires_nothing(site, rule, line, kind):
     site.log("master-0", rule, line, kind=kind)
     assert rule in site.causes()
+
+
+@pytest.mark.parametrize(("state", "retired"), [(PortState.OPEN, True), (PortState.CLOSED, False)])
+def test_a_port_that_answers_retires_the_timeouts_of_its_peer(site, state, retired):
+    line = "failed to publish local member: dial tcp 192.0.2.21:2380: i/o timeout"
+    site.log("master-0", "etcd-quorum-lost", line)
+    site.cut("master-0", "master-1", 2380, state)
+    assert ("etcd-quorum-lost" not in site.causes()) is retired
