@@ -90,7 +90,8 @@ def _who(plan: FixPlan) -> list[QWidget]:
 def _confirming(plan: FixPlan, shortcuts: Shortcuts) -> list[QWidget]:
     if not plan.confirm:
         return []
-    return [disclosure("See the fault for yourself", numbered(plan.confirm, shortcuts, "check"))]
+    steps = numbered(plan.confirm, shortcuts, "check")
+    return [disclosure("See the fault for yourself", steps), section("The repair")]
 
 
 def _changes(plan: FixPlan, *, folded: bool) -> QWidget:

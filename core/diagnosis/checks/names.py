@@ -146,9 +146,10 @@ def _advice(name: str, failed: _Failed, resolving: Sequence[Inspection]) -> tupl
         )
     where = listing(lacking) or "the name server in the host's /etc/resolv.conf"
     if resolving:
+        like = next((each for each in resolving if each.role.is_node), resolving[0])
         return (
             f"It does resolve on {listing(names(resolving), 3)}, so the record exists.",
-            f"Compare /etc/resolv.conf with that of {resolving[0].host}, and give every host the "
+            f"Compare /etc/resolv.conf with that of {like.host}, and give every host the "
             f"same name servers. Or add the record for {name} to {where}.",
         )
     everywhere = "No host that was checked resolves it." if failed[1:] else ""
