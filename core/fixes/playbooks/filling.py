@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bootmedic.core.fixes.playbooks.library import Step, is_among, playbook_for
-from bootmedic.core.fixes.playbooks.registry import FILES, VALUES
+from bootmedic.core.fixes.playbooks.registry import FILES, STEPS, VALUES
 from bootmedic.core.model.finding import Finding
 from bootmedic.core.model.fix import FixPlan, Instruction
 from bootmedic.core.model.placeholders import fill, fill_command, names_in
@@ -40,7 +40,9 @@ class _Filler:
         finding = self._finding
         for step in filter(self._applies, steps):
             attachment = FILES[step.file](self._snapshot, finding) if step.file else None
-            if step.own:
+            if step.steps:
+                yield from STEPS[step.steps](self._snapshot, finding)
+            elif step.own:
                 hosts = self._hosts("hosts") if finding.command.startswith("sudo ") else ()
                 yield Instruction(
                     finding.next_step, finding.command, next(iter(hosts), None), also_on=hosts[1:]

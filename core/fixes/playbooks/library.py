@@ -22,6 +22,7 @@ class Step:
     # "hosts" for those of the finding, "bootstrap", or words such as "the load balancer".
     on: str = ""  # empty for this computer
     file: str = ""  # the generator of a file that goes with it; without the file there is no step
+    steps: str = ""  # the generator of the steps that stand here, where their number varies
     own: bool = False  # the finding's own next step and command stand here
     platforms: tuple[str, ...] = ()
     methods: tuple[Method, ...] = ()

@@ -1,10 +1,17 @@
 """Lists what supplies the playbooks' values and files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from bootmedic.core.fixes.playbooks import balancer, basics, dns, host_settings
+from bootmedic.core.fixes.playbooks import (
+    balancer,
+    basics,
+    dns,
+    host_settings,
+    permissions,
+    quota_steps,
+)
 from bootmedic.core.model.finding import Finding
-from bootmedic.core.model.fix import Attachment
+from bootmedic.core.model.fix import Attachment, Instruction
 from bootmedic.core.model.snapshot import Snapshot
 
 # An empty value is unknown. A later supplier's value replaces an earlier one's.
@@ -13,6 +20,7 @@ VALUES: tuple[Callable[[Snapshot, Finding], Mapping[str, str | None]], ...] = (
     dns.values,
     balancer.values,
     host_settings.values,
+    permissions.values,
     # A module's own line goes here.
 )
 # By the name that a step's `file` gives. None means that too little is known to write it.
@@ -28,5 +36,13 @@ FILES: dict[str, Callable[[Snapshot, Finding], Attachment | None]] = {
     "larger-disks": host_settings.larger_disks,
     "faster-disks": host_settings.faster_disks,
     "cluster-network": host_settings.cluster_network,
+    "grant": permissions.grant_file,
     # A generator's own line goes here.
+}
+# By the name that a step's `steps` gives.
+STEPS: dict[str, Callable[[Snapshot, Finding], Iterable[Instruction]]] = {
+    "quota-requests": quota_steps.requests,
+    "quota-limits": quota_steps.limits,
+    "quota-users": quota_steps.users,
+    "quota-increases": quota_steps.increases,
 }
