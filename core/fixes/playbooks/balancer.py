@@ -42,7 +42,7 @@ def values(snapshot: Snapshot, finding: Finding) -> dict[str, str | None]:
     if finding.area not in (Area.LOAD_BALANCER, Area.NETWORK_PATH, Area.ETCD):
         return {}
     owner, domain = topology.balancer_owner(snapshot), topology.domain_of(snapshot, finding)
-    routers = finding.id in _ABOUT_ROUTERS
+    routers = finding.id in _ABOUT_ROUTERS or any(".apps." in e.text for e in finding.evidence)
     bootstrap, masters = members(snapshot, Role.BOOTSTRAP), members(snapshot, Role.MASTER)
     everyone = (*bootstrap, *masters, *members(snapshot, Role.WORKER))
     backends = _routers(snapshot) if routers else [*bootstrap, *masters]

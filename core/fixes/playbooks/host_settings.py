@@ -109,7 +109,7 @@ def _chrony(snapshot: Snapshot, role: Role) -> Attachment:
         "path": "/etc/chrony.conf",
         "mode": 0o644,
         "overwrite": True,
-        "contents": {"source": f"data:,{quote(settings)}"},
+        "contents": {"source": f"data:,{quote(settings, safe='/:')}"},
     }
     name = f"99-{role}-chrony"
     manifest = {

@@ -7,6 +7,8 @@ tests share one cluster, which is mended after each.
 import pytest
 
 from bootmedic.core.concurrency import CancelToken
+from bootmedic.core.model.fix import FixRequest, RunState
+from tests.core.fixes.scene import apply
 from tests.lab import container
 from tests.lab.cluster import helper, install, nodes, plan, release
 from tests.lab.cluster.booted import BootedCluster
@@ -71,6 +73,23 @@ def look(lab, cluster, home):
         return Look(snapshot)
 
     yield collect
+    site.close()
+
+
+@pytest.fixture
+def playbook(lab, cluster, home):
+    """Returns a function that gives a finding's files by name, and a function that verifies it."""
+    site = Site(lab, home, cluster.key)
+
+    def begin(finding, ending):
+        install.describe(site, ending)
+        case, request = site.open(timeout=20), FixRequest(finding, verify_timeout=0)
+        case.check(CancelToken())
+        made = case.fixes.plan(request)
+        files = {s.attachment.name: s.attachment.text for s in made.instructions if s.attachment}
+        return files, lambda: apply(case, request, made).state
+
+    yield begin
     site.close()
 
 
@@ -372,3 +391,26 @@ def test_a_slow_disk_under_etcd(cluster, look):
     assert (seen.causes, seen.problems) == ({}, {"host-etcd-disk-slow": ("master-0",)})
     assert seen.failed == {"etcd-disk": ("master-0",)}
     assert seen.checks["etcd-disk", "master-1"].outcome == "passed"
+
+
+def test_the_dns_playbooks_file_mends_a_missing_record(cluster, playbook):
+    path = "/etc/dnsmasq-0.conf"
+    lacking = helper.name_server(0, without=API_INT)[path]
+    cluster.write(cluster.helper, {path: lacking}, restart="dnsmasq-0")
+    files, verify = playbook("host-cannot-resolve-api-int", install.FAILED_AT_BOOTSTRAP)
+    assert verify() is RunState.UNVERIFIED
+
+    cluster.write(cluster.helper, {path: lacking + files["openshift.conf"]}, restart="dnsmasq-0")
+
+    assert verify() is RunState.VERIFIED
+
+
+def test_the_balancer_playbooks_file_mends_one_in_http_mode(cluster, playbook):
+    cluster.write(cluster.helper, helper.balancer(mode="http"), restart="haproxy")
+    files, verify = playbook("host-cannot-reach-api", install.FAILED_AT_API)
+
+    cluster.stop(cluster.helper, "registry")  # which has port 443
+    config = {"/etc/haproxy/haproxy.cfg": files["haproxy.cfg"]}
+    cluster.write(cluster.helper, config, restart="haproxy")
+
+    assert verify() is RunState.VERIFIED

@@ -335,6 +335,12 @@ def test_only_a_balancer_of_the_users_gets_an_haproxy_file(platform, config, own
     assert ("haproxy.cfg" in files(balancer_plan(site(platform=platform, config=config)))) is own
 
 
+def test_a_line_about_an_application_is_confirmed_at_the_routers_port():
+    line = f"https://oauth.apps.{DOMAIN}/healthz: http: server gave HTTP response to HTTPS client"
+    made = plan(PASTED, "load-balancer-speaks-http", Area.LOAD_BALANCER, line)
+    assert f".apps.{DOMAIN}:443/" in made.confirm[0].command
+
+
 def test_no_command_for_a_server_is_run_on_this_computer():
     for made in (balancer_plan(site()), plan(site(), "api-int-name-unresolved")):
         assert all(step.host for step in made.instructions if "sudo" in step.command)
