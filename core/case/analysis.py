@@ -63,6 +63,8 @@ def judge(snapshot: Snapshot) -> Diagnosis:
     diagnosis = diagnose(snapshot)
     if not snapshot.recorded:
         return with_fixes(diagnosis)
-    findings = tuple(replace(finding, actions=(), fixes=()) for finding in diagnosis.findings)
+    findings = tuple(
+        replace(finding, actions=(), fixes=(), follow_ups=()) for finding in diagnosis.findings
+    )
     judged = replace(diagnosis.snapshot, mode=Mode.ARCHIVE)
     return replace(diagnosis, snapshot=judged, findings=findings)

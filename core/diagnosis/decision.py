@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from bootmedic.core.diagnosis import installer_commands as commands
 from bootmedic.core.diagnosis.missing_evidence import export, next_to_fetch
+from bootmedic.core.diagnosis.platforms import own_command
 from bootmedic.core.diagnosis.stops import tool_of
 from bootmedic.core.diagnosis.suspects import UNRECOGNISED
 from bootmedic.core.model.decision import Course, Decision
@@ -16,12 +17,17 @@ from bootmedic.core.model.progress import Activity, Method, Milestone, Outcome, 
 from bootmedic.core.model.rule import LAST_RESORT
 from bootmedic.core.model.snapshot import Snapshot
 
+REUSED_DIRECTORY = ("install-directory-already-used", "agent-directory-already-used")
 _CERTIFICATES_LAST = timedelta(hours=24)
 _BOOT_SOURCES: dict[Method | None, str] = {
     Method.AGENT: "the ISO",
     Method.SINGLE_NODE: "a live ISO with the Ignition file embedded",
 }
 _PARTLY_CREATED = "The installer cannot go on with infrastructure that it has only partly created."
+_RECOVER = (
+    "Write the install config into a new directory, and remove nothing until that is verified. "
+    "The old directory may hold the only copy."
+)
 
 
 def decide(snapshot: Snapshot, findings: Sequence[Finding]) -> Decision | None:
@@ -83,6 +89,8 @@ def _after_repair(snapshot: Snapshot, causes: Sequence[Finding]) -> Decision:
     # A rule that knows only the kind of error is no proof that the cluster is beyond repair.
     fatal = any(c.recovery is Recovery.START_OVER and c.weight > LAST_RESORT for c in causes)
     again = (Instruction("Run the installer's last command again."),)
+    if any(cause.id in REUSED_DIRECTORY for cause in causes):
+        again = (Instruction("Give every later command of the installer the new directory."),)
     unbegun = progress.phase is Phase.CONFIG and progress.known
     if unbegun and (progress.outcome is Outcome.FAILED or recoveries == {Recovery.RERUN}):
         reason = "This command created nothing that needs removing."
@@ -122,6 +130,8 @@ def _start_over(snapshot: Snapshot, title: str, reason: str) -> Decision:
     steps = commands.starting_over(snapshot)
     # What was opened from an archive or a paste is saved already.
     if snapshot.folder and not snapshot.recorded:
+        if snapshot.config and snapshot.config.recoverable:
+            steps = (Instruction(_RECOVER, own_command(snapshot, "fix", "recover-config")), *steps)
         steps = (export(snapshot, "First save the evidence, which starting over erases."), *steps)
     return Decision(Course.START_OVER, title, reason, steps)
 

@@ -9,7 +9,7 @@ from bootmedic.core.diagnosis.corroboration import cause_if, logged
 from bootmedic.core.diagnosis.file_checks_certificates import certificates_expired
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.config import AddressRange, ConfigFacts, YamlFault
-from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Recovery, Severity
+from bootmedic.core.model.finding import Area, Concern, Evidence, Finding, Recovery, Severity, Value
 from bootmedic.core.model.host import Role, Scope, parse_ip
 from bootmedic.core.model.inspection import APPS
 from bootmedic.core.model.progress import Outcome, Phase
@@ -223,6 +223,7 @@ def proxy_exceptions_missing(snapshot: Snapshot) -> Iterator[Finding]:
         "but not these. That works only if the proxy can resolve and reach them.",
         f"Unless it can, add {listing(missing, 6)} to proxy.noProxy.",
         evidence=(Evidence(_CONFIG, f"proxy.noProxy: {','.join(config.no_proxy) or '(none)'}"),),
+        values=(Value("missing", " ".join(missing)),),
         weight=3,
         recovery=Recovery.WAIT
         if snapshot.progress.passed(Phase.BOOTSTRAP)

@@ -43,13 +43,17 @@ FIXES: dict[str, Fix] = {
 
 def with_fixes(diagnosis: Diagnosis) -> Diagnosis:
     snapshot = diagnosis.snapshot
-    findings = tuple(replace(f, fixes=_fixes_of(snapshot, f)) for f in diagnosis.findings)
+    findings = tuple(
+        replace(f, fixes=_fixes_of(snapshot, f), follow_ups=_follow_ups(diagnosis, f))
+        for f in diagnosis.findings
+    )
     return replace(diagnosis, findings=findings)
 
 
 def offers(finding: Finding, *, read_only: bool = False, connected: bool = True) -> list[Offer]:
-    """List a finding's fixes or, if it has none, its manual steps."""
+    """List a finding's fixes or, if it has none, its manual steps; and then its follow-ups."""
     fixes = [FIXES[name] for name in finding.fixes] or [steps_for(finding.id)]
+    fixes += [FIXES[name] for name in finding.follow_ups]
 
     def automatic(fix: Fix) -> bool:
         return bool(fix.handlers) and not read_only and (connected or not fix.needs_network)
@@ -83,6 +87,10 @@ def offering(fix: Fix, diagnosis: Diagnosis, host: str | None) -> Finding | None
         if fits and not finding.resolved and (host in (None, *finding.hosts) or not finding.hosts):
             return finding
     return None
+
+
+def _follow_ups(diagnosis: Diagnosis, finding: Finding) -> tuple[str, ...]:
+    return (fresh_directory.RECOVER_CONFIG,) if fresh_directory.follows(diagnosis, finding) else ()
 
 
 def _fixes_of(snapshot: Snapshot, finding: Finding) -> tuple[str, ...]:

@@ -27,7 +27,10 @@ from bootmedic.core.model.snapshot import Diagnosis, Mode, Snapshot
 from bootmedic.core.platforms.api.protocol import Cloud
 from bootmedic.core.routing.connecting import why_not_connected
 from bootmedic.core.routing.network import Network
-from bootmedic.core.sources.inputs import consumed_inputs
+from bootmedic.core.sources import names
+from bootmedic.core.sources.files import Files
+from bootmedic.core.sources.inputs import Input, whole_inputs
+from bootmedic.core.sources.tree import NoFiles
 from bootmedic.core.ssh.session import output_of
 from bootmedic.core.storage.formats import ClusterSettings
 
@@ -246,9 +249,10 @@ class FixContext:
         if file:
             keys.forget_file(str(file))
 
-    def install_inputs(self) -> Mapping[str, bytes]:
-        """Return the files that the installer consumed, by name. They hold secrets."""
-        return consumed_inputs(self.case.context().directory.location.tree)
+    def install_inputs(self, *, as_consumed: bool = False) -> Mapping[str, Input]:
+        """Return the user's configs, or only the installer's copies. They hold secrets."""
+        files = Files(self.case.context().directory.location.tree)
+        return whole_inputs(files.json(names.STATE), Files(NoFiles()) if as_consumed else files)
 
     def _require_connected(self) -> None:
         if self.case.mode is not Mode.LIVE:

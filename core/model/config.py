@@ -90,6 +90,7 @@ class ConfigFacts:
     api_vips: tuple[str, ...] = ()
     ingress_vips: tuple[str, ...] = ()
     user_balancer: bool = False  # the virtual IPs are those of a load balancer of the user's
+    recoverable: bool = False  # the directory holds the whole install config
 
     @property
     def proxied(self) -> bool:

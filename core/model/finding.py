@@ -115,6 +115,7 @@ class Finding:
     checks: tuple[str, ...] = ()  # the ids of the live checks that must pass once it is fixed
     sampled: bool = False  # only some of its log's lines were fetched, so `count` is the least
     values: tuple[Value, ...] = ()  # what its rule captured, for its playbook
+    follow_ups: tuple[str, ...] = ()  # fixes that do not cure it, but are needed after its repair
 
     @property
     def repeats(self) -> str:

@@ -59,6 +59,11 @@ class Platform:
     terraform: Mapping[str, TerraformResource] = field(default_factory=dict)  # by resource type
     static_hosts: StaticHosts | None = None
     servers: tuple[str, ...] = ()  # paths, in its part of the config, of the servers it talks to
+    # Old settings in its part of the config, and where the installer copies each to.
+    superseded: Mapping[str, str] = field(default_factory=dict)
+    refused_with_successor: tuple[str, ...] = ()  # those of them that may not stand beside the copy
+    required_before: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by old setting
+    copied_to: str = ""  # the platform as which the installer repeats all its settings
     default_resource_group: str = ""  # a template with {infra_id}
     log_pattern: str = ""  # a regular expression that finds it in the installer's log
     all_addresses_external: bool = False  # its Machines call every address that

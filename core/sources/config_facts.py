@@ -23,6 +23,7 @@ from bootmedic.core.sources import names
 from bootmedic.core.sources.assets import Assets, data_url
 from bootmedic.core.sources.data import Data, parse_yaml
 from bootmedic.core.sources.files import Files
+from bootmedic.core.sources.inputs import whole_inputs
 from bootmedic.core.sources.install_log import parse_line
 from bootmedic.core.yaml_text import NotYaml, paste_damage
 
@@ -87,6 +88,7 @@ def read_config_facts(assets: Assets) -> ConfigFacts:
             own["loadBalancer"]["type"].text == "UserManaged"
             for _, own in config["platform"].items()
         ),
+        recoverable=bool(whole_inputs(assets.state, quiet)),
     )
 
 

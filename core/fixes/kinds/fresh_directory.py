@@ -2,18 +2,27 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
-from bootmedic.core.diagnosis.installer_commands import installer
+from bootmedic.core.diagnosis.decision import REUSED_DIRECTORY
+from bootmedic.core.diagnosis.installer_commands import installer, is_provisioned
 from bootmedic.core.diagnosis.missing_evidence import export
 from bootmedic.core.errors import Refusal, UnusableInput, reason
 from bootmedic.core.fixes.errors import AnswerNeeded, NotApplicable, NothingToDo, Unproven
 from bootmedic.core.fixes.guides import guide
+from bootmedic.core.fixes.new_config import by_hand
+from bootmedic.core.fixes.new_config.checks import causes, refusals
+from bootmedic.core.fixes.new_config.edits import diff
+from bootmedic.core.fixes.new_config.recovery import Recovered, recover
 from bootmedic.core.fixes.protocol import ChangeHandler, Fix, PlanContext, RunContext
 from bootmedic.core.model.cluster import DirectoryKind
+from bootmedic.core.model.decision import Course
+from bootmedic.core.model.finding import Concern, Finding, Severity
 from bootmedic.core.model.fix import (
+    Attachment,
     Change,
     FixPlan,
     FixQuestion,
@@ -23,15 +32,48 @@ from bootmedic.core.model.fix import (
     Risk,
     parameters,
 )
-from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.model.progress import Outcome
+from bootmedic.core.model.snapshot import Diagnosis, Snapshot
+from bootmedic.core.sources.data import Data
+from bootmedic.core.sources.inputs import Input
+from bootmedic.core.sources.names import INSTALL_CONFIG
 from bootmedic.core.storage.new_file import AlreadyThere, NewFile
 
+RECOVER_CONFIG = "recover-config"
+# The findings that a new directory cures by itself.
+_CURED = ("certificates-expired", *REUSED_DIRECTORY)
 _NEXT = {
     DirectoryKind.AGENT: "install-again-with-agent",
     DirectoryKind.SINGLE_NODE: "install-again-on-one-node",
     DirectoryKind.USER_PROVISIONED: "install-again-by-hand",
     DirectoryKind.UNPROVISIONED: "install-again-by-hand",
 }
+
+
+def follows(diagnosis: Diagnosis, finding: Finding) -> bool:
+    """Return whether the finding is a cause that needs a new directory besides its own repair."""
+    return (
+        _starts_over(diagnosis)
+        and _is_recoverable(diagnosis.snapshot, finding)
+        and finding in _other_causes(diagnosis)
+    )
+
+
+def _is_recoverable(snapshot: Snapshot, finding: Finding) -> bool:
+    return snapshot.config is not None and snapshot.config.recoverable
+
+
+def _starts_over(diagnosis: Diagnosis) -> bool:
+    return diagnosis.decision is not None and diagnosis.decision.course is Course.START_OVER
+
+
+def _other_causes(diagnosis: Diagnosis) -> list[Finding]:
+    return [
+        each
+        for each in diagnosis.findings
+        if each.severity is Severity.CAUSE and each.concerns is Concern.INSTALL
+        if each.id not in _CURED
+    ]
 
 
 def _digest(content: bytes) -> str:
@@ -52,7 +94,8 @@ def _folder(planning: PlanContext) -> Path:
         names = (like.with_name(f"{like.name}-{number}") for number in count(2))
         beside = next(name for name in names if not os.path.lexists(name))
         explanation = (
-            "Name a new or empty folder. The old one would reuse its expired certificates."
+            "Name a new or empty folder. In the old one, the installer would reuse what it made "
+            "for the last attempt."
         )
         raise AnswerNeeded(
             FixQuestion(QuestionKind.NEW_FOLDER, "New install directory", explanation, str(beside))
@@ -64,14 +107,10 @@ def _folder(planning: PlanContext) -> Path:
 
 
 def _plan(planning: PlanContext) -> FixPlan:
-    snapshot = planning.snapshot
-    if not (inputs := planning.context.install_inputs()):
-        raise NotApplicable(
-            "This directory no longer holds the whole install config.",
-            "Write it anew with `openshift-install create install-config`, in a new directory.",
-        )
+    snapshot, inputs = planning.snapshot, planning.context.install_inputs()
+    new = recover(planning.diagnosis, inputs)
     folder = _folder(planning)
-    digests = {folder / name: _digest(content) for name, content in inputs.items()}
+    digests = {folder / name: _digest(content) for name, content in new.files.items()}
     if all(_holds(file, digest) for file, digest in digests.items()):
         raise NothingToDo(f"{folder} holds the install config already.")
     try:
@@ -83,49 +122,92 @@ def _plan(planning: PlanContext) -> FixPlan:
     changes = (
         Change(
             "write-input",
-            f"Write {file.name}, recovered from the old directory's state, into {folder}",
+            f"Write {file.name}, {_origin(inputs[file.name])}, into {folder}",
             str(file),
-            _by_hand(snapshot, file),
+            by_hand.command(
+                inputs[file.name],
+                (*new.tidied, *new.corrected) if file.name == INSTALL_CONFIG else (),
+                snapshot.folder or "INSTALL-DIRECTORY",
+                file,
+            ),
             parameters(sha256=digest, new_folder=not folder.exists()),
             undoable=True,
         )
         for file, digest in digests.items()
     )
-    kind = snapshot.cluster.kind
-    save = export(snapshot, "First save the evidence, which starting over erases.")
-    destroy = Instruction("Destroy the old cluster.", installer(snapshot, "destroy", "cluster"))
+    to_change = [edit.name for edit in new.corrected] + [c.setting for c in new.choices]
     return FixPlan(
         "",
-        "Start over with the same configuration",
+        f"Start over with {'a corrected' if any(to_change) else 'the same'} configuration",
         changes=tuple(changes),
+        instructions=tuple(_corrections(new, inputs[INSTALL_CONFIG].settings, folder)),
         risk=Risk.LOW,
         caution="It holds your pull secret, so only you can read it. The old directory is "
         "not changed.",
         undo="Undo removes what was written, unless you have edited it.",
-        notes=("Manifests that you added or edited by hand are not recovered.",),
-        proof="The files are read back.",
-        afterwards=(
-            *(save, destroy) * (kind not in _NEXT),
-            *guide(_NEXT.get(kind, "install-again"), folder=str(folder), copy=f"{folder}.config"),
+        notes=(
+            "Manifests that you added or edited by hand are not recovered.",
+            *(
+                f"{edit.name} is {'left out' if edit.value is None else 'added'}: {edit.why}."
+                for edit in new.tidied
+            ),
         ),
-        expects=tuple(Parameter("file", str(file)) for file in digests),
+        proof="The files are read back and checked. Keep the old cluster until they have passed.",
+        afterwards=tuple(_afterwards(planning.diagnosis, new, folder)),
+        expects=(
+            *(Parameter("file", str(file)) for file in digests),
+            *(Parameter("changed", setting) for setting in to_change if setting),
+        ),
     )
 
 
-def _by_hand(snapshot: Snapshot, file: Path) -> str:
-    agent = file.name.startswith("agent")
-    return guide(
-        "recover-with-jq",
-        folder=str(file.parent),
-        query='."*agentconfig.AgentConfig".Config' if agent else _CONFIG_QUERY,
-        state=f"{snapshot.folder or 'INSTALL-DIRECTORY'}/.openshift_install_state.json",
-        file=str(file),
-    )[0].command
+def _origin(source: Input) -> str:
+    if source.asset:
+        return "recovered from the old directory's state"
+    return "copied from the file in the old directory"
+
+
+def _corrections(new: Recovered, old: Data, folder: Path) -> Iterator[Instruction]:
+    for edit in new.corrected:
+        yield Instruction(
+            f"Look over the new file's correction of {edit.name}: {edit.why}.",
+            attachment=Attachment(f"{edit.name}.diff", diff(INSTALL_CONFIG, old, edit)),
+        )
+    for choice in new.choices:
+        yield Instruction(f"Once {folder / INSTALL_CONFIG} is written, edit it. {choice.text}")
+
+
+def _afterwards(diagnosis: Diagnosis, new: Recovered, folder: Path) -> Iterator[Instruction]:
+    snapshot = diagnosis.snapshot
+    cured = {edit.cures for edit in new.corrected}
+    for cause in (each for each in _other_causes(diagnosis) if each.id not in cured):
+        yield Instruction(
+            f"Make sure that this is repaired, or the new install will stop in the same way: "
+            f"{cause.title}. {cause.next_step}"
+        )
+    kind = snapshot.cluster.kind
+    if (kind not in _NEXT or is_provisioned(snapshot)) and (
+        snapshot.progress.outcome is not Outcome.DESTROYED
+    ):
+        yield export(snapshot, "Save the evidence, which starting over erases.")
+        yield Instruction(
+            "Destroy the old cluster."
+            if _starts_over(diagnosis)
+            else "The old directory's cluster may be running. Destroy it only if nobody needs it. "
+            "To keep it, give the new one another metadata.name and addresses of its own.",
+            installer(snapshot, "destroy", "cluster"),
+        )
+    steps = "install-again" if is_provisioned(snapshot) else _NEXT.get(kind, "install-again")
+    yield from guide(steps, folder=str(folder), copy=f"{folder}.config")
 
 
 def _write(change: Change, work: RunContext) -> str:
     file = Path(change.resource)
-    content = work.context.install_inputs().get(file.name, b"")
+    try:
+        recovered = recover(work.context.diagnosis(), work.context.install_inputs())
+    except NotApplicable as error:
+        raise Refusal(error.cause, error.next_step) from None
+    content = recovered.files.get(file.name, b"")
     if _digest(content) != change["sha256"]:
         raise Refusal("The old directory has changed since the plan was made.", "Plan it again.")
     try:
@@ -155,24 +237,35 @@ def _remove(change: Change, work: RunContext) -> None:
             file.parent.rmdir()
 
 
-def _are_there(work: RunContext) -> str:
+def _pass_the_checks(work: RunContext) -> str:
+    """Check the files as they are now, since the user may have had to edit them."""
     files = [Path(name) for name in work.plan.expected("file")]
+    folder, contents = files[0].parent, {}
     for file in files:
-        digest = next((c["sha256"] for c in work.plan.changes if c.resource == str(file)), None)
-        if not (_holds(file, digest) if digest else file.is_file()):
-            raise Unproven(f"{file} is missing, or not as it was written.")
-    return f"{files[0].parent} is ready for a new install."
+        try:
+            contents[file.name] = file.read_bytes()
+        except OSError as error:
+            raise Unproven(f"{file} cannot be read: {reason(error).lower()}.") from None
+    again = f"Correct the file in {folder}, and check again. Keep the old cluster until then."
+    snapshot = work.context.diagnosis().snapshot
+    for fault in (*refusals(snapshot, contents), *causes(snapshot, contents)):
+        raise Unproven(f"{fault}.", again)
+    old = work.context.install_inputs(as_consumed=True).get(INSTALL_CONFIG, Input(b"")).settings
+    new = Input(contents[INSTALL_CONFIG]).settings
+    for setting in work.plan.expected("changed"):
+        if new.select(setting) == old.select(setting):
+            raise Unproven(f"The new {INSTALL_CONFIG} still has the {setting} that failed.", again)
+    return f"The configuration in {folder} passes bootmedic's checks. Nothing is installed yet."
 
 
-_CONFIG_QUERY = '(."*installconfig.InstallConfig" // ."*agent.OptionalInstallConfig").config'
 FIXES = (
     Fix(
-        "recover-config",
+        RECOVER_CONFIG,
         "Start over with this config",
-        ("certificates-expired",),
+        _CURED,
         _plan,
-        _are_there,
-        lambda snapshot, finding: snapshot.config is not None,
+        _pass_the_checks,
+        _is_recoverable,
         handlers={"write-input": ChangeHandler(_write, _remove)},
         needs_network=False,
     ),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from bootmedic.core.fixes.playbooks import (
     balancer,
     basics,
+    directory,
     dns,
     host_settings,
     permissions,
@@ -21,6 +22,7 @@ VALUES: tuple[Callable[[Snapshot, Finding], Mapping[str, str | None]], ...] = (
     balancer.values,
     host_settings.values,
     permissions.values,
+    directory.values,
     # A module's own line goes here.
 )
 # By the name that a step's `file` gives. None means that too little is known to write it.

@@ -12,6 +12,8 @@ PLATFORM = Platform(
     private_nodes=True,
     public_bootstrap=True,
     reconciled_groups=("-controlplane", "-node", "-apiserver-lb"),
+    superseded={"subnets": "vpc.subnets"},
+    refused_with_successor=("subnets",),
     terraform={
         "aws_instance": TerraformResource(
             {

@@ -10,6 +10,8 @@ PLATFORM = Platform(
     private_nodes=True,
     public_bootstrap=True,
     balancer_forwards_ssh=(DirectoryKind.CLUSTER_API,),
+    superseded={"controlPlaneSubnet": "subnets", "computeSubnet": "subnets"},
+    refused_with_successor=("controlPlaneSubnet", "computeSubnet"),
     terraform={
         "azurerm_public_ip": TerraformResource({"ip_address": Scope.PUBLIC}),
         "azurerm_network_interface": TerraformResource(

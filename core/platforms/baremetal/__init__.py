@@ -6,5 +6,9 @@ from bootmedic.core.platforms.traits import Platform, TerraformResource
 PLATFORM = Platform(
     "Bare metal",
     physical_hosts=True,
+    superseded={
+        "provisioningHostIP": "clusterProvisioningIP",
+        "provisioningDHCPExternal": "provisioningNetwork",
+    },
     terraform={"ironic_introspection": TerraformResource({"interfaces.*.ip": Scope.UNKNOWN})},
 )

@@ -12,6 +12,12 @@ PLATFORM = Platform(
     "OpenStack",
     private_nodes=True,
     public_bootstrap=True,
+    superseded={
+        "lbFloatingIP": "apiFloatingIP",
+        "computeFlavor": "defaultMachinePlatform.type",
+        "machinesSubnet": "controlPlanePort",
+    },
+    required_before={"computeFlavor": (4, 7)},
     terraform={
         "openstack_networking_floatingip_v2": TerraformResource({"address": Scope.PUBLIC}),
         "openstack_compute_instance_v2": TerraformResource(

@@ -2,4 +2,4 @@
 
 from bootmedic.core.platforms.traits import Platform
 
-PLATFORM = Platform("oVirt")
+PLATFORM = Platform("oVirt", superseded={"api_vip": "api_vips", "ingress_vip": "ingress_vips"})

@@ -2,4 +2,4 @@
 
 from bootmedic.core.platforms.traits import Platform
 
-PLATFORM = Platform("PowerVC", added_after_4_7=True)
+PLATFORM = Platform("PowerVC", added_after_4_7=True, copied_to="openstack")

@@ -1,0 +1,1 @@
+"""Makes the configs for a new install directory from those of the old one."""

@@ -1,0 +1,60 @@
+"""Runs the checks of an install's files on configs that no installer has read yet."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from ipaddress import ip_network
+from itertools import combinations
+
+from bootmedic.core.diagnosis import file_checks
+from bootmedic.core.fixes.new_config.superseded import removals
+from bootmedic.core.model.config import ConfigFacts
+from bootmedic.core.model.finding import Severity
+from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.sources.assets import Assets
+from bootmedic.core.sources.config_facts import read_config_facts
+from bootmedic.core.sources.files import Files
+from bootmedic.core.sources.names import INSTALL_CONFIG
+from bootmedic.core.sources.tree import Entry, FileTree, NoFiles, WithFile
+
+_REQUIRED = ("apiVersion", "metadata.name", "baseDomain", "platform", "pullSecret")
+
+
+def refusals(snapshot: Snapshot, files: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield each reason that is known for the installer to refuse these files."""
+    assets = _assets(files)
+    facts, settings = read_config_facts(assets), assets.config
+    yield from (f"{name} is empty" for name, content in files.items() if not content.strip())
+    yield from (each.title for each in file_checks.config_not_yaml(replace(snapshot, config=facts)))
+    for setting in _REQUIRED:
+        if not any(settings.select(setting)):
+            yield f"{INSTALL_CONFIG} has no {setting}"
+    if facts.pull_secret and facts.pull_secret.fault:
+        yield f"The pull secret in {INSTALL_CONFIG} {facts.pull_secret.fault}"
+    for one, other in combinations(facts.networks, 2):
+        a, b = ip_network(one.cidr), ip_network(other.cidr)
+        if one.name != other.name and a.version == b.version and a.overlaps(b):
+            yield f"In {INSTALL_CONFIG}, the {one.name} overlaps the {other.name}"
+    for edit in removals(settings, snapshot.cluster.release):
+        if edit.place[-1] in platform_named(str(edit.place[1])).refused_with_successor:
+            yield f"{INSTALL_CONFIG} has both {edit.name} and the setting that has replaced it"
+
+
+def causes(snapshot: Snapshot, files: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield what would still be a cause, had the old install been given these files."""
+    old, new = snapshot.config or ConfigFacts(), read_config_facts(_assets(files))
+    # The release is known only from the old state, and a manifest may move OVN's ranges.
+    reserved = tuple(each for each in old.ovn_ranges if each in new.ovn_ranges)
+    facts = replace(old, networks=new.networks, ovn_ranges=reserved, pull_secret=new.pull_secret)
+    for check in (file_checks.networks_overlap, file_checks.pull_secret_unusable):
+        found = check(replace(snapshot, config=facts))
+        yield from (each.title for each in found if each.severity is Severity.CAUSE)
+
+
+def _assets(files: Mapping[str, bytes]) -> Assets:
+    tree: FileTree = NoFiles()
+    for name, content in files.items():
+        tree = WithFile(tree, Entry(name, False, len(content)), partial(BytesIO, content))
+    return Assets(Files(tree))
