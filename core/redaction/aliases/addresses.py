@@ -2,9 +2,9 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from ipaddress import IPv6Address, ip_interface
 
 from bootmedic.core.model.host import parse_ip
@@ -22,6 +22,9 @@ from bootmedic.core.redaction.aliases.spelling import (
 _VERSION = r"""(?:version|release|kernel|firmware|bios)[\\"':= ]{1,6}"""
 _IPV6 = "(?:[23][0-9a-f]{3}|f[cde][0-9a-f]{2})(?::[0-9a-f]{0,4}){2,8}"
 _MAC = either(f"[0-9a-f]{{2}}(?:{mark}[0-9a-f]{{2}}){{5}}" for mark in ":-")
+_IPV6_IN_URL = _IPV6.replace("(?::", "(?:%3a")
+_MAC_IN_URL = "[0-9a-f]{2}(?:%3a[0-9a-f]{2}){5}"
+_COLON_IN_URL = re.compile("%3a", FLAGS)
 _COULD_BE_IN_AN_ADDRESS = re.compile("[0-9]{1,3}(?:[._-][0-9]{1,3})*")
 _LENGTH = "(?:/[0-9]{1,3}\\b)?"
 _NUMBER_START = f"(?=[0-9])(?:(?<![0-9])|{AFTER_ESCAPE})(?!(?<=ec)2-)"
@@ -64,6 +67,8 @@ class AddressAliaser:
             f"(?:{_VERSION}v?)?{_run_of_numbers()}{_LENGTH}",
             _IPV6 + _LENGTH,
             f"{_MAC}(?::[0-9a-f]{{2}})*",
+            _IPV6_IN_URL,
+            _MAC_IN_URL,
             arpa,
             dashed,
         )
@@ -73,6 +78,8 @@ class AddressAliaser:
         self.shapes = (
             (f"{START}(?:{arpa})", self._reversed),
             (f"{START}{_IPV6}{_LENGTH}", self._ipv6),
+            (f"{START}{_IPV6_IN_URL}", partial(_in_url, self._ipv6)),
+            (f"{START}{_MAC_IN_URL}{END}", partial(_in_url, self._mac)),
             (f"{START}{dashed}{END}", self._dashed_ipv6),
             (rf"{START}(?<!\b[0-9a-f]{{2}}:){_MAC}{END}(?!:[0-9a-f]{{2}}\b)", self._mac),
             (f"{_NUMBER_START}{numbers}{_LENGTH}", self._numbers),
@@ -141,6 +148,12 @@ class AddressAliaser:
             return self._numbers(match)
         nobodys = int(real[:2], 16) & 1 or not real.strip("0:")
         return match[0] if nobodys else self._alias_map.mac(real).replace(":", mark)
+
+
+def _in_url(replace: Callable[[re.Match[str]], str], match: re.Match[str]) -> str:
+    """Replace an address whose colons are percent-encoded."""
+    colon, plain = _COLON_IN_URL.search(match[0]), re.match(".+", _COLON_IN_URL.sub(":", match[0]))
+    return replace(plain).replace(":", colon[0]) if colon and plain else match[0]
 
 
 def _is_address(match: re.Match[str], dotted: str, mark: str, last: bool) -> bool:

@@ -1,5 +1,6 @@
 import re
 from ipaddress import ip_address, ip_network
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -85,3 +86,12 @@ def test_ranges_keep_their_members_and_overlaps(data, within):
     assert (ips[0] == ips[1]) == (new_ips[0] == new_ips[1])
     assert nets[0].overlaps(nets[1]) == new_nets[0].overlaps(new_nets[1])
     assert [ip in n for ip in ips for n in nets] == [ip in n for ip in new_ips for n in new_nets]
+
+
+@pytest.mark.parametrize("address", ["2001:db8::5", "2001:db8::77", "52:54:00:ab:cd:ef"])
+@pytest.mark.parametrize("form", ["data:,server {} iburst", "https://[{}]:6443/"])
+def test_an_address_in_a_url_gets_the_same_alias(address, form):
+    alias = ALIASES.text(address)
+
+    assert alias != address
+    assert ALIASES.text(quote(form.format(address))) == quote(form.format(alias))
