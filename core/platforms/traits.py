@@ -38,6 +38,16 @@ class StaticHosts:
 
 
 @dataclass(frozen=True)
+class RootDisk:
+    """How a machine pool in the install config sets a host's disk."""
+
+    section: str
+    size_field: str
+    fast: Mapping[str, object] = field(default_factory=dict)  # settings that suit etcd
+    fast_size: int | None = None  # in GiB, where a disk's speed grows with its size
+
+
+@dataclass(frozen=True)
 class Platform:
     """A platform's traits. Each default is right for a platform of which nothing is known."""
 
@@ -51,6 +61,7 @@ class Platform:
     balancer_forwards_ssh: tuple[DirectoryKind, ...] = ()
     user_provisioned: bool = False  # the installer makes no machines and no DNS records
     physical_hosts: bool = False  # the installer boots the config's `hosts` through their BMCs
+    always_virtual_ips: bool = False  # the hosts balance and resolve the cluster's names
     added_after_4_7: bool = False
     # How the names of the groups end from which Cluster API removes rules that it did not make.
     reconciled_groups: tuple[str, ...] = ()
@@ -65,6 +76,8 @@ class Platform:
     required_before: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by old setting
     copied_to: str = ""  # the platform as which the installer repeats all its settings
     default_resource_group: str = ""  # a template with {infra_id}
+    private_zone: str = ""  # likewise, where its DNS zone has a name of the installer's choosing
+    root_disk: RootDisk | None = None
     log_pattern: str = ""  # a regular expression that finds it in the installer's log
     all_addresses_external: bool = False  # its Machines call every address that
     provider_id_is_machine_id: bool = False  # otherwise a node's providerID ends in a name

@@ -12,6 +12,7 @@ from bootmedic.core.model.fix import Attachment
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.inspection import API, API_INT, APPS, Answer, Lookup
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
 from bootmedic.core.wording import listing
 
 _OWNERS = {API: "api", API_INT: "api-int", APPS: "*.apps"}
@@ -246,8 +247,8 @@ def _cloud_values(snapshot: Snapshot, label: str, domain: str | None) -> dict[st
     method = snapshot.progress.method
     if cluster.infra_id and method and method.provisions:  # so the installer chose the names
         balancers = balancers or [f"{cluster.infra_id}-{'int' if private else 'ext'}"]
-        if private and cluster.platform == "gcp":
-            zones = zones or [f"{cluster.infra_id}-private-zone"]
+        if private and (zone := platform_named(cluster.platform).private_zone):
+            zones = zones or [zone.format(infra_id=cluster.infra_id)]
     base = domain and _base_domain(snapshot, domain)
     zone_name = domain if private else base
     return {

@@ -12,22 +12,14 @@ from bootmedic.core.model.fix import Attachment
 from bootmedic.core.model.host import Role
 from bootmedic.core.model.progress import Method, Phase
 from bootmedic.core.model.snapshot import Snapshot
+from bootmedic.core.platforms.registry import platform_named
+from bootmedic.core.platforms.traits import RootDisk
 from bootmedic.core.wording import listing
 
 _GIB = 1 << 30
 _USUAL_DISK_GIB = 120
 _OVERLAY_BYTES = 100  # that OVN-Kubernetes adds to each packet; OpenShift SDN adds fewer
 _MTUS = range(1280 + _OVERLAY_BYTES, 65536)  # the pods must be left what IPv6 needs
-# Each platform's way to a disk's size in a machine pool, and its settings for a fast disk.
-_DISKS: dict[str, tuple[str, str, dict[str, object]]] = {
-    "aws": ("rootVolume", "size", {"type": "io1", "iops": 4000}),
-    "azure": ("osDisk", "diskSizeGB", {"diskType": "Premium_LRS"}),
-    "gcp": ("osDisk", "diskSizeGB", {"diskType": "pd-ssd"}),
-    "nutanix": ("osDisk", "diskSizeGiB", {}),
-    "vsphere": ("osDisk", "diskSizeGB", {}),
-}
-# Where a disk's speed grows with its size.
-_FAST_DISK_GIB = {"azure": 1024, "gcp": 512}
 
 
 def values(snapshot: Snapshot, finding: Finding) -> dict[str, str | None]:
@@ -63,7 +55,7 @@ def larger_disks(snapshot: Snapshot, finding: Finding) -> Attachment | None:
     now = max((disk.size // _GIB for each in own for disk in each.disks), default=0)
     # Unmeasured, it may have had the usual size.
     size = max(2 * now, _USUAL_DISK_GIB) if now else 2 * _USUAL_DISK_GIB
-    disk, field, _ = setting
+    disk, field = setting.section, setting.size_field
     pools = {
         "controlPlane": _pool(snapshot, Role.MASTER, {disk: {field: size}}),
         "compute": [_pool(snapshot, Role.WORKER, {disk: {field: size}})],
@@ -72,11 +64,10 @@ def larger_disks(snapshot: Snapshot, finding: Finding) -> Attachment | None:
 
 
 def faster_disks(snapshot: Snapshot, finding: Finding) -> Attachment | None:
-    if not ((setting := _disk_setting(snapshot)) and setting[2]):
+    if not ((disk := _disk_setting(snapshot)) and disk.fast):
         return None
-    disk, field, fast = setting
-    size = _FAST_DISK_GIB.get(snapshot.cluster.platform or "", _USUAL_DISK_GIB)
-    pool = _pool(snapshot, Role.MASTER, {disk: {field: size, **fast}})
+    settings = {disk.size_field: disk.fast_size or _USUAL_DISK_GIB, **disk.fast}
+    pool = _pool(snapshot, Role.MASTER, {disk.section: settings})
     return _yaml("disks.yaml", {"controlPlane": pool})
 
 
@@ -122,9 +113,10 @@ def _chrony(snapshot: Snapshot, role: Role) -> Attachment:
     return _yaml(f"{name}.yaml", manifest)
 
 
-def _disk_setting(snapshot: Snapshot) -> tuple[str, str, dict[str, object]] | None:
+def _disk_setting(snapshot: Snapshot) -> RootDisk | None:
     method = snapshot.progress.method
-    return _DISKS.get(snapshot.cluster.platform or "") if method and method.provisions else None
+    disk = platform_named(snapshot.cluster.platform).root_disk
+    return disk if method and method.provisions else None
 
 
 def _pool(snapshot: Snapshot, role: Role, settings: object) -> dict[str, object]:

@@ -44,7 +44,7 @@ def balancer_owner(snapshot: Snapshot) -> Owner:
         return Owner.CLOUD
     if platform.user_provisioned or config.user_balancer or is_single_node(snapshot):
         return Owner.USER
-    if config.api_vips or cluster.platform in ("baremetal", "openstack"):
+    if config.api_vips or platform.always_virtual_ips:
         return Owner.CLUSTER
     by_hand = method is Method.USER_PROVISIONED or cluster.kind is DirectoryKind.USER_PROVISIONED
     # Only the config, which also gives the size, shows that there are no virtual IPs.

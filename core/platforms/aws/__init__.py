@@ -2,12 +2,13 @@
 
 from bootmedic.core.model.host import Scope
 from bootmedic.core.platforms.aws.stages import PATHS
-from bootmedic.core.platforms.traits import Ability, Platform, TerraformResource
+from bootmedic.core.platforms.traits import Ability, Platform, RootDisk, TerraformResource
 
 _ABILITIES = frozenset({Ability.INVENTORY, Ability.CONSOLE, Ability.POWER, Ability.FIREWALL})
 
 PLATFORM = Platform(
     "AWS",
+    root_disk=RootDisk("rootVolume", "size", {"type": "io1", "iops": 4000}),
     public_cloud=True,
     private_nodes=True,
     public_bootstrap=True,

@@ -2,10 +2,11 @@
 
 from bootmedic.core.model.cluster import DirectoryKind
 from bootmedic.core.model.host import Scope
-from bootmedic.core.platforms.traits import Platform, TerraformResource
+from bootmedic.core.platforms.traits import Platform, RootDisk, TerraformResource
 
 PLATFORM = Platform(
     "Azure",
+    root_disk=RootDisk("osDisk", "diskSizeGB", {"diskType": "Premium_LRS"}, 1024),
     public_cloud=True,
     private_nodes=True,
     public_bootstrap=True,

@@ -5,6 +5,7 @@ from bootmedic.core.platforms.traits import Platform, TerraformResource
 
 PLATFORM = Platform(
     "Bare metal",
+    always_virtual_ips=True,
     physical_hosts=True,
     superseded={
         "provisioningHostIP": "clusterProvisioningIP",

@@ -1,12 +1,14 @@
 """The traits of Google Cloud."""
 
 from bootmedic.core.model.host import Scope
-from bootmedic.core.platforms.traits import Platform, TerraformResource
+from bootmedic.core.platforms.traits import Platform, RootDisk, TerraformResource
 
 _ZONE = ' --zone "$(gcloud compute instances list --filter=name={name} --format="value(zone)")"'
 
 PLATFORM = Platform(
     "Google Cloud",
+    root_disk=RootDisk("osDisk", "diskSizeGB", {"diskType": "pd-ssd"}, 512),
+    private_zone="{infra_id}-private-zone",
     public_cloud=True,
     private_nodes=True,
     public_bootstrap=True,

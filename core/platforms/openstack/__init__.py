@@ -10,6 +10,7 @@ _ABILITIES = frozenset(
 
 PLATFORM = Platform(
     "OpenStack",
+    always_virtual_ips=True,
     private_nodes=True,
     public_bootstrap=True,
     superseded={

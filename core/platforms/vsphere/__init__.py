@@ -1,10 +1,11 @@
 """The traits of vSphere."""
 
 from bootmedic.core.model.host import Role, Scope
-from bootmedic.core.platforms.traits import Platform, StaticHosts, TerraformResource
+from bootmedic.core.platforms.traits import Platform, RootDisk, StaticHosts, TerraformResource
 
 PLATFORM = Platform(
     "vSphere",
+    root_disk=RootDisk("osDisk", "diskSizeGB"),
     terraform={
         "vsphere_virtual_machine": TerraformResource({"default_ip_address": Scope.UNKNOWN}, "moid")
     },
