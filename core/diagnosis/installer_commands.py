@@ -70,8 +70,11 @@ def starting_over(snapshot: Snapshot) -> tuple[Instruction, ...]:
     if is_provisioned(snapshot):
         destroy = installer(snapshot, "destroy", "cluster")
         return (
-            Instruction("Remove what this attempt created.", destroy),
-            Instruction("Install again, from a new, empty directory."),
+            Instruction(
+                "Once a new directory holds your install config, remove what this attempt created.",
+                destroy,
+            ),
+            Instruction("Install again, from the new directory."),
         )
     method = snapshot.progress.method
     unknown = (

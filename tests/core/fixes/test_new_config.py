@@ -185,6 +185,25 @@ def test_certain_corrections_are_made_and_shown_without_the_login(directory):
     assert "pc.example.com" in doubtful.text and not doubtful.attachment
 
 
+@pytest.mark.parametrize(
+    ("line", "added"),
+    [
+        (
+            'ProxyConfigControllerDegraded: failed to reach endpoint("https://oauth-openshift.apps.'
+            'demo.example.com/healthz") missing in NO_PROXY(".svc") with error: EOF',
+            ".apps.demo.example.com",
+        ),
+        (f'{PULL}Get "https://vc.example.com/sdk": Service Unavailable', "vc.example.com"),
+        (f'{PULL}Get "https://quay.io/v2/": Service Unavailable', None),
+    ],
+)
+def test_a_name_is_excepted_only_if_it_is_internal_and_the_proxy_failed_it(directory, line, added):
+    platform = {"vsphere": {"vCenter": "vc.example.com"}}
+    directory.open(line, proxy={"httpsProxy": f"http://{PROXY}"}, platform=platform)
+    directory.recover()
+    assert directory.settings["proxy"].get("noProxy") == added
+
+
 def test_a_proxy_that_nothing_blames_is_left_alone(directory):
     proxy = {"httpsProxy": f"https://{PROXY}"}
     directory.open(proxy=proxy, machines=["192.0.2.10"])
