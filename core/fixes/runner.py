@@ -20,6 +20,7 @@ from bootmedic.core.fixes.protocol import (
 )
 from bootmedic.core.fixes.source import Source
 from bootmedic.core.kube.errors import Forbidden
+from bootmedic.core.model.finding import Concern, Severity
 from bootmedic.core.model.fix import (
     AccountIds,
     Change,
@@ -67,7 +68,18 @@ class FixRunner:
         if cut_off and not finding:
             raise NotApplicable(f"{_NOT_CONNECTED}.", "Open it without --offline, or connect.")
         plan = fix.plan(PlanContext(diagnosis, request, finding, self._context))
-        plan = replace(plan, fix=fix.id, finding=finding.id if finding else "")
+        plan = replace(plan, fix=fix.id)
+        if finding:
+            for_access = (
+                finding.concerns is Concern.ACCESS and finding.severity is not Severity.NOTE
+            )
+            plan = replace(
+                plan,
+                finding=finding.id,
+                cures=finding.title,
+                cures_cause=finding.severity is Severity.CAUSE,
+                for_access=for_access,
+            )
         if plan.changes and (cut_off or self._read_only()):
             return _as_manual_steps(plan, _NOT_CONNECTED if cut_off else _READ_ONLY)
         return plan

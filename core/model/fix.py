@@ -89,6 +89,9 @@ class FixPlan:
     temporary: bool = False  # an opening, listed until it is undone
     settles: tuple[str, ...] = ()  # the ids of the `from_logs` findings that it resolves
     expects: tuple[Parameter, ...] = ()  # what verifying looks for
+    cures: str = ""  # the title of its finding
+    cures_cause: bool = False
+    for_access: bool = False  # it opens a way in, and does nothing for the install
     playbook: str = ""
     who: str = ""  # can make the repair
     confirm: tuple[Instruction, ...] = ()  # show that the fault is there, and change nothing

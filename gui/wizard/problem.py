@@ -6,15 +6,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from bootmedic.core.model.finding import Finding, Severity
+from bootmedic.core.model.finding import Evidence, Finding, Severity
 from bootmedic.core.model.fix import FixRequest, FixRun, Offer
 from bootmedic.core.model.status import SEVERITIES
 from bootmedic.gui.fixes.panel import Panel
 from bootmedic.gui.fixes.plan import notice
 from bootmedic.gui.widgets.buttons import Button, disclosure
-from bootmedic.gui.widgets.layout import STRETCH, Item, column, frame, row
+from bootmedic.gui.widgets.icons import Glyph
+from bootmedic.gui.widgets.layout import STRETCH, TOP, Item, add, column, frame, row
 from bootmedic.gui.widgets.text import Elided, Prose, Verbatim, section
-from bootmedic.gui.wizard.page import page, statement
+from bootmedic.gui.wizard.page import card, page, statement
 
 Start = Callable[[FixRequest | FixRun], object]
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
@@ -39,19 +40,20 @@ def problem_page(
     ways = [Button(f"{each.title}…", partial(start, FixRequest(each.fix, host))) for each in others]
     other_ways = [column(section("Other ways"), row(*ways, STRETCH))] if ways else []
     parts = [
-        _what_is_wrong(finding),
+        _explained(finding),
         statement("next", "accent", "What to do", advice, more),
-        details(finding, *other_ways),
+        *(
+            [disclosure("Details", *rest)]
+            if (rest := [*_more(finding, advice), *other_ways])
+            else []
+        ),
     ]
     if in_vain:
-        title = "There is another way"
-        parts.insert(0, notice("warn", f"“{in_vain.plan.title}” did not help", in_vain.detail))
-    else:
-        harmless = finding.severity is Severity.NOTE
-        title = "bootmedic noticed something" if harmless else "bootmedic found a problem"
+        said = f"{in_vain.detail} There is another way.".strip()
+        parts.insert(0, notice("warn", f"“{in_vain.plan.title}” did not help", said))
     verb = "Show me the fix" if offer.automatic else "Show me how"
     fix = Button(verb, partial(start, FixRequest(offer.fix, host)), css_class="primary")
-    return page(title, parts, Button("Skip", skip), fix)
+    return page(finding.title, parts, Button("Skip", skip), fix)
 
 
 def no_help_page(finding: Finding, run: FixRun, start: Start, skip: Callable[[], object]) -> Panel:
@@ -72,13 +74,32 @@ def no_help_page(finding: Finding, run: FixRun, start: Start, skip: Callable[[],
 
 
 def details(finding: Finding, *more: Item) -> QWidget:
+    words = Prose(f"{finding.explanation} {finding.next_step}")
+    return disclosure("Details", words, *_quotes(finding.evidence[:_MOST_EVIDENCE]), *more)
+
+
+def _explained(finding: Finding) -> QWidget:
+    """Say what the finding means, with its first piece of evidence."""
+    status = SEVERITIES[finding.severity]
+    heading = "What it is" if finding.severity is Severity.NOTE else "What is wrong"
+    words = column(section(heading), Prose(finding.explanation or finding.title, scale=1.05))
+    if finding.evidence:
+        add(words, section("How bootmedic knows"), *_quotes(finding.evidence[:1]))
+    return card(row((Glyph(status.icon, status.colour, 28), TOP), (words, 1), spacing=16))
+
+
+def _more(finding: Finding, advice: str) -> list[QWidget]:
+    """Return what the page has not shown of the finding's advice and evidence."""
+    next_step = [] if finding.next_step == advice else [Prose(finding.next_step)]
+    return [*next_step, *_quotes(finding.evidence[1:_MOST_EVIDENCE])]
+
+
+def _quotes(evidence: Sequence[Evidence]) -> list[QWidget]:
     quotes = [
         column(Elided(each.source, "muted", 0.85), Verbatim(each.text), spacing=1)
-        for each in finding.evidence[:_MOST_EVIDENCE]
+        for each in evidence
     ]
-    evidence = [frame(column(*quotes, margins=10), "inset")] if quotes else []
-    words = Prose(f"{finding.explanation} {finding.next_step}")
-    return disclosure("Details", words, *evidence, *more)
+    return [frame(column(*quotes, margins=10), "inset")] if quotes else []
 
 
 def _what_is_wrong(finding: Finding) -> QWidget:

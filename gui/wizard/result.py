@@ -28,7 +28,7 @@ def result_page(
 
     A case that `is_bundle` already needs no exporting.
     """
-    lines = [line("status-good", "good", run.plan.title, run.detail) for run in recap.fixed]
+    lines = [line("status-good", "good", _cured(run), run.detail) for run in recap.fixed]
     lines += (line("status-warning", "warn", each.title, each.why) for each in recap.left)
     parts: list[QWidget] = [lead(recap.verdict.detail)]
     if lines:
@@ -61,6 +61,10 @@ def last_page(
         parts.append(card(opening, css_class="warn"))
     parts += _going_on(recap, shortcuts)
     return page("That is all", parts, Button("Finish", finish, css_class="primary"))
+
+
+def _cured(run: FixRun) -> str:
+    return f"No longer so: {run.plan.cures}" if run.plan.cures else run.plan.title
 
 
 def _going_on(recap: WizardSummary, shortcuts: Shortcuts) -> list[QWidget]:

@@ -33,8 +33,8 @@ def test_a_host_that_cannot_be_reached_is_cured(customer, scenario, wrong):
 
     customer.fix()
 
-    customer.sees("The problem is fixed")
-    customer.sees("has not found why the install itself stopped")
+    customer.sees("The machines can now be reached")
+    customer.sees("does not repair the install")
     customer.sees(f"openshift-install wait-for bootstrap-complete --dir {customer.cluster.path}")
     assert has_hosts_logs(customer.save_bundle())
     customer.press("Finish")
@@ -51,7 +51,7 @@ def test_the_installers_wrong_address_is_cured_by_steps(customer):
     customer.sees("--bootstrap 203.0.113.10")
     customer.press("Check again", "Done")
 
-    customer.sees("The problem is fixed")
+    customer.sees("The machines can now be reached")
     assert has_hosts_logs(customer.save_bundle())
 
 

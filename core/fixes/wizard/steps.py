@@ -113,11 +113,15 @@ def _steps(diagnosis: Diagnosis, state: WizardState) -> Iterator[WizardStep]:
             WizardStep(Kind.UNFINISHED, r.id, run=r) for r in snapshot.fixes if r.unfinished
         )
     needs = [step for action in _NEEDS for step in _asking(diagnosis, action)]
+    open_ = problems(diagnosis, state)
+    # A cause that is known already comes before any question about access.
+    known = [finding for finding in open_ if finding in causes_of_install(diagnosis)]
+    yield from (_problem(finding, diagnosis, state) for finding in known)
     yield from needs
     # A finding that was asked about, such as a missing key, gets no second page.
     asked = [step.finding for step in needs if step.action is not Action.SET_JUMP]
-    for finding in problems(diagnosis, state):
-        if finding not in asked:
+    for finding in open_:
+        if finding not in (*asked, *known):
             yield _problem(finding, diagnosis, state)
     yield from _asking(diagnosis, Action.ALLOW_LOGIN)
     yield WizardStep(Kind.SUMMARY)

@@ -76,7 +76,7 @@ WALKS = {
         seen(ETCD, CONNECT, mode=Mode.FILES_ONLY),
         ["need connect", "problem patch"],
     ),
-    "needs come before problems": (seen(ETCD, KEY), ["need choose-key", "problem patch"]),
+    "a known cause comes before any need": (seen(ETCD, KEY), ["problem patch", "need choose-key"]),
     "offline, nothing is asked for": (seen(HOSTS, CLOUD, mode=Mode.OFFLINE), []),
     "the cloud, for a host out of reach": (
         seen(SSHD, CLOUD),
@@ -171,3 +171,16 @@ def test_only_what_is_verified_and_gone_counts_as_fixed(diagnosis, headline, fix
 
     assert (told.verdict.headline, len(told.fixed)) == (headline, fixed)
     assert [each.why for each in told.left] == left
+
+
+@pytest.mark.parametrize(
+    ("for_access", "headline", "tone"),
+    [(True, "The machines can now be reached", "unsure"), (False, "The problem is fixed", "good")],
+)
+def test_a_way_in_is_not_called_a_repaired_install(for_access, headline, tone):
+    run = ran(SSHD)
+    run = replace(run, plan=replace(run.plan, cures_cause=True, for_access=for_access))
+
+    verdict = summarize(seen(fixes=(run,)), JOURNEY).verdict
+
+    assert (verdict.headline, verdict.tone) == (headline, tone)
