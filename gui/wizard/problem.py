@@ -38,15 +38,12 @@ def problem_page(
     else:
         advice, more = _SENTENCE_END.split(finding.next_step)[0], ""
     ways = [Button(f"{each.title}…", partial(start, FixRequest(each.fix, host))) for each in others]
-    other_ways = [column(section("Other ways"), row(*ways, STRETCH))] if ways else []
+    other_ways = [frame(column(section("You can also"), row(*ways, STRETCH)))] if ways else []
     parts = [
         _explained(finding),
         statement("next", "accent", "What to do", advice, more),
-        *(
-            [disclosure("Details", *rest)]
-            if (rest := [*_more(finding, advice), *other_ways])
-            else []
-        ),
+        *other_ways,
+        *([disclosure("Details", *rest)] if (rest := _more(finding, advice)) else []),
     ]
     if in_vain:
         said = f"{in_vain.detail} There is another way.".strip()

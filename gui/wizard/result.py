@@ -28,7 +28,7 @@ def result_page(
 
     A case that `is_bundle` already needs no exporting.
     """
-    lines = [line("status-good", "good", _cured(run), run.detail) for run in recap.fixed]
+    lines = [line("status-good", "good", *_cured(run)) for run in recap.fixed]
     lines += (line("status-warning", "warn", each.title, each.why) for each in recap.left)
     parts: list[QWidget] = [lead(recap.verdict.detail)]
     if lines:
@@ -63,8 +63,12 @@ def last_page(
     return page("That is all", parts, Button("Finish", finish, css_class="primary"))
 
 
-def _cured(run: FixRun) -> str:
-    return f"No longer so: {run.plan.cures}" if run.plan.cures else run.plan.title
+def _cured(run: FixRun) -> tuple[str, str]:
+    """Return what was done, and what for. A playbook bears its finding's title."""
+    plan = run.plan
+    if plan.title == plan.cures:
+        return f"Fixed: {plan.cures}", run.detail
+    return plan.title, f"This was for “{plan.cures}”. {run.detail}" if plan.cures else run.detail
 
 
 def _going_on(recap: WizardSummary, shortcuts: Shortcuts) -> list[QWidget]:

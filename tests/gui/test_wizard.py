@@ -78,7 +78,7 @@ def test_a_restart_goes_on_after_what_was_fixed_and_skipped(customer):
     customer.sees("May bootmedic log in to the nodes?")
     customer.hit(Key.Key_Return)  # is no consent
     customer.sees("1 problem is still there")
-    customer.sees("Let etcd run on one node")
+    customer.sees("This was for “etcd waits for three")
     assert not customer.user.view.session.case.node_logins_allowed
 
 
@@ -188,15 +188,12 @@ def test_both_views_share_the_case_and_cancel_returns_to_the_full_one(customer, 
     assert view.isVisible()
 
 
-def test_details_are_folded_away(customer, user):
+def test_the_cause_shows_with_its_explanation_and_proof(customer, user):
     customer.launch()
     customer.press("Guide me", "Practise on a simulated cluster", "The API never", "Continue")
     customer.sees("registry.example.com refuses")
-    assert "unauthorized" not in user.text()
 
-    customer.press("Details")
-
-    assert "unauthorized" in user.text()
+    assert "wrong, expired or revoked" in user.text() and "unauthorized" in user.text()
     user.window.activateWindow()
     user.until(user.window.isActiveWindow)
     customer.hit(Key.Key_Left, Qt.KeyboardModifier.AltModifier)
