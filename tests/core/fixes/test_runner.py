@@ -228,11 +228,21 @@ def test_format_1_can_be_undone_where_its_group_is_found(scene):
     assert undo(*with_history(scene, "v1")).state is RunState.UNDONE
 
 
+def without_later_fields(read, stored):
+    """Fields that were added since the sample was written take their defaults."""
+    if isinstance(stored, dict):
+        return {name: without_later_fields(read[name], stored[name]) for name in stored}
+    if isinstance(stored, list):
+        return [without_later_fields(*pair) for pair in zip(read, stored, strict=True)]
+    return read
+
+
 def test_format_2_opens_whole_and_keeps_its_fix_to_its_account(scene):
     case, run = with_history(scene, "v2")
     ledger = case.fixes.history.ledger
-    stored = map(json.loads, ledger.path.read_bytes().splitlines())
-    assert [*stored] == [{"version": 2, **encode(event)} for event in ledger.read()]
+    stored = [json.loads(line) for line in ledger.path.read_bytes().splitlines()]
+    read = [{"version": 2, **encode(event)} for event in ledger.read()]
+    assert without_later_fields(read, stored) == stored
 
     run = undo(case, run)
 
