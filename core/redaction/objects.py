@@ -39,7 +39,10 @@ _JSON_TOKEN = re.compile(
     rb"(?:[ \t\r,\[\]]++|\n%s)*+(?:([{}])|%s(?:\s*+:\s*+(?:%s)?)?|[-+.0-9eE]++|true|false|null)"
     % (STAMP, _STRING, _STRING)
 )
-_JSON_CUT = re.compile(rb'[\s,\[\]]*+(?:"(?:[^"\\\n]++|\\.)*+\\?|[\w.+-]*+)\Z')
+# What is left where the data ends within a string, a stamp or another short token.
+_JSON_CUT = re.compile(
+    rb'(?:[ \t\r,\[\]]++|\n%s)*+(?:"(?:[^"\\\n]++|\\.)*+\\?|[^\n]{0,200}+)\Z' % STAMP
+)
 
 _YAML_START = (
     rb"""(?:kind: ["']?Secret["']?|(?:string[dD]|d)ata:(?: \{.*)?)[ \r]*\n"""

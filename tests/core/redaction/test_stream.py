@@ -248,6 +248,26 @@ def test_threads_share_a_redactor_that_goes_on_learning():
         assert set(pool.map(work, range(16))) == {f"saw {MASK}".encode()}
 
 
+def logged_json(value):
+    return "\n".join(STAMP + line for line in json.dumps(value, indent=1).splitlines())
+
+
+def test_a_large_secret_in_a_log_is_masked_though_a_window_ends_within_a_stamp():
+    values = {f"file-{number:03}": f"Zq8x{number:03} " + "- " * 1000 + "." for number in range(400)}
+    text = "a line\n" * ((BLOCK - 300_000) // 7) + logged_json({"data": values, "kind": "Secret"})
+    cut = text.index(STAMP, BLOCK) + len("Jan 02 03:")
+    chunks = [
+        text[: BLOCK // 2 - 9],
+        text[BLOCK // 2 - 9 : BLOCK - 18],
+        text[BLOCK - 18 : cut],
+        text[cut:],
+    ]
+
+    result = b"".join(STREAM.clean(map(str.encode, chunks), lambda _: None))
+
+    assert b"Zq8x" not in result and result.count(b"file-") == 400
+
+
 @pytest.mark.parametrize("order", [("data", "kind"), ("kind", "data")])
 @pytest.mark.parametrize("write", [json.dumps, partial(json.dumps, indent=1), yaml.dump])
 @pytest.mark.parametrize("kind", ["Secret", "ConfigMap"])
