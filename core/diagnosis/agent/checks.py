@@ -6,6 +6,7 @@ from bootmedic.core.diagnosis.agent import evidence
 from bootmedic.core.diagnosis.agent.absent import absence, names
 from bootmedic.core.diagnosis.agent.api import has_ended
 from bootmedic.core.diagnosis.agent.faults import holds_up, is_fault, is_stuck
+from bootmedic.core.diagnosis.check_results import FAILED, PASSED, UNKNOWN, Result
 from bootmedic.core.model.agent import (
     AGENT_PORT,
     CLUSTERS_PATH,
@@ -14,16 +15,12 @@ from bootmedic.core.model.agent import (
     ApiState,
     Validation,
 )
-from bootmedic.core.model.check import Check, CheckOutcome
+from bootmedic.core.model.check import Check
 from bootmedic.core.model.snapshot import Snapshot
 from bootmedic.core.wording import count, listing
 
-PASSED, FAILED, UNKNOWN = CheckOutcome.PASSED, CheckOutcome.FAILED, CheckOutcome.UNKNOWN
-
 _REQUEST = f"GET http://127.0.0.1:{AGENT_PORT}{CLUSTERS_PATH}"
 _LONGEST_DETAIL = 200
-
-Result = tuple[CheckOutcome, str]
 
 
 def agent_checks(snapshot: Snapshot) -> Iterator[Check]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from bootmedic.core.diagnosis.check_results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.checks import mtu
-from bootmedic.core.diagnosis.checks.results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     HOST_PHASES,
     cause_if,

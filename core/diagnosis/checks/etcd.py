@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootmedic.core.diagnosis.checks.results import FAILED, PASSED, UNKNOWN, Result, check
+from bootmedic.core.diagnosis.check_results import FAILED, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     HOST_PHASES,
     cause_if,

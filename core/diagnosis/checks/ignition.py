@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bootmedic.core.diagnosis.check_results import FAILED, PASSED
 from bootmedic.core.diagnosis.checks import balancer
-from bootmedic.core.diagnosis.checks.results import FAILED, PASSED
 from bootmedic.core.diagnosis.cloud_machines import consoles_waiting
 from bootmedic.core.diagnosis.corroboration import (
     bootstraps_in_place,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from bootmedic.core.diagnosis.check_results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.checks import registry, resources, units
-from bootmedic.core.diagnosis.checks.results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     HOST_PHASES,
     cause_if,

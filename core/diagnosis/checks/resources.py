@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootmedic.core.diagnosis.checks.results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
+from bootmedic.core.diagnosis.check_results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     cause_if,
     inspected,
@@ -31,8 +31,9 @@ def checks(snapshot: Snapshot, host: Inspection) -> Iterator[Check]:
     yield check(host, "disk", disk, "blocks", "inodes")
     memory: Result = UNKNOWN, NOT_RUN
     if host.memory:
-        memory = FAILED if _is_exhausted(host) or _is_small(host) else PASSED, _memory_words(host)
-    yield check(host, "memory", (memory[0], memory[1].removesuffix(".") + "."), "memory")
+        short = _is_exhausted(host) or _is_small(host)
+        memory = FAILED if short else PASSED, f"{_memory_words(host)}."
+    yield check(host, "memory", memory, "memory")
 
 
 def has_full_disk(host: Inspection) -> bool:

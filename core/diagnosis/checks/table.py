@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from bootmedic.core.diagnosis.agent.checks import agent_checks
+from bootmedic.core.diagnosis.check_results import FAILED, PASSED, UNKNOWN
 from bootmedic.core.diagnosis.checks import (
     balancer,
     clock,
@@ -15,7 +16,6 @@ from bootmedic.core.diagnosis.checks import (
     resources,
     units,
 )
-from bootmedic.core.diagnosis.checks.results import FAILED, PASSED, UNKNOWN
 from bootmedic.core.diagnosis.corroboration import inspected
 from bootmedic.core.model.check import CHECK_KINDS, INSPECTION, Check
 from bootmedic.core.model.host import Host, Role

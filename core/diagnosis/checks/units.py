@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from bootmedic.core.diagnosis.checks.results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
+from bootmedic.core.diagnosis.check_results import FAILED, NOT_RUN, PASSED, UNKNOWN, Result, check
 from bootmedic.core.diagnosis.corroboration import (
     cause_if,
     inspected,

@@ -23,7 +23,6 @@ VALUES: tuple[Callable[[Snapshot, Finding], Mapping[str, str | None]], ...] = (
     host_settings.values,
     permissions.values,
     directory.values,
-    # A module's own line goes here.
 )
 # By the name that a step's `file` gives. None means that too little is known to write it.
 FILES: dict[str, Callable[[Snapshot, Finding], Attachment | None]] = {
@@ -39,7 +38,6 @@ FILES: dict[str, Callable[[Snapshot, Finding], Attachment | None]] = {
     "faster-disks": host_settings.faster_disks,
     "cluster-network": host_settings.cluster_network,
     "grant": permissions.grant_file,
-    # A generator's own line goes here.
 }
 # By the name that a step's `steps` gives.
 STEPS: dict[str, Callable[[Snapshot, Finding], Iterable[Instruction]]] = {
