@@ -7,6 +7,7 @@ from itertools import permutations
 import pytest
 
 from bootmedic.core.diagnosis.diagnose import diagnose
+from bootmedic.core.model.cloud import CloudReport, Console, QueryState
 from bootmedic.core.model.cluster import Cluster, DirectoryKind
 from bootmedic.core.model.config import Certificate, ConfigFacts
 from bootmedic.core.model.host import Address, Host, Role, Scope
@@ -79,6 +80,7 @@ class Site:
         self.states = dict.fromkeys(ADDRESSES, State.OK)
         self.progress = Progress(Phase.BOOTSTRAP, Outcome.FAILED)
         self.platform, self.kind, self.logs = "none", DirectoryKind.CLUSTER_API, []
+        self.cloud = None
         self.config = ConfigFacts(Certificate("signer", "state", NOW - HOUR, NOW + 23 * HOUR))
 
     def set(self, *names, **fields):
@@ -134,6 +136,7 @@ class Site:
             Snapshot(
                 *(NOW, "d", Mode.LIVE, cluster, self.progress, hosts, reaches),
                 config=self.config,
+                cloud=self.cloud,
                 inspections=tuple(self.seen[name] for name in order if name in self.seen),
                 logs=tuple(self.logs),
                 rules=tuple({rules[hit.rule] for log in self.logs for hit in log.hits}),
@@ -470,3 +473,20 @@ def test_a_port_that_answers_retires_the_timeouts_of_its_peer(site, state, retir
     site.log("master-0", "etcd-quorum-lost", line)
     site.cut("master-0", "master-1", 2380, state)
     assert ("etcd-quorum-lost" not in site.causes()) is retired
+
+
+@pytest.mark.parametrize(
+    ("last", "waiting"), [("GET error: i/o timeout", True), ("GET result: OK", False)]
+)
+def test_a_console_proves_that_a_silent_master_waits_for_its_config(site, last, waiting):
+    site.silence("master-1", state=State.TIMEOUT)
+    lines = ("ignition[812]: GET https://api-int.demo.example.com:22623/", f"ignition[812]: {last}")
+    site.cloud = CloudReport(QueryState.ANSWERED, consoles=(Console("master-1", lines),))
+    told = [f for f in site.diagnosis().findings if f.id == "ignition-not-fetched"]
+    expected = [("cause", ("master-1",), lines[1])] if waiting else []
+    assert [(f.severity, f.hosts, f.evidence[0].text) for f in told] == expected
+
+
+def test_a_journal_that_was_not_read_whole_is_named(site):
+    site.set("master-1", journal_cut=True)
+    assert site.finding("journal-partly-read").hosts == ("master-1",)

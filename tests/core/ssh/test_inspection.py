@@ -77,11 +77,11 @@ class Inspected:
         self.host.wait_for_port(int(listen.partition(":")[2]))
         return root / "requests"
 
-    def run(self, config=MIRRORED, peers=()):
+    def run(self, config=MIRRORED, peers=(), **options):
         case = self.site.open()
         host, asked = case.host("bootstrap"), datetime.now(UTC)
         with closing(case.connect(host, Purpose.DIAGNOSIS, CancelToken())) as link:
-            command = inspection_command(host, peers, CLUSTER, config)
+            command = inspection_command(host, peers, CLUSTER, config, **options)
             output = InspectionOutput(output_of(link, command, 30, CancelToken()))
         logs = {name: data for name, _, data in output.logs()}
         return output.inspection(host, asked, datetime.now(UTC)), logs
@@ -162,6 +162,8 @@ def test_a_real_journal_is_read_by_unit_and_whole(inspected):
     assert logs.keys() == {"bootkube", "journal"}
     assert logs["bootkube"].startswith(b"2026-01-01T00:00:00")
     assert logs["bootkube"].endswith(b"from bootkube\n") and b"from unrelated" in logs["journal"]
+    seen, logs = inspected.run(whole_journal=False)
+    assert logs.keys() == {"bootkube"} and not seen.journal_cut
 
 
 @pytest.mark.parametrize(
